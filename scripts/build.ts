@@ -1,0 +1,33 @@
+import { rename } from "node:fs/promises";
+import { join } from "node:path";
+import { run } from "../src/support/process.ts";
+
+export const PROJECT = join(import.meta.dir, "..");
+export const BINARY = join(PROJECT, "dist/patchlab");
+
+export async function build(): Promise<void> {
+  // A running proxy keeps the old file busy, so the new one is moved into place.
+  const fresh = `${BINARY}-${process.pid}`;
+  await run(
+    [
+      process.execPath,
+      "build",
+      "src/main.ts",
+      "--compile",
+      "--minify",
+      "--bytecode",
+      "--format=esm",
+      // patchlab runs inside repositories that it does not trust.
+      "--no-compile-autoload-bunfig",
+      "--no-compile-autoload-dotenv",
+      `--outfile=${fresh}`,
+    ],
+    { cwd: PROJECT },
+  );
+  await rename(fresh, BINARY);
+}
+
+if (import.meta.main) {
+  await build();
+  console.log("Wrote dist/patchlab");
+}

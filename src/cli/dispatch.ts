@@ -1,0 +1,25 @@
+import { ExitCode, UsageError } from "../support/errors.ts";
+import { enableVerbose } from "../support/log.ts";
+import { nearest } from "../support/text.ts";
+import type { Arguments, Command, Parameters } from "./command.ts";
+import { parseInvocation } from "./parse.ts";
+
+/** Finds the command that `argv` names, runs it and returns its exit code. */
+export async function dispatch(path: readonly string[], command: Command, argv: readonly string[]): Promise<number> {
+  const nameIndex = argv.findIndex((word) => word !== "--verbose");
+  const name = argv[nameIndex];
+  if (command.subCommands && name !== undefined && !name.startsWith("-")) {
+    const load = Object.hasOwn(command.subCommands, name) ? command.subCommands[name] : undefined;
+    if (load) return dispatch([...path, name], await load(), argv.toSpliced(nameIndex, 1));
+    const suggestion = nearest(name, Object.keys(command.subCommands));
+    throw new UsageError(`Unknown command ${name}`, `The nearest is ${path.join(" ")} ${suggestion}`);
+  }
+
+  const { args, trailing } = parseInvocation(command, argv);
+  if (args.verbose) enableVerbose();
+  if (command.run && !args.help) return (await command.run(args as Arguments<Parameters>, trailing)) ?? ExitCode.done;
+
+  const { renderHelp } = await import("./help.ts");
+  (args.help ? process.stdout : process.stderr).write(await renderHelp(path, command));
+  return args.help ? ExitCode.done : ExitCode.usage;
+}

@@ -1,0 +1,24 @@
+import { type CommandDef, renderUsage } from "citty";
+import { usesColour } from "../support/log.ts";
+import type { Command } from "./command.ts";
+import { COMMON_FLAGS } from "./parse.ts";
+
+/** `path` is the words that name the command, such as `["patchlab", "create"]`. */
+export async function renderHelp(path: readonly string[], command: Command): Promise<string> {
+  const subCommands = Object.entries(command.subCommands ?? {}).map(([name, load]) => [
+    name,
+    async (): Promise<CommandDef> => ({ meta: await load() }),
+  ]);
+  const args = Object.entries({ ...command.args, ...COMMON_FLAGS }).map(([name, parameter]) => [
+    name,
+    { required: false, ...parameter },
+  ]);
+  const usage = await renderUsage({
+    meta: { name: path.join(" "), description: command.description },
+    args: Object.fromEntries(args),
+    subCommands: command.subCommands && Object.fromEntries(subCommands),
+  });
+  const examples = command.examples.map((example) => `  ${example}`).join("\n");
+  const help = `${usage.trimEnd()}\n\nEXAMPLES\n\n${examples}\n`;
+  return usesColour(process.stdout) ? help : Bun.stripANSI(help).replace(/ +$/gm, "");
+}

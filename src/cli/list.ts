@@ -1,0 +1,3 @@
+import { command } from "./command.ts";
+
+export default command({ description: "List sandboxes", examples: ["patchlab list"], args: {} });

@@ -1,0 +1,46 @@
+import { chmod, mkdir, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { hasErrorCode } from "./errors.ts";
+
+/** Turns "no such file" into `undefined`, and lets every other failure through. */
+export async function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {
+  try {
+    return await attempt;
+  } catch (error) {
+    if (hasErrorCode(error, "ENOENT", "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+/** A file's text without its BOM, or `undefined` when it does not exist. */
+export function readText(path: string): Promise<string | undefined> {
+  return unlessMissing(Bun.file(path).text());
+}
+
+/** Replaces a file in one step, writing through symlinks and keeping its mode unless one is given. */
+export async function writeAtomically(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
+  const target = await followLinks(path);
+  const finalMode = mode ?? (await unlessMissing(stat(target)))?.mode;
+  const temporary = `${target}.${crypto.randomUUID()}.tmp`;
+  await mkdir(dirname(target), { recursive: true });
+  try {
+    await writeFile(temporary, content, { mode: finalMode });
+    if (finalMode !== undefined) await chmod(temporary, finalMode);
+    await rename(temporary, target);
+  } finally {
+    await rm(temporary, { force: true });
+  }
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== ".." && !route.startsWith("../") && !isAbsolute(route);
+}
+
+/** Like `realpath`, but a link may point at a file that does not exist yet. */
+async function followLinks(path: string): Promise<string> {
+  const real = await unlessMissing(realpath(path));
+  if (real) return real;
+  const target = await unlessMissing(readlink(path));
+  return target ? followLinks(resolve(await realpath(dirname(path)), target)) : path;
+}

@@ -1,0 +1,85 @@
+import { hasErrorCode, PatchlabError } from "./errors.ts";
+import { log } from "./log.ts";
+import { displayCommand, lastLines } from "./text.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface RunOptions {
+  readonly cwd?: string;
+  /** Added to our own environment; `undefined` removes a variable. */
+  readonly env?: Environment;
+  readonly input?: string | Uint8Array | Blob | ReadableStream<Uint8Array>;
+  readonly signal?: AbortSignal;
+  /** Keeps the terminal's Ctrl-C from the child, for a step that we stop ourselves or let finish. */
+  readonly detached?: boolean;
+}
+
+export interface RunResult {
+  readonly exitCode: number;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+export type Child = Bun.Subprocess<Bun.Spawn.Writable, "pipe", "pipe">;
+
+/** Runs a program and returns its output without the final line feed. Any exit code but 0 is an error. */
+export async function run(argv: readonly string[], options: RunOptions = {}): Promise<string> {
+  return (await runForBytes(argv, options)).toString().replace(/\n$/, "");
+}
+
+export async function runForBytes(argv: readonly string[], options: RunOptions = {}): Promise<Buffer> {
+  const result = await tryRun(argv, options);
+  if (result.exitCode !== 0) throw commandFailure(argv, result);
+  return result.stdout;
+}
+
+/** Runs a program whose exit code is an answer, not a failure. */
+export function tryRun(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+  return finish(start(argv, options));
+}
+
+/** Starts a program whose output the caller streams. */
+export function start(argv: readonly string[], options: RunOptions = {}): Child {
+  const { input, env, ...rest } = options;
+  const stdin = typeof input === "string" ? Buffer.from(input) : (input ?? "ignore");
+  return spawn(argv, { ...rest, env: { ...process.env, ...env }, stdin, stdout: "pipe", stderr: "pipe" });
+}
+
+export async function finish(child: Child): Promise<RunResult> {
+  const [stdout, stderr, exitCode] = await Promise.all([
+    new Response(child.stdout).arrayBuffer(),
+    new Response(child.stderr).text(),
+    child.exited,
+  ]);
+  return { exitCode, stdout: Buffer.from(stdout), stderr };
+}
+
+/** Starts a program on our own stdin, stdout and stderr. */
+export function startAttached(argv: readonly string[], options: Omit<RunOptions, "input"> = {}): Bun.Subprocess {
+  const env = { ...process.env, ...options.env };
+  return spawn(argv, { ...options, env, stdin: "inherit", stdout: "inherit", stderr: "inherit" });
+}
+
+export function commandFailure(argv: readonly string[], result: Omit<RunResult, "stdout">): PatchlabError {
+  const command = displayCommand(argv.map((word) => (word.includes("\n") ? "…" : word)));
+  return new PatchlabError(`${command} exited with ${result.exitCode}\n${lastLines(result.stderr, 15)}`.trimEnd());
+}
+
+/** The argv that starts this program again, compiled or from source. */
+export function ownCommand(): string[] {
+  if (Bun.isStandaloneExecutable) return [process.execPath];
+  return [process.execPath, "--no-env-file", "--config=/dev/null", Bun.main];
+}
+
+export function spawn<In extends Bun.Spawn.Writable, Out extends Bun.Spawn.Readable, Err extends Bun.Spawn.Readable>(
+  argv: readonly string[],
+  options: Bun.Spawn.SpawnOptions<In, Out, Err>,
+): Bun.Subprocess<In, Out, Err> {
+  log.debug(`${options.cwd ?? "."} $ ${displayCommand(argv.map((word) => word.replace(/\n.*/s, "…")))}`);
+  try {
+    return Bun.spawn([...argv], options);
+  } catch (cause) {
+    if (!hasErrorCode(cause, "ENOENT") || Bun.which(argv[0] ?? "")) throw cause;
+    throw new PatchlabError(`${argv[0]} was not found`, { hints: [`Install ${argv[0]} and put it on PATH`], cause });
+  }
+}
