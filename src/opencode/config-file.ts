@@ -1,0 +1,109 @@
+// The one way in which patchlab reads and changes OpenCode's config files.
+import { readdir, readFile, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { PatchlabError } from "../support/errors.ts";
+import { unlessMissing, writeAtomically } from "../support/files.ts";
+import { lock } from "../support/lock.ts";
+import { log } from "../support/log.ts";
+import { stateFolder } from "../support/paths.ts";
+import type { Environment } from "../support/process.ts";
+import { type ConfigText, type JsonObject, parseConfig } from "./config-text.ts";
+
+/** OpenCode's global config folder, or the root of a project. */
+export interface ConfigLocation {
+  readonly scope: "global" | "project";
+  readonly folder: string;
+}
+
+export interface ConfigFile extends ConfigText {
+  /** When false, `text` is what a new file starts with. */
+  readonly exists: boolean;
+  readonly config: JsonObject;
+}
+
+export interface ConfigChange {
+  readonly path: string;
+  /** `undefined` when the file is new. */
+  readonly before: string | undefined;
+  readonly after: string;
+}
+
+export interface EditOptions {
+  readonly dryRun?: boolean;
+  /** Says where locks and backups go. */
+  readonly env?: Environment;
+}
+
+/** Later names win. */
+const FILE_NAMES = {
+  global: ["config.json", "opencode.json", "opencode.jsonc"],
+  project: ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
+} as const;
+
+/** OpenCode rewrites a file that lacks `$schema`. */
+export const NEW_CONFIG = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n';
+const BACKUPS_KEPT = 20;
+
+/** The config files that exist in a location, the one that has precedence last. */
+export async function readConfigFiles({ scope, folder }: ConfigLocation): Promise<ConfigFile[]> {
+  const files = await Promise.all(FILE_NAMES[scope].map((name) => readConfigFile(join(folder, name))));
+  return files.filter((file) => file.exists);
+}
+
+/** The path of the file that has precedence, or of the one to create. */
+export async function findConfigFile(location: ConfigLocation): Promise<string> {
+  return (await readConfigFiles(location)).at(-1)?.path ?? join(location.folder, "opencode.json");
+}
+
+export async function readConfigFile(path: string): Promise<ConfigFile> {
+  const bytes = await unlessMissing(readFile(path));
+  const text = bytes ? decode(path, bytes) : NEW_CONFIG;
+  return { path, text, exists: bytes !== undefined, config: parseConfig({ path, text }) };
+}
+
+/**
+ * Replaces a file's text with what `change` makes of it, usually through `editConfig`.
+ * Resolves to `undefined`, and writes nothing, when the text stays the same.
+ */
+export async function editConfigFile(
+  path: string,
+  change: (file: ConfigFile) => string,
+  options: EditOptions = {},
+): Promise<ConfigChange | undefined> {
+  using _held = options.dryRun ? undefined : await lockConfig(options.env);
+  const file = await readConfigFile(path);
+  const after = change(file);
+  if (after === file.text) return undefined;
+  const planned = { path, before: file.exists ? file.text : undefined, after };
+  if (!options.dryRun) await saveConfigChange(planned, options.env);
+  return planned;
+}
+
+/** One lock covers all config files, since links can give a file many names. */
+export function lockConfig(env?: Environment): Promise<Disposable> {
+  const path = join(stateFolder(env), "locks/opencode-config");
+  return lock(path, () => log.info("Waiting for another patchlab to finish editing OpenCode's config"));
+}
+
+/** For a caller that holds `lockConfig` over more than one file. */
+export async function saveConfigChange({ path, before, after }: ConfigChange, env?: Environment): Promise<void> {
+  if (before !== undefined) await backUp(path, before, env);
+  await writeAtomically(path, after);
+}
+
+async function backUp(path: string, text: string, env: Environment | undefined): Promise<void> {
+  const folder = join(stateFolder(env), "backups", Bun.SHA256.hash(path, "hex").slice(0, 12));
+  const name = `${new Date().toISOString().replaceAll(":", "-")}-${basename(path)}`;
+  // A config may hold API keys.
+  await writeAtomically(join(folder, name), text, 0o600);
+  const outdated = (await readdir(folder)).sort().slice(0, -BACKUPS_KEPT);
+  await Promise.all(outdated.map((old) => rm(join(folder, old))));
+}
+
+function decode(path: string, bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch (cause) {
+    throw new PatchlabError(`${path} is not UTF-8 text`, { hints: ["Save it as UTF-8 and try again"], cause });
+  }
+}
