@@ -1,0 +1,3 @@
+description: A Python expert with a coder, a tester, a reviewer, a scout and ten skills
+version: 1.0.0
+defaultAgent: python-expert
