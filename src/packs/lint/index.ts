@@ -1,0 +1,25 @@
+import type { Environment } from "../../support/process.ts";
+import type { Target } from "../target.ts";
+import { checkFields } from "./fields.ts";
+import type { Finding } from "./finding.ts";
+import { takeInventory } from "./inventory.ts";
+import { checkLayout } from "./layout.ts";
+import { checkNames } from "./names.ts";
+import { checkReferences } from "./references.ts";
+import { checkRegistry } from "./registry.ts";
+import { survey } from "./surroundings.ts";
+
+/** Findings in the order of file and line. */
+export function lint(target: Target, env?: Environment): Finding[] {
+  const inventory = takeInventory(target);
+  const around = survey(inventory, env);
+  const findings = [
+    ...inventory.findings,
+    ...checkLayout(inventory),
+    ...checkNames(inventory, around.global),
+    ...checkFields(inventory),
+    ...checkReferences(inventory, around),
+    ...checkRegistry(inventory, around),
+  ];
+  return findings.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+}
