@@ -50,7 +50,7 @@ describe.each(MAJORS)("OpenCode %d", (major) => {
     return { user, model, send, [Symbol.dispose]: dispose };
   }
 
-  test("run --model hands over once, though installed twice, and a sub-agent gets no handoff", async () => {
+  test("run --model hands over once, even installed twice or mistyped first, and not to a sub-agent", async () => {
     using world = await setUp();
     const { user, send } = world;
     await user.must(["patchlab", "plugin", "install", "handoff", "--project"]);
@@ -60,18 +60,21 @@ describe.each(MAJORS)("OpenCode %d", (major) => {
     expect(first.map(({ model }) => model)).toEqual(["alpha", "gamma", "gamma", "alpha"]);
     expect(first.flatMap(handoffsIn)).toEqual([]);
 
+    const mistyped = ["run", ...standalone, "--continue", "--model", "scripted/btea"];
+    expect((await user.opencode(mistyped, { input: "try" })).exitCode).toBe(1);
     const second = await send("carry on", ["--continue", "--model", "scripted/beta"]);
     expect(second.map(({ model }) => model)).toEqual(["beta"]);
     const handoffs = handoffsIn(second[0]);
     expect(handoffs).toHaveLength(1);
     expect(handoffs[0]).toContain("Previous model: scripted/alpha\nNext model: scripted/beta\n");
-    expect(handoffs[0]).toContain("Work units:\n1. (scripted/alpha) delegate\n  helped.txt: added (+1 -0)\n\n");
+    expect(handoffs[0]).toContain("Work units:\n1. (scripted/alpha) delegate\n  helped.txt: added (+1 -0)\n2. ");
     expect(handoffs[0]).toContain("Status:\n  ?? helped.txt\n");
     expect(second[0].prompt).toEndWith("carry on");
 
     const turns = JSON.parse(user.read(TURN_LOG));
     expect(turns.map(({ model, request, error }) => [model, request, error])).toEqual([
       ["scripted/alpha", "delegate", undefined],
+      ["scripted/btea", "try", undefined],
       ["scripted/beta", "carry on", undefined],
     ]);
     expect(await user.git("status", "--short")).toBe("?? helped.txt");
@@ -129,8 +132,8 @@ describe.each(MAJORS)("OpenCode %d", (major) => {
 
     const typed = await submit("/model scripted/gamma");
     expect(typed.model).toBe("beta");
-    expect(handoffsIn(typed)).toHaveLength(2);
-    expect(handoffsIn(typed)[1]).toContain('Next model: scripted/beta\nThe user typed "/model scripted/gamma"');
+    expect(handoffsIn(typed)).toHaveLength(1);
+    expect(handoffsIn(typed)[0]).toContain('Next model: scripted/beta\nThe user typed "/model scripted/gamma"');
     expect(model.requests.map(({ model }) => model)).toEqual(["alpha", "alpha", "beta", "beta", "beta"]);
     expect(await user.git("status", "--short")).toBe(" M README.md");
   });

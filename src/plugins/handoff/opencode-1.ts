@@ -1,6 +1,7 @@
 // The handoff on OpenCode 1. The types describe only what we use of its plugin API.
 import { Coordinator, type Prompt } from "../../handoff/coordinator.ts";
 import { guarded } from "../../handoff/guard.ts";
+import { MARKER } from "../../handoff/render.ts";
 import { readSettings } from "../../handoff/settings.ts";
 
 interface ModelRef {
@@ -21,7 +22,7 @@ interface Part {
 
 interface StoredMessage {
   readonly info: ModelRef & { id: string; role: string; summary?: unknown };
-  readonly parts: readonly Part[];
+  parts: readonly Part[];
 }
 
 interface NewMessage {
@@ -36,6 +37,7 @@ interface Sessions {
 
 interface Hooks {
   "chat.message"(input: unknown, output: NewMessage): Promise<void>;
+  "experimental.chat.messages.transform"(input: unknown, output: { messages: StoredMessage[] }): Promise<void>;
   "tool.execute.before"(): Promise<void>;
   event(input: { event: { type: string; properties: { sessionID: string } } }): Promise<void>;
   dispose(): Promise<void>;
@@ -54,6 +56,7 @@ export async function server({ client }: { client: { session: Sessions } }): Pro
       });
       if (handoff) prepend(output, handoff);
     },
+    "experimental.chat.messages.transform": (_input, { messages }) => guarded(async () => dropOldHandoffs(messages)),
     "tool.execute.before": () => guarded(() => recorder.filesRead()),
     async event({ event }) {
       if (event.type === "session.idle") recorder.finish(event.properties.sessionID);
@@ -95,6 +98,14 @@ function prepend({ message, parts }: NewMessage, text: string): void {
   const id = parts[0]?.id.slice(0, -1);
   if (id)
     parts.unshift({ id, sessionID: message.sessionID, messageID: message.id, type: "text", synthetic: true, text });
+}
+
+/** Edits one request, not the stored conversation. */
+function dropOldHandoffs(messages: readonly StoredMessage[]): void {
+  const isHandoff = ({ synthetic, text }: Part): boolean => synthetic === true && text?.startsWith(MARKER) === true;
+  for (const message of messages.filter(({ parts }) => parts.some(isHandoff)).slice(0, -1)) {
+    message.parts = message.parts.filter((part) => !isHandoff(part));
+  }
 }
 
 function nameOf({ providerID, modelID }: ModelRef): string {

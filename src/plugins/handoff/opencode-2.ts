@@ -2,6 +2,7 @@
 import { Coordinator, type Prompt } from "../../handoff/coordinator.ts";
 import { guarded, reportFailure } from "../../handoff/guard.ts";
 import type { TurnRecorder } from "../../handoff/recorder.ts";
+import { MARKER } from "../../handoff/render.ts";
 import { readSettings } from "../../handoff/settings.ts";
 
 interface ModelRef {
@@ -28,12 +29,18 @@ interface PromptEvent {
   readonly prompt: { readonly text: string };
 }
 
+interface ModelRequest {
+  readonly sessionID: string;
+  messages: readonly { readonly id?: string; readonly content: readonly { readonly text?: string }[] }[];
+}
+
 interface Context {
   readonly session: {
     hook(name: "prompt", handler: (event: PromptEvent) => Promise<void>): Promise<unknown>;
+    hook(name: "context", handler: (request: ModelRequest) => Promise<void>): Promise<unknown>;
     get(request: { sessionID: string }): Promise<Session>;
     context(request: { sessionID: string }): Promise<Message[]>;
-    synthetic(message: { sessionID: string; text: string; description: string; resume: false }): Promise<unknown>;
+    synthetic(message: { sessionID: string; text: string } & typeof HANDOFF): Promise<unknown>;
   };
   readonly tool: { hook(name: "execute.before", handler: () => Promise<void>): Promise<unknown> };
   readonly agent: { list(): Promise<{ data: { id: string; model?: ModelRef }[] }> };
@@ -43,6 +50,8 @@ interface Context {
   };
 }
 
+/** The TUI shows only the description, and `resume: false` saves a model call. */
+const HANDOFF = { description: "Model handoff", resume: false } as const;
 const TURN_ENDED = /^session\.execution\.(succeeded|failed|interrupted)$/;
 
 export async function setup(context: Context | { session?: undefined }): Promise<(() => Promise<void>) | undefined> {
@@ -56,10 +65,9 @@ export async function setup(context: Context | { session?: undefined }): Promise
       const prompt = await describePrompt(context, event);
       return prompt && coordinator.onPrompt(prompt);
     });
-    if (!text) return;
-    const { sessionID } = event;
-    await guarded(() => context.session.synthetic({ sessionID, text, description: "Model handoff", resume: false }));
+    if (text) await guarded(() => context.session.synthetic({ sessionID: event.sessionID, text, ...HANDOFF }));
   });
+  await context.session.hook("context", (request) => guarded(() => dropOldHandoffs(context, request)));
   await context.tool.hook("execute.before", () => guarded(() => recorder.filesRead()));
 
   const subscription = new AbortController();
@@ -101,6 +109,16 @@ async function describePrompt(context: Context, event: PromptEvent): Promise<Pro
     lastReply: reply?.model && { id: reply.id, model: nameOf(reply.model), isSummary: reply.type === "compaction" },
     messageIDs: async () => messages.map(({ id }) => id),
   };
+}
+
+/** Edits one request, not the stored conversation. */
+async function dropOldHandoffs(context: Context, request: ModelRequest): Promise<void> {
+  const marked = request.messages.filter(({ content }) => content[0]?.text?.startsWith(MARKER));
+  if (marked.length < 2) return;
+  // Only the stored message tells our handoff from one that the user pasted.
+  const stored = await context.session.context({ sessionID: request.sessionID });
+  const old = marked.filter(({ id }) => stored.find((message) => message.id === id)?.type === "synthetic").slice(0, -1);
+  request.messages = request.messages.filter((message) => !old.includes(message));
 }
 
 function nameOf({ providerID, id }: ModelRef): string {
