@@ -11,6 +11,7 @@ import { log, print, printJson } from "../support/log.ts";
 import { command } from "./command.ts";
 
 const GIT_TIMEOUT_MS = 30_000;
+const MODEL = { type: "string", default: "unknown", valueHint: "model" } as const;
 
 export default command({
   description: "Print the handoff that the next model would get: git state and recent turns",
@@ -21,8 +22,8 @@ export default command({
   ],
   args: {
     cwd: { type: "string", default: ".", valueHint: "folder", description: "A repository, or a folder of them" },
-    "previous-model": { type: "string", alias: "previousModel", default: "unknown", description: "Who hands over" },
-    "next-model": { type: "string", alias: "nextModel", default: "unknown", description: "Who takes over" },
+    "previous-model": { ...MODEL, alias: "previousModel", description: "The model that hands over" },
+    "next-model": { ...MODEL, alias: "nextModel", description: "The model that takes over" },
     "log-limit": { type: "string", default: `${DEFAULT_LOG_LIMIT}`, valueHint: "n", description: "Commits to list" },
     "max-bytes": { type: "string", valueHint: "n", description: `Size of the text, ${DEFAULT_MAX_BYTES} by default` },
     json: { type: "boolean", description: "Print the data as JSON, with no limit on its size" },

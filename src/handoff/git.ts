@@ -45,10 +45,8 @@ export async function git(place: GitPlace, args: readonly string[], input = ""):
   // OpenCode 2 ends a run by signalling every process under it, just when the last turn is being measured.
   if (result.error?.signal === "SIGTERM") result = await attempt(place, args, input);
   if (!result.error) return result.stdout.replace(/\n$/, "");
-  const reason = /^fatal: .*/m.exec(result.stderr)?.[0] ?? (result.stderr.trim() || result.error.code);
-  throw new Error(
-    `git ${args[0]} ${place.deadline.aborted ? "timed out" : `failed: ${reason ?? result.error.signal}`}`,
-  );
+  if (place.deadline.aborted) throw new Error(`git ${args[0]} timed out`);
+  throw new Error(`git ${args[0]} failed: ${reasonOf(result.error, result.stderr)}`);
 }
 
 /** Runs a command that was given `-z`, and returns its records. */
@@ -70,4 +68,9 @@ function attempt({ cwd, deadline, env }: GitPlace, args: readonly string[], inpu
     // A git that exits without reading is reported by its exit code.
     child.stdin?.on("error", () => {}).end(input);
   });
+}
+
+function reasonOf({ code, signal }: ExecFileException, stderr: string): string {
+  if (code === "ENOENT") return "git is not on PATH, or the folder is gone";
+  return /^fatal: .*/m.exec(stderr)?.[0] ?? (stderr.trim() || `it ended with ${code ?? signal}`);
 }

@@ -1,5 +1,4 @@
 // The turn log on disk.
-import { existsSync } from "node:fs";
 import { lstat, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -43,8 +42,7 @@ export async function readTurns({ path }: TurnLog): Promise<Turn[] | undefined> 
 export async function saveTurn(log: TurnLog, turn: Turn): Promise<void> {
   await mkdir(dirname(log.path), { recursive: true });
   const ignoreFile = join(dirname(log.path), ".gitignore");
-  if (log.isInWorkspace && !existsSync(ignoreFile))
-    await writeFile(ignoreFile, "*\n", { flag: "wx" }).catch(unlessTaken);
+  if (log.isInWorkspace) await writeFile(ignoreFile, "*\n", { flag: "wx" }).catch(unlessTaken);
 
   const lock = `${log.path}.lock`;
   await acquire(lock);
@@ -62,8 +60,8 @@ export async function saveTurn(log: TurnLog, turn: Turn): Promise<void> {
 async function acquire(lock: string): Promise<void> {
   while (!(await mkdir(lock).then(() => true, unlessTaken))) {
     const held = await unlessMissing(lstat(lock));
-    if (held && Math.abs(Date.now() - held.mtimeMs) > LOCK_ABANDONED_MS)
-      await rm(lock, { recursive: true, force: true });
+    const isAbandoned = held && Math.abs(Date.now() - held.mtimeMs) > LOCK_ABANDONED_MS;
+    if (isAbandoned) await rm(lock, { recursive: true, force: true });
     else await sleep(LOCK_RETRY_MS);
   }
 }

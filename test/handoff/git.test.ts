@@ -22,3 +22,9 @@ test("a git that hangs is given up at the deadline", async () => {
   deadline.abort();
   await expect(running).rejects.toThrow("git hang timed out");
 });
+
+test("a missing git is named as the cause", async () => {
+  using user = new User();
+  const place = { cwd: user.project, deadline: new AbortController().signal, env: { PATH: user.home } };
+  await expect(git(place, ["status"])).rejects.toThrow("git is not on PATH");
+});
