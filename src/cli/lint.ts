@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { defaultLintTarget, lintTargetAt } from "../packs/lint/choose-folder.ts";
 import type { Finding } from "../packs/lint/finding.ts";
 import { fixLayout } from "../packs/lint/fix.ts";
@@ -48,7 +50,9 @@ export default command({
       for (const change of changes) print(describeChange(change, dryRun));
       for (const backup of backups) print(describeBackup(backup));
       for (const finding of findings) print(describeFinding(finding));
-      print(`${plural(errors, "error")} and ${plural(warnings, "warning")} in ${shortPath(target.folder)}`);
+      // A project may have an opencode.json and no folder.
+      const checked = existsSync(target.folder) ? target.folder : dirname(target.folder);
+      print(`${plural(errors, "error")} and ${plural(warnings, "warning")} in ${shortPath(checked)}`);
     }
     return errors > 0 ? ExitCode.failed : ExitCode.done;
   },

@@ -25,6 +25,7 @@ const VALUE_WITH_COLON = /^([A-Za-z_]\w*)[ \t]*:[ \t]*([^\s"'].*:.*|:.*)$/gm;
 export function parseFrontmatter(text: string): Frontmatter | BrokenFrontmatter {
   if (!OPENING.test(text)) {
     if (LATE_OPENING.test(text)) return { line: 1, problem: "the opening --- is not at the very start of the file" };
+    if (/^\uFEFF?---\r(?!\n)/.test(text)) return { line: 1, problem: "its lines end in CR alone, not LF or CRLF" };
     return { fields: {}, lineOf: () => 1 };
   }
   const end = text.indexOf("\n---");
@@ -72,8 +73,8 @@ export function editFrontmatter(
 
 function parseYaml(yaml: string): Frontmatter | BrokenFrontmatter {
   const lineCounter = new LineCounter();
-  // OpenCode's parser follows merge keys, and reads 2026-01-31 as a date.
-  const options = { lineCounter, merge: true, prettyErrors: false, logLevel: "error" } as const;
+  // OpenCode's parser is lenient, follows merge keys, and reads 2026-01-31 as a date.
+  const options = { lineCounter, merge: true, strict: false, prettyErrors: false, logLevel: "error" } as const;
   const document = parseDocument(yaml, { ...options, customTags: ["timestamp"] });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const [error] = document.errors;

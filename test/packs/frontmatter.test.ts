@@ -66,6 +66,10 @@ test("an unquoted colon is guessed at, as OpenCode does, except after a BOM", ()
   expect(parseFrontmatter(`\uFEFF${text}`)).toMatchObject({ line: 3 });
 });
 
+test("lines that end in CR alone are a problem, not a file without frontmatter", () => {
+  expect(parseFrontmatter("---\rname: a\r---\r").problem).toContain("CR alone");
+});
+
 test("editing adds missing frontmatter, and declines a layout that is not by lines", () => {
   expect(editFrontmatter("Body\n", ["type"], ["mode: subagent"])).toBe("---\nmode: subagent\n---\nBody\n");
   expect(editFrontmatter("---\n{ name: a, type: general }\n---\n", ["type"], [])).toBeUndefined();

@@ -34,8 +34,15 @@ export function readMarkdown(file: string, report: Report): Source | undefined {
   const frontmatter = parseFrontmatter(text);
   if ("problem" in frontmatter) {
     const fix =
-      "Start the file with ---, valid YAML and another ---. Indent with spaces, and quote values with a colon";
-    report(error("frontmatter", { file, line: frontmatter.line }, `Broken frontmatter: ${frontmatter.problem}`, fix));
+      "Start the file with ---, valid YAML and another ---. Indent with spaces, and quote text that holds : or *";
+    report(
+      error(
+        "frontmatter",
+        { file, line: frontmatter.line },
+        `Broken frontmatter, so none of its settings may apply: ${frontmatter.problem}`,
+        fix,
+      ),
+    );
     return undefined;
   }
   if (frontmatter.guessedLine !== undefined) {

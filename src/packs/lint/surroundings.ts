@@ -23,16 +23,9 @@ export interface Surroundings {
 
 const BUILT_IN_AGENTS = ["build", "plan", "general", "explore", "title", "summary", "compaction"];
 const SHARED_SKILL_FOLDERS = [".claude/skills", ".agents/skills"];
-const SkillPaths = v.fallback(
-  v.union([
-    v.array(v.string()),
-    v.pipe(
-      v.object({ paths: v.array(v.string()) }),
-      v.transform(({ paths }) => paths),
-    ),
-  ]),
-  [],
-);
+const Paths = v.array(v.string());
+/** OpenCode 2 takes the list itself. */
+const SkillsSetting = v.fallback(v.union([Paths, v.object({ paths: Paths })]), []);
 
 export function survey(own: Inventory, env?: Environment): Surroundings {
   const home = homeFolder(env);
@@ -49,7 +42,8 @@ export function survey(own: Inventory, env?: Environment): Surroundings {
   const skillFolders = [
     ...[home, ...projects].flatMap((parent) => SHARED_SKILL_FOLDERS.map((folder) => join(parent, folder))),
     ...configs
-      .flatMap(({ fields }) => v.parse(SkillPaths, fields.skills))
+      .flatMap(({ fields }) => [v.parse(SkillsSetting, fields.skills)])
+      .flatMap((setting) => ("paths" in setting ? setting.paths : setting))
       .map((path) => resolvePath(path, dirname(own.folder), home)),
   ];
   const named = (kind: Referent): string[] => items.filter((item) => item.kind === kind).flatMap(namesOf);

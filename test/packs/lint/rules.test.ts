@@ -94,6 +94,7 @@ const FAILING: [object, ...string[]][] = [
 
 const CLEAN: Record<string, object> = {
   "options for the provider": agent("reasoningEffort: high", "options:", "  seed: 1", 'color: "#3776ab"'),
+  "a comment straight after a quote": agent('description: "Helps"# mine'),
   "a nested agent": { "agents/team/lead.md": md("mode: primary"), "opencode.json": { default_agent: "team/lead" } },
   "built-in agents, globs and denials": agent(
     "permission:",
