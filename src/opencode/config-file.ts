@@ -1,7 +1,7 @@
 // The one way in which patchlab reads and changes OpenCode's config files.
-import { readdir, readFile, rm } from "node:fs/promises";
+import { readdir, readFile, realpath, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { PatchlabError } from "../support/errors.ts";
+import { messageOf, PatchlabError } from "../support/errors.ts";
 import { unlessMissing, writeAtomically } from "../support/files.ts";
 import { lock } from "../support/lock.ts";
 import { log } from "../support/log.ts";
@@ -46,13 +46,24 @@ const BACKUPS_KEPT = 20;
 
 /** The config files that exist in a location, the one that has precedence last. */
 export async function readConfigFiles({ scope, folder }: ConfigLocation): Promise<ConfigFile[]> {
-  const files = await Promise.all(FILE_NAMES[scope].map((name) => readConfigFile(join(folder, name))));
-  return files.filter((file) => file.exists);
+  const paths = FILE_NAMES[scope].map((name) => join(folder, name));
+  const targets = await Promise.all(paths.map((path) => unlessMissing(realpath(path))));
+  // Two names may be links to one file.
+  const distinct = paths.filter((_, index) => targets[index] && targets.lastIndexOf(targets[index]) === index);
+  return Promise.all(distinct.map(readConfigFile));
+}
+
+/** Like `readConfigFiles`, but always ending with the file that new settings go to, even if it is yet to be made. */
+export async function readConfigForEditing(location: ConfigLocation): Promise<ConfigFile[]> {
+  const files = await readConfigFiles(location);
+  // OpenCode 2 does not read config.json.
+  if (files.some((file) => basename(file.path) !== "config.json")) return files;
+  return [...files, await readConfigFile(join(location.folder, "opencode.json"))];
 }
 
 /** The path of the file that has precedence, or of the one to create. */
 export async function findConfigFile(location: ConfigLocation): Promise<string> {
-  return (await readConfigFiles(location)).at(-1)?.path ?? join(location.folder, "opencode.json");
+  return ((await readConfigForEditing(location)).at(-1) as ConfigFile).path;
 }
 
 export async function readConfigFile(path: string): Promise<ConfigFile> {
@@ -88,7 +99,9 @@ export function lockConfig(env?: Environment): Promise<Disposable> {
 /** For a caller that holds `lockConfig` over more than one file. */
 export async function saveConfigChange({ path, before, after }: ConfigChange, env?: Environment): Promise<void> {
   if (before !== undefined) await backUp(path, before, env);
-  await writeAtomically(path, after);
+  await writeAtomically(path, after).catch((cause: unknown) => {
+    throw new PatchlabError(`Cannot write ${path}: ${messageOf(cause)}`, { cause });
+  });
 }
 
 async function backUp(path: string, text: string, env: Environment | undefined): Promise<void> {

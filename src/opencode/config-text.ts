@@ -1,6 +1,7 @@
 // Reads and edits OpenCode's JSONC as text. jsonc-parser's own `modify` drops neighbouring comments,
 // can leave broken JSON and parses once per edit, so only its parser is used.
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
 import { editObject, type Json, type JsonObject, layoutOf, type ObjectEdits } from "./config-splice.ts";
 
@@ -43,6 +44,20 @@ export function editConfig(config: ConfigText, edits: readonly ConfigEdit[]): st
   // A fault of ours must stop here, not in the user's file.
   parseRoot({ path: `${path} (as edited)`, text: edited });
   return edited;
+}
+
+/** Checks the value under `keys` against a schema. An error points at the line and column of what does not fit. */
+export function readSetting<T>(
+  file: ConfigText & { readonly config: JsonObject },
+  keys: readonly string[],
+  schema: v.GenericSchema<unknown, T>,
+): T {
+  const value = keys.reduce<Json | undefined>((parent, key) => (parent as JsonObject | undefined)?.[key], file.config);
+  const result = v.safeParse(schema, value);
+  if (result.success) return result.output;
+  const [{ path = [], expected, received }] = result.issues;
+  const faulty = [...keys, ...path.map((step) => String(step.key))];
+  throw configError(file, faulty, `${faulty.join(".")} must be ${expected}, but is ${received}`);
 }
 
 /** An error that points at the value under `keys`, or at the nearest one above it. */

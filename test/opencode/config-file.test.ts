@@ -10,6 +10,7 @@ const setting = (key) => (file) => editConfig(file, [{ path: [key], value: 1 }])
 test("finds the file that has precedence", async () => {
   using user = new User();
   const find = async (scope) => (await findConfigFile({ scope, folder: user.project })).slice(user.project.length + 1);
+  user.write({ "config.json": {} });
   expect(await find("global")).toBe("opencode.json");
   user.write({ "opencode.json": {}, "opencode.jsonc": {}, ".opencode/opencode.json": {} });
   expect(await find("global")).toBe("opencode.jsonc");
