@@ -1,0 +1,80 @@
+// Brings OpenCode's global folder in line with the profiles.
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { redirectCommandFiles } from "../opencode/agent-references.ts";
+import { lockConfig, readConfigForEditing, saveConfigChange } from "../opencode/config-file.ts";
+import { applyPlan, type Backup, type FileChange, type Plan, planInstall } from "../opencode/owned-files.ts";
+import { ownedPlugin } from "../plugins/installer.ts";
+import { unlessMissing } from "../support/files.ts";
+import { homeFolder } from "../support/paths.ts";
+import type { Assignments } from "./assignments.ts";
+import type { PromptFolder } from "./generate.ts";
+import { type ConfigPlan, planProfileRemoval, planProfiles, type Strategy } from "./plan.ts";
+import { globalConfig } from "./profiles.ts";
+import { recordForUndo } from "./undo.ts";
+import { workflowFiles } from "./workflow.ts";
+
+export interface SyncRequest {
+  readonly assignments: Assignments;
+  /** Left out, it is detected. */
+  readonly strategy?: Strategy;
+  /** Replaces edited prompts and commands, after a backup. */
+  readonly force?: boolean;
+  readonly dryRun?: boolean;
+}
+
+export interface Outcome {
+  readonly folder: string;
+  /** In the order in which they are made. */
+  readonly changes: readonly FileChange[];
+  /** Files that we ship but did not replace, because they hold somebody else's text. */
+  readonly kept: readonly string[];
+  readonly backups: readonly Backup[];
+  readonly warnings: readonly string[];
+}
+
+export async function sync(request: SyncRequest): Promise<Outcome & { readonly strategy: Strategy }> {
+  const { assignments, force, dryRun = false } = request;
+  const location = globalConfig();
+  const { folder } = location;
+  using _held = dryRun ? undefined : await lockConfig();
+  const strategy = request.strategy ?? (await detectStrategy(folder));
+  const files = await readConfigForEditing(location);
+  const config = planProfiles(files, { assignments, strategy, promptFolder: promptFolder(folder) });
+  const owned = [workflowFiles(folder), ownedPlugin("model-variants", folder)];
+  const installs = await Promise.all(owned.map((set) => planInstall(set, { force })));
+  return { ...(await carryOut(folder, installs, config, dryRun)), strategy };
+}
+
+export async function deleteProfile(name: string, dryRun = false): Promise<Outcome> {
+  const location = globalConfig();
+  using _held = dryRun ? undefined : await lockConfig();
+  return carryOut(location.folder, [], planProfileRemoval(await readConfigForEditing(location), name), dryRun);
+}
+
+/** The config is written last, because OpenCode 1 does not start while it names a prompt file that is missing. */
+async function carryOut(folder: string, installs: Plan[], config: ConfigPlan, dryRun: boolean): Promise<Outcome> {
+  const installed = installs.flatMap((plan) => plan.changes);
+  const commands = config.redirection ? await redirectCommandFiles(folder, config.redirection) : [];
+  const edits = [...commands.filter(({ path }) => !installed.some((file) => file.path === path)), ...config.changes];
+  const changes = [...installed, ...edits];
+  const backups: Backup[] = [];
+  if (!dryRun && changes.length > 0) {
+    await recordForUndo(folder, changes);
+    for (const plan of installs) backups.push(...(await applyPlan(plan)));
+    for (const edit of edits) await saveConfigChange(edit);
+  }
+  const kept = installs.flatMap((plan) => plan.files).filter((file) => file.action === "keep");
+  return { folder, changes, kept: kept.map((file) => file.name), backups, warnings: config.warnings };
+}
+
+async function detectStrategy(folder: string): Promise<Strategy> {
+  const entries = (await unlessMissing(readdir(join(folder, "profiles"), { withFileTypes: true }))) ?? [];
+  const hasProfileFiles = entries.some((entry) => !entry.isDirectory() && /\.json$/i.test(entry.name));
+  return hasProfileFiles ? "external-single-active" : "generated-multi";
+}
+
+function promptFolder(folder: string): PromptFolder {
+  const isUsual = folder === join(homeFolder(), ".config/opencode");
+  return { absolute: folder, portable: isUsual ? "~/.config/opencode" : "." };
+}

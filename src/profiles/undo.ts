@@ -1,0 +1,72 @@
+// Remembers the latest change to the profiles, and takes it back.
+import { readFile, rm } from "node:fs/promises";
+import { join, relative } from "node:path";
+import * as v from "valibot";
+import { lockConfig } from "../opencode/config-file.ts";
+import { applyPlan, type FileChange, type PlannedFile } from "../opencode/owned-files.ts";
+import { PatchlabError } from "../support/errors.ts";
+import { readText, unlessMissing, writeAtomically } from "../support/files.ts";
+import { stateFolder } from "../support/paths.ts";
+import { nameList } from "../support/text.ts";
+import { globalConfig } from "./profiles.ts";
+import type { Outcome } from "./sync.ts";
+
+const FORMAT_VERSION = 1;
+
+const Journal = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({
+    format_version: v.literal(FORMAT_VERSION),
+    changes: v.array(v.object({ path: v.string(), before: v.optional(v.string()), after: v.optional(v.string()) })),
+  }),
+);
+
+export interface UndoOptions {
+  /** Also takes back files that changed afterwards, after a backup. */
+  readonly force?: boolean;
+  readonly dryRun?: boolean;
+}
+
+/** Called before the first write, so that a sync which is killed can be undone too. */
+export async function recordForUndo(folder: string, changes: readonly FileChange[]): Promise<void> {
+  // A config may hold API keys.
+  await writeAtomically(journalPath(folder), JSON.stringify({ format_version: FORMAT_VERSION, changes }), 0o600);
+}
+
+export async function undo({ force, dryRun }: UndoOptions): Promise<Outcome> {
+  const { folder } = globalConfig();
+  using _held = dryRun ? undefined : await lockConfig();
+  const changes: FileChange[] = [];
+  const edited: PlannedFile[] = [];
+  for (const { path, before, after } of (await readJournal(folder)).toReversed()) {
+    const now = await unlessMissing(readFile(path, "utf8"));
+    if (now === before) continue;
+    changes.push({ path, before: now, after: before });
+    if (now === after || now === undefined) continue;
+    edited.push({ path, name: relative(folder, path), status: "edited", action: "update" });
+  }
+  if (edited.length > 0 && !force) {
+    throw new PatchlabError(`Undoing would lose later changes to ${nameList(edited.map(({ path }) => path))}`, {
+      hints: ["See them with: patchlab sync --undo --force --dry-run", "--force backs them up and undoes anyway"],
+    });
+  }
+  const backups = dryRun ? [] : await applyPlan({ owner: "undo", folder, files: edited, changes });
+  if (!dryRun) await rm(journalPath(folder));
+  return { folder, changes, kept: [], backups, warnings: [] };
+}
+
+async function readJournal(folder: string): Promise<v.InferOutput<typeof Journal>["changes"]> {
+  const path = journalPath(folder);
+  const text = await readText(path);
+  if (text === undefined) throw new PatchlabError("There is no sync to undo");
+  const journal = v.safeParse(Journal, text);
+  if (journal.success) return journal.output.changes;
+  throw new PatchlabError(`${path} is damaged, or was written by a newer patchlab`, {
+    hints: [`Earlier versions of the config are under ${join(stateFolder(), "backups")}`],
+  });
+}
+
+function journalPath(folder: string): string {
+  return join(stateFolder(), "undo", `sync-${Bun.SHA256.hash(folder, "hex").slice(0, 12)}.json`);
+}

@@ -1,0 +1,63 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { scriptedConfig, startScriptedModel } from "../../scripts/scripted-model.ts";
+import { MAJORS, User, writeFiles } from "../helpers/user.ts";
+
+const variants = { low: { reasoningEffort: "low" }, high: { reasoningEffort: "high" } };
+
+function delegate({ toolNames }, agent) {
+  const input = { description: "Apply", prompt: "Do the tasks" };
+  return toolNames.includes("task")
+    ? { tool: "task", input: { ...input, subagent_type: agent } }
+    : { tool: "subagent", input: { ...input, agent } };
+}
+
+const systemPrompt = ({ messages }) => messages.flatMap(({ role, text }) => (role === "system" ? [text] : [])).join();
+
+test.each(MAJORS)("OpenCode %d runs a profile within its own agents and the user's rules", async (major) => {
+  using user = new User(major);
+  using model = startScriptedModel((request) => {
+    const steps =
+      request.model === "lead"
+        ? [
+            delegate(request, "sdd-apply-cheap"),
+            delegate(request, "sdd-apply-very-cheap"),
+            { shell: "touch forbidden" },
+          ]
+        : [{ shell: "touch allowed" }, { shell: "touch forbidden" }];
+    return steps[request.toolResults.length] ?? { text: `${request.model} is done` };
+  });
+  const config = scriptedConfig(model.url, ["main", "lead", "team/worker:free", "rival"]);
+  config.provider.scripted.models["team/worker:free"].variants = variants;
+  // As gentle-ai left it: with a marker, and with tools that would override the rule.
+  const carried = { __managed_by: "gentle-ai/sdd", tools: { read: true, write: true, edit: true, bash: true } };
+  const agent = { "sdd-orchestrator-cheap": carried, "sdd-apply-cheap": carried };
+  writeFiles(user.openCodeConfig, {
+    "opencode.json": { ...config, agent, permission: { bash: { "touch forbidden*": "deny" } } },
+  });
+  await user.initRepository();
+  await user.must([
+    ...["patchlab", "sync", "--profile=cheap:scripted/lead", "--profile=very-cheap:scripted/rival"],
+    "--profile-phase=cheap:sdd-apply:scripted/team/worker:free#high",
+  ]);
+
+  const run = ["run", "--auto", "--agent", "sdd-orchestrator-cheap", ...(major === 2 ? ["--standalone"] : [])];
+  expect(await user.opencode(run, { input: "Go" })).toMatchObject({ exitCode: 0 });
+
+  const byModel = Object.groupBy(model.requests, (request) => request.model);
+  expect(Object.keys(byModel)).toEqual(["lead", "team/worker:free"]);
+  const [lead, worker] = [byModel.lead.at(-1), byModel["team/worker:free"].at(-1)];
+  expect(systemPrompt(lead)).toContain("| apply | sdd-apply-cheap | scripted/team/worker:free#high |");
+  expect(systemPrompt(worker)).toContain("# Apply: do the tasks");
+  expect(worker.body.reasoning_effort).toBe("high");
+  for (const field of ["__managed_by", "hidden", "mode", "description", "prompt"]) {
+    expect({ ...lead.body, ...worker.body }).not.toHaveProperty(field);
+  }
+  expect(lead.toolResults[0]).toContain("team/worker:free is done");
+  expect(lead.toolResults[1]).toMatch(/denied|rule which prevents/i);
+  expect(["allowed", "forbidden"].filter((name) => existsSync(join(user.project, name)))).toEqual(["allowed"]);
+
+  const cache = JSON.parse(user.read(join(user.home, ".gentle-ai/cache/model-variants.json")));
+  expect(cache.scripted["team/worker:free"]).toEqual(["high", "low"]);
+});
