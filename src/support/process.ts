@@ -20,6 +20,8 @@ export interface RunResult {
   readonly stderr: string;
 }
 
+const KEPT_MESSAGE_CHARACTERS = 1_000_000;
+
 export type Child = Bun.Subprocess<Bun.Spawn.Writable, "pipe", "pipe">;
 
 /** Runs a program and returns its output without the final line feed. Any exit code but 0 is an error. */
@@ -48,10 +50,21 @@ export function start(argv: readonly string[], options: RunOptions = {}): Child 
 export async function finish(child: Child): Promise<RunResult> {
   const [stdout, stderr, exitCode] = await Promise.all([
     new Response(child.stdout).arrayBuffer(),
-    new Response(child.stderr).text(),
+    readEnd(child.stderr),
     child.exited,
   ]);
   return { exitCode, stdout: Buffer.from(stdout), stderr };
+}
+
+/** Reads messages, keeping only the end of an endless stream. */
+export async function readEnd(stream: ReadableStream<Uint8Array>): Promise<string> {
+  const decoder = new TextDecoder();
+  let text = "";
+  for await (const chunk of stream) {
+    text += decoder.decode(chunk, { stream: true });
+    if (text.length > 2 * KEPT_MESSAGE_CHARACTERS) text = text.slice(-KEPT_MESSAGE_CHARACTERS);
+  }
+  return text;
 }
 
 /** Starts a program on our own stdin, stdout and stderr. */

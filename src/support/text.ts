@@ -48,3 +48,15 @@ function editDistance(from: string, to: string): number {
   }
   return previous[to.length] ?? 0;
 }
+
+export async function* readLines(stream: ReadableStream<Uint8Array>): AsyncIterable<string> {
+  const decoder = new TextDecoder();
+  let unfinished = "";
+  for await (const chunk of stream) {
+    const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
+    const lines = [unfinished + first, ...rest];
+    unfinished = lines.pop() ?? "";
+    yield* lines;
+  }
+  if (unfinished) yield unfinished;
+}

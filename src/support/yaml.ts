@@ -1,0 +1,65 @@
+import * as v from "valibot";
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { PatchlabError } from "./errors.ts";
+import { readText } from "./files.ts";
+import { nearest } from "./text.ts";
+
+const LARGEST_BYTES = 64 * 1024;
+
+/** A mapping whose unknown keys are errors that name the nearest valid one. */
+export function mapping<const Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.StrictObjectSchema<Entries, v.ErrorMessage<v.StrictObjectIssue>> {
+  return v.strictObject(entries, (issue) => {
+    if (issue.expected === "Object") return `expected keys and values, but got ${issue.received}`;
+    if (issue.expected !== "never") return "this key is required";
+    return `unknown key; the nearest valid one is ${nearest(String(issue.input), Object.keys(entries))}`;
+  });
+}
+
+export async function readYaml<T>(schema: v.GenericSchema<unknown, T>, path: string): Promise<T> {
+  if (Bun.file(path).size > LARGEST_BYTES)
+    throw new PatchlabError(`${path} is larger than ${LARGEST_BYTES / 1024} KiB`);
+  return parseYaml(schema, (await readText(path)) ?? "", path);
+}
+
+/** Parses a settings file into a typed value. A mistake is reported with its file and line. */
+export function parseYaml<T>(schema: v.GenericSchema<unknown, T>, text: string, path: string): T {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const mistake = (offset: number, problem: string): PatchlabError =>
+    new PatchlabError(`${path}:${lineCounter.linePos(offset).line}: ${problem}`);
+
+  const [error] = document.errors;
+  if (error) throw mistake(error.pos[0], error.message);
+  visit(document, (_, node) => {
+    if (isAlias(node)) throw mistake(node.range?.[0] ?? 0, "YAML aliases are not supported; write the value out");
+  });
+
+  // A key whose children are all commented out counts as absent.
+  const value = document.toJS({ reviver: (_key, child) => child ?? undefined }) ?? {};
+  const result = v.safeParse(schema, value, { message: describeMismatch });
+  if (result.success) return result.output;
+  const [issue] = result.issues;
+  const keys = (issue.path ?? []).map(({ key }) => key);
+  throw mistake(offsetOf(document.contents, keys), [keys.join("."), issue.message].filter(Boolean).join(": "));
+}
+
+function describeMismatch({ expected, received }: v.BaseIssue<unknown>): string {
+  const wording: Record<string, string> = {
+    string: "text (put it in quotes)",
+    boolean: "true or false",
+    Array: "a list",
+  };
+  return `expected ${wording[expected ?? ""] ?? expected}, but got ${received}`;
+}
+
+/** Where the deepest of `keys` that exists is written. */
+function offsetOf(node: unknown, [key, ...rest]: readonly unknown[], fallback = 0): number {
+  if (isMap(node)) {
+    const pair = node.items.find((item) => isScalar(item.key) && String(item.key.value) === key);
+    if (pair && isNode(pair.key)) return offsetOf(pair.value, rest, pair.key.range?.[0]);
+  }
+  const item = isSeq(node) && typeof key === "number" ? node.items[key] : undefined;
+  return isNode(item) ? offsetOf(item, rest, item.range?.[0]) : fallback;
+}

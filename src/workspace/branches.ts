@@ -1,0 +1,97 @@
+// A sandbox's refs in the host repository:
+//   refs/heads/patchlab/<id>         the branch; `-2`, `-3` and so on stand in while it cannot move
+//   refs/patchlab/<id>/tips/<commit> every tip we wrote: keeps it reachable, and tells our commits from the user's
+//   refs/patchlab/<id>/quarantine    commits that hold a credential
+import type { Git } from "./git.ts";
+
+export interface Branch {
+  readonly name: string;
+  readonly commit: string;
+  /** The worktree that has it checked out, if any. */
+  readonly worktree: string;
+  readonly holdsUserCommits: boolean;
+}
+
+export interface Placement {
+  readonly branch: string;
+  /** Why the sandbox's own branch was passed over. */
+  readonly obstacle?: string;
+}
+
+export function branchName(id: string): string {
+  return `patchlab/${id}`;
+}
+
+export function quarantineRef(id: string): string {
+  return `refs/patchlab/${id}/quarantine`;
+}
+
+export async function listBranches(git: Git, id: string): Promise<Branch[]> {
+  const refs = await listRefs(git, id);
+  const ours = new Set(
+    refs.filter(({ ref }) => ref.startsWith(`refs/patchlab/${id}/tips/`)).map(({ commit }) => commit),
+  );
+  return refs
+    .filter(({ ref }) => ref.startsWith("refs/heads/"))
+    .map(({ ref, ...rest }) => ({
+      ...rest,
+      name: ref.slice("refs/heads/".length),
+      holdsUserCommits: !ours.has(rest.commit),
+    }));
+}
+
+/** Puts `tip` on the first of the sandbox's branches that has it already or is free to move. */
+export async function placeTip(git: Git, id: string, tip: string, isNew: boolean): Promise<Placement> {
+  const branches = new Map((await listBranches(git, id)).map((branch) => [branch.name, branch]));
+  let obstacle: string | undefined;
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? branchName(id) : `${branchName(id)}-${number}`;
+    const branch = branches.get(name);
+    const isAhead = branch?.holdsUserCommits && !isNew && (await git.isAncestor(tip, branch.commit));
+    if (isAhead || (branch?.commit === tip && !branch.holdsUserCommits)) return { branch: name, obstacle };
+    if (branch?.worktree || branch?.holdsUserCommits) {
+      obstacle ??= branch.holdsUserCommits ? "holds commits of yours" : `is checked out in ${branch.worktree}`;
+      continue;
+    }
+    const move = branch ? `update refs/heads/${name} ${tip} ${branch.commit}` : `create refs/heads/${name} ${tip}`;
+    await updateRefs(git, [move, `update refs/patchlab/${id}/tips/${tip} ${tip}`]);
+    return { branch: name, obstacle };
+  }
+}
+
+export async function deleteRefs(git: Git, id: string): Promise<void> {
+  await updateRefs(
+    git,
+    (await listRefs(git, id)).map(({ ref }) => `delete ${ref}`),
+  );
+}
+
+/** Whether a branch or tag that outlives the sandbox holds `commit`. */
+export async function isKeptElsewhere(git: Git, id: string, commit: string): Promise<boolean> {
+  const query = [
+    "for-each-ref",
+    "--format=%(refname)",
+    `--contains=${commit}`,
+    "refs/heads",
+    "refs/remotes",
+    "refs/tags",
+  ];
+  return (await git.lines(query)).some((ref) => !isSandboxRef(ref, id));
+}
+
+async function listRefs(git: Git, id: string): Promise<{ ref: string; commit: string; worktree: string }[]> {
+  const format = "--format=%(refname)%00%(objectname)%00%(worktreepath)";
+  const lines = await git.lines(["for-each-ref", format, `refs/heads/${branchName(id)}*`, `refs/patchlab/${id}`]);
+  return lines
+    .map((line) => line.split("\0"))
+    .map(([ref = "", commit = "", worktree = ""]) => ({ ref, commit, worktree }))
+    .filter(({ ref }) => isSandboxRef(ref, id));
+}
+
+function isSandboxRef(ref: string, id: string): boolean {
+  return ref.startsWith(`refs/patchlab/${id}/`) || ref.replace(/-\d+$/, "") === `refs/heads/${branchName(id)}`;
+}
+
+function updateRefs(git: Git, commands: readonly string[]): Promise<string> {
+  return git.text(["update-ref", "-m", "patchlab", "--stdin"], { input: commands.map((line) => `${line}\n`).join("") });
+}

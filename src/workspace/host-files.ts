@@ -1,0 +1,71 @@
+// The checks before, and the steps of, changing the user's working tree.
+import { existsSync } from "node:fs";
+import { PatchlabError } from "../support/errors.ts";
+import { nameList } from "../support/text.ts";
+import type { HostState } from "./applications.ts";
+import { branchName } from "./branches.ts";
+import type { Git } from "./git.ts";
+import type { Merge } from "./merge.ts";
+import { collidesWith, foldersAbove, type GitPath, joinRecords, splitRecords, toGitPath, toText } from "./paths.ts";
+import type { Repository } from "./repository.ts";
+import { ABSENT, diffTrees, type Entry } from "./trees.ts";
+
+/** Changes the working tree from one tree to another, through a scratch index. */
+export function writeFiles(git: Git, from: string, to: string): Promise<void> {
+  return git.withIndex(from, async (indexed) => {
+    await indexed.attempt(["update-index", "-q", "--refresh"]);
+    await indexed.text(["read-tree", "-m", "-u", from, to]);
+  });
+}
+
+/** Leaves the index as a conflicted merge would, so that `git status` and merge tools take over. */
+export async function recordConflicts(
+  repository: Repository,
+  host: HostState,
+  merge: Merge,
+  written: readonly Entry[],
+  tip: string,
+): Promise<void> {
+  const git = await repository.committer();
+  await repository.publish(await git.commitTree(merge.tree, [host.head], "merge"), [host.head, tip]);
+  const conflicted = merge.conflicts.map((path) => ({ mode: ABSENT, oid: tip, path }));
+  const records = [...written, ...conflicted].map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);
+  await repository.host.text(["update-index", "-z", "--index-info"], {
+    input: joinRecords([...records, ...merge.stages]),
+  });
+  await repository.host.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
+}
+
+export async function requireSettledHost(git: Git, host: HostState, id: string): Promise<void> {
+  const unmerged = host.changes.filter(({ kind }) => kind === "unmerged").map(({ path }) => toText(path));
+  if (unmerged.length > 0) {
+    throw new PatchlabError(`${git.folder} has unresolved conflicts in ${nameList(unmerged)}`, {
+      hints: ["Resolve and commit them, or give up that merge with: git reset --merge"],
+    });
+  }
+  const current = await git.text(["branch", "--show-current"]);
+  if (current.replace(/-\d+$/, "") === branchName(id)) {
+    throw new PatchlabError(`${current} is checked out, and that is the sandbox's own branch`, {
+      hints: ["Switch to the branch that should get the work, for example with: git switch -"],
+    });
+  }
+}
+
+/** git overwrites ignored files without a word, and they have no other copy. */
+export async function requireNothingInTheWay(git: Git, host: HostState, result: string): Promise<void> {
+  const added = (await diffTrees(git, result, host.tree)).filter(({ mode }) => mode === ABSENT).map(({ path }) => path);
+  const isOnDisk = (path: GitPath): boolean => existsSync(Buffer.from(`${toGitPath(git.folder)}/${path}`, "latin1"));
+  if (!added.some((path) => isOnDisk(path) || foldersAbove(path).some(isOnDisk))) return;
+  const listing = await git.withIndex(host.tree, (indexed) =>
+    indexed.bytes(["ls-files", "-z", "--others", "--directory"]),
+  );
+  const others = splitRecords(listing);
+  const replacesFile = collidesWith(others.filter((path) => !path.endsWith("/")));
+  const folders = new Set(others.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1)));
+  const isInOtherFolder = (path: GitPath): boolean => [path, ...foldersAbove(path)].some((part) => folders.has(part));
+  const blocked = added.filter((path) => replacesFile(path) || (isInOtherFolder(path) && isOnDisk(path)));
+  if (blocked.length === 0) return;
+  throw new PatchlabError(`Files that git does not track are in the way: ${nameList(blocked.map(toText))}`, {
+    hints: ["Move them and apply again. Nothing was changed."],
+  });
+}

@@ -1,0 +1,110 @@
+import { appendFile, mkdir, realpath, stat } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { PatchlabError } from "../support/errors.ts";
+import { unlessMissing } from "../support/files.ts";
+import { displayCommand, lastLines } from "../support/text.ts";
+import { Git } from "./git.ts";
+import { quotePath, toGitPath } from "./paths.ts";
+
+/** A folder that the user named, and the repository around it. */
+export interface Source {
+  readonly root: string;
+  /** From the root, without slashes at the ends; empty for the root itself. */
+  readonly folder: string;
+  readonly head: string;
+  /** The same for all worktrees of one repository. */
+  readonly gitFolder: string;
+}
+
+export interface Identity {
+  readonly name: string;
+  readonly email: string;
+}
+
+export async function findSource(path: string): Promise<Source> {
+  const folder = await unlessMissing(realpath(path));
+  if (!folder || !(await stat(folder)).isDirectory()) throw new PatchlabError(`${resolve(path)} is not a folder`);
+  const query = ["--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix", "--verify", "HEAD"];
+  const { exitCode, stdout, stderr } = await new Git(folder).attempt(["rev-parse", ...query]);
+  const [root = "", gitFolder = "", prefix = "", head = ""] = stdout.toString().split("\n");
+  if (exitCode === 0) return { root, gitFolder, head, folder: prefix.replace(/\/$/, "") };
+
+  const enter = displayCommand(["cd", folder]);
+  const commit = 'git add -A && git commit -m "First commit"';
+  if (root) throw new PatchlabError(`${root} has no commits yet`, { hints: [`Make one: ${enter} && ${commit}`] });
+  if (!stderr.includes("not a git repository")) throw new PatchlabError(`${folder}: ${lastLines(stderr, 5)}`);
+  throw new PatchlabError(`${folder} is not in a git repository, and the agent's work comes back as a branch`, {
+    hints: [`Make it one: ${enter} && git init && ${commit}`],
+  });
+}
+
+/** Nothing outside a repository. */
+export async function gitFolderOf(path: string): Promise<string | undefined> {
+  const { exitCode, stdout } = await new Git(path).attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  return exitCode === 0 ? stdout.toString().replace(/\n$/, "") : undefined;
+}
+
+/**
+ * A host repository together with a sandbox's own object store, which borrows from the repository's.
+ * What we compute or receive is written to the store, and reaches the repository only through `publish`.
+ */
+export class Repository {
+  /** Sees and writes only the repository. */
+  readonly host: Git;
+  /** Sees both, and writes to the store. */
+  readonly git: Git;
+  private settings?: Promise<Map<string, string>>;
+
+  constructor(
+    readonly root: string,
+    private readonly store: string,
+  ) {
+    this.host = new Git(root);
+    this.git = this.host.with({ GIT_OBJECT_DIRECTORY: store });
+  }
+
+  inWorktree(root: string): Repository {
+    return new Repository(root, this.store);
+  }
+
+  async borrowObjectsFrom(objectFolder: string): Promise<void> {
+    await mkdir(join(this.store, "info"), { recursive: true });
+    await appendFile(join(this.store, "info/alternates"), `${quotePath(toGitPath(objectFolder))}\n`);
+  }
+
+  /** Copies `commit` into the repository, which already has the commits in `known`. */
+  async publish(commit: string, known: readonly string[]): Promise<void> {
+    if (known.includes(commit)) return;
+    const input = `${[commit, "--not", ...known].join("\n")}\n`;
+    await this.git.pipe(["pack-objects", "--revs", "--stdout", "--quiet"], { input }, (pack) =>
+      this.host.text(["index-pack", "--stdin"], { input: pack }),
+    );
+  }
+
+  /** A value of git's configuration, by its key in lower case. */
+  async setting(key: string): Promise<string | undefined> {
+    this.settings ??= this.host.text(["config", "--list", "-z"]).then((list) => {
+      const pairs = list.split("\0").map((record) => /^([^\n]*)\n?(.*)$/s.exec(record) ?? []);
+      return new Map(pairs.map(([, name = "", value = ""]) => [name, value]));
+    });
+    return (await this.settings).get(key);
+  }
+
+  async identity(): Promise<Identity> {
+    return {
+      name: process.env.GIT_COMMITTER_NAME || (await this.setting("user.name")) || "patchlab",
+      email: process.env.GIT_COMMITTER_EMAIL || (await this.setting("user.email")) || "patchlab@localhost",
+    };
+  }
+
+  /** `git`, able to commit on a host that has no identity. */
+  async committer(): Promise<Git> {
+    const { name, email } = await this.identity();
+    return this.git.with({
+      GIT_AUTHOR_NAME: name,
+      GIT_AUTHOR_EMAIL: email,
+      GIT_COMMITTER_NAME: name,
+      GIT_COMMITTER_EMAIL: email,
+    });
+  }
+}

@@ -1,0 +1,42 @@
+# Writes a pack of the agent's work to stdout, and "patchlab KEY VALUE" lines about it to stderr.
+# The agent may still be running, so its index, HEAD and files stay as they are.
+set -eu
+folder=$1 message=$2 name=$3 email=$4
+shift 4
+export LC_ALL=C GIT_AUTHOR_NAME="$name" GIT_AUTHOR_EMAIL="$email" GIT_COMMITTER_NAME="$name" GIT_COMMITTER_EMAIL="$email"
+git() { command git -c core.hooksPath=/dev/null -c core.safecrlf=false -c advice.addEmbeddedRepo=false "$@"; }
+
+cd "$folder"
+[ -e .git ] || git init --quiet
+export GIT_INDEX_FILE="$PWD/.git/patchlab-index.$$"
+trap 'rm -f "$GIT_INDEX_FILE"' EXIT
+[ ! -e .git/index ] || cp -p .git/index "$GIT_INDEX_FILE"
+
+# Exit code 1 means that some files were skipped. git names them.
+git add --all --ignore-errors || [ $? -eq 1 ]
+tree=$(git write-tree)
+head=$(git rev-parse --quiet --verify HEAD) || true
+tip=$head
+if [ "$tree" != "$(git log -1 --no-show-signature --format=%T 2>/dev/null)" ]; then
+  # The same uncommitted work must give the same commit every time.
+  tip=$(git for-each-ref --format='%(tree) %(parent) %(objectname)' refs/patchlab/uncommitted)
+  if [ "${tip% *}" = "$tree $head" ]; then
+    tip=${tip##* }
+  else
+    tip=$(git commit-tree --no-gpg-sign ${head:+-p "$head"} -m "$message" "$tree")
+    git update-ref refs/patchlab/uncommitted "$tip"
+  fi
+fi
+
+{
+  echo "patchlab head $head"
+  echo "patchlab tip $tip"
+  git for-each-ref --no-merged="$tip" --format='patchlab aside %(refname)' refs/heads refs/stash
+  [ ! -d .git/worktrees ] || git worktree list --porcelain | sed -n '2,$s/^worktree /patchlab worktree /p'
+} >&2
+{
+  echo "$tip"
+  for known; do
+    if git cat-file -e "$known" 2>/dev/null; then echo "^$known"; fi
+  done
+} | git pack-objects --revs --stdout --quiet --delta-base-offset

@@ -1,0 +1,159 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { PatchlabError } from "../support/errors.ts";
+import { readText } from "../support/files.ts";
+import { historyBoundary } from "./history.ts";
+import { ignoreRules } from "./ignore-rules.ts";
+import { withLfsContent } from "./lfs.ts";
+import { foldersAbove, type GitPath, toText } from "./paths.ts";
+import type { Repository } from "./repository.ts";
+import { holdsLogin, judgeBy, MAY_HOLD_LOGIN, type Scope, type Verdict } from "./scope.ts";
+import { diffTrees, type Entry, editTree, listTree, removalOf, SUBMODULE } from "./trees.ts";
+import { localChanges, treeWith } from "./working-tree.ts";
+
+/** Where the agent starts, on both sides. */
+export interface Baseline {
+  /** The host's HEAD, or a commit on top of it with the user's uncommitted edits. The branch starts here. */
+  readonly commit: string;
+  /** The same as the container has it: without hidden files, with the content of submodules and LFS files. */
+  readonly innerCommit: string;
+  /** Where the container's history is cut off. */
+  readonly shallow: readonly string[];
+  readonly ignoreRules: string;
+}
+
+export interface Snapshot {
+  readonly baseline: Baseline;
+  readonly fileCount: number;
+  readonly withheld: readonly string[];
+  /** Submodules that are not checked out, and untracked repositories. */
+  readonly skipped: readonly string[];
+}
+
+export const SNAPSHOT_MESSAGE =
+  "Snapshot of uncommitted changes\n\nThe sandbox started here. It is not the agent's work.\n";
+
+/** Captures HEAD and the uncommitted files that `scope` admits. The host's tree, index and refs do not change. */
+export async function takeSnapshot(repository: Repository, head: string, scope: Scope): Promise<Snapshot> {
+  const walk = new Walk(repository, scope);
+  const [git, { tree, isDirty }] = await Promise.all([repository.committer(), walk.capture("", head)]);
+  const [commit, entries] = await Promise.all([
+    isDirty ? git.commitTree(tree, [head], SNAPSHOT_MESSAGE) : head,
+    listTree(git, tree),
+  ]);
+  const { admitted, hidden } = await walk.divide(entries);
+  const expanded = [...(await walk.expandSubmodules(admitted)), ...(await withLfsContent(repository, admitted))];
+  if (admitted.length === 0 && (hidden.length > 0 || scope.sources[0])) throw nothingToCopy();
+
+  const edits = [...hidden.map(removalOf), ...expanded];
+  const innerTree = edits.length > 0 ? await editTree(git, tree, edits) : tree;
+  const parents = hidden.length > 0 ? [] : [commit];
+  const isHidden = (path: GitPath): boolean =>
+    walk.judge(path) !== "admitted" || (!scope.includeSecrets && MAY_HOLD_LOGIN.test(path));
+  const [innerCommit, shallow, rules] = await Promise.all([
+    innerTree === tree ? commit : git.commitTree(innerTree, parents, "Start of the sandbox\n"),
+    hidden.length > 0 ? [] : historyBoundary(repository, commit, isHidden),
+    ignoreRules(repository, ignoreFilesAbove(admitted, hidden)),
+  ]);
+  return {
+    baseline: { commit, innerCommit, shallow, ignoreRules: rules },
+    fileCount: admitted.length,
+    withheld: [...walk.withheld].map(toText).sort(),
+    skipped: walk.skipped.map(toText),
+  };
+}
+
+/** The files whose state on the host is in none of the commits that the sandbox has had. */
+export async function changesMissingFromSandbox(
+  repository: Repository,
+  scope: Scope,
+  commits: readonly string[],
+): Promise<string[]> {
+  const walk = new Walk(repository, scope);
+  const { tree } = await walk.capture("", "HEAD");
+  const differences = await Promise.all([...new Set(commits)].map((commit) => diffTrees(repository.git, commit, tree)));
+  const everywhere = differences
+    .map((changes) => new Set(changes.map(({ path }) => path)))
+    .reduce((a, b) => a.intersection(b));
+  return [...everywhere].filter((path) => walk.judge(path) === "admitted").map(toText);
+}
+
+/** Goes through a repository and its submodules, noting what it leaves out. */
+class Walk {
+  readonly judge: (path: GitPath) => Verdict;
+  readonly withheld = new Set<GitPath>();
+  readonly skipped: GitPath[] = [];
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly scope: Scope,
+  ) {
+    this.judge = judgeBy(scope);
+  }
+
+  /** The working state of the repository at `prefix`. Hidden files keep their committed version. */
+  async capture(prefix: GitPath, head: string): Promise<{ tree: string; isDirty: boolean }> {
+    const git = this.repository.git.in(join(this.repository.root, toText(prefix)));
+    const [changes, headTree] = await Promise.all([
+      localChanges(git, prefix ? [] : this.scope.sources),
+      git.treeOf(head),
+    ]);
+    const { admitted } = await this.divide(changes, prefix);
+    this.skipped.push(...admitted.filter(({ kind }) => kind === "nested repository").map(({ path }) => prefix + path));
+    const tree = admitted.length > 0 ? await treeWith(git, head, admitted) : headTree;
+    return { tree, isDirty: tree !== headTree };
+  }
+
+  async divide<T extends { path: GitPath }>(items: readonly T[], prefix = ""): Promise<{ admitted: T[]; hidden: T[] }> {
+    const [admitted, hidden]: [T[], T[]] = [[], []];
+    for (const item of items) {
+      const path = prefix + item.path;
+      let verdict = this.judge(path);
+      if (verdict === "admitted" && MAY_HOLD_LOGIN.test(path) && (await this.holdsLogin(path))) verdict = "secret";
+      if (verdict === "secret") this.withheld.add(path);
+      (verdict === "admitted" ? admitted : hidden).push(item);
+    }
+    return { admitted, hidden };
+  }
+
+  /** The edits that replace each checked-out submodule among `entries` with its files. */
+  async expandSubmodules(entries: readonly Entry[]): Promise<Entry[]> {
+    const edits: Entry[][] = [];
+    for (const submodule of entries.filter(({ mode }) => mode === SUBMODULE)) {
+      const folder = join(this.repository.root, toText(submodule.path));
+      if (!existsSync(join(folder, ".git"))) {
+        this.skipped.push(submodule.path);
+        continue;
+      }
+      const query = ["rev-parse", "--path-format=absolute", "--git-path", "objects"];
+      await this.repository.borrowObjectsFrom(await this.repository.host.in(folder).text(query));
+      const { tree } = await this.capture(`${submodule.path}/`, "HEAD");
+      const listed = await listTree(this.repository.git, tree);
+      const { admitted } = await this.divide(
+        listed.map((file) => ({ ...file, path: `${submodule.path}/${file.path}` })),
+      );
+      const files = admitted.filter(({ mode }) => mode !== SUBMODULE);
+      edits.push([removalOf(submodule)], files, await this.expandSubmodules(admitted));
+    }
+    return edits.flat();
+  }
+
+  private async holdsLogin(path: GitPath): Promise<boolean> {
+    return !this.scope.includeSecrets && holdsLogin((await readText(join(this.repository.root, toText(path)))) ?? "");
+  }
+}
+
+function ignoreFilesAbove(admitted: readonly Entry[], hidden: readonly Entry[]): string[] {
+  const ignoreFiles = hidden.filter(({ path }) => /(^|\/)\.gitignore$/.test(path));
+  if (ignoreFiles.length === 0) return [];
+  const folders = new Set(admitted.flatMap(({ path }) => foldersAbove(path)));
+  return ignoreFiles
+    .filter(({ path }) => foldersAbove(path).every((f) => folders.has(f)))
+    .map(({ path }) => toText(path));
+}
+
+function nothingToCopy(): PatchlabError {
+  return new PatchlabError("No file would reach the sandbox", {
+    hints: ["Check --include and --exclude, and that git does not ignore the source folder"],
+  });
+}

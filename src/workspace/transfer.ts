@@ -1,0 +1,95 @@
+// Git objects cross between host and container as packs.
+import { messageOf, PatchlabError } from "../support/errors.ts";
+import { type Runner, shellScript } from "../support/runner.ts";
+import type { Repository } from "./repository.ts";
+import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
+import collectScript from "./scripts/collect.sh" with { type: "text" };
+import sealScript from "./scripts/seal.sh" with { type: "text" };
+import type { Baseline } from "./snapshot.ts";
+
+/** A repository's copy in a container. */
+export interface Copy {
+  readonly container: Runner;
+  readonly path: string;
+}
+
+export interface Checkout {
+  readonly baseline: Baseline;
+  /** The inner baseline, or earlier work on top of it. */
+  readonly tip: string;
+  readonly branch: string;
+  /** Folders that must exist even when they hold no file. */
+  readonly folders: readonly string[];
+}
+
+/** What the container reports. Checked for form only: the container is not trusted. */
+export interface Received {
+  readonly head: string;
+  /** `head`, or one more commit with what the agent left uncommitted. */
+  readonly tip: string;
+  /** Descriptions of work that is not in `tip`. */
+  readonly leftInside: readonly string[];
+}
+
+/** Where `checkout.sh` marks the baseline in the container. */
+export const INNER_BASELINE_REF = "refs/patchlab/baseline";
+
+const LARGEST_PACK_BYTES = 4 * 1024 ** 3;
+
+export async function sendCheckout(repository: Repository, copy: Copy, checkout: Checkout): Promise<void> {
+  const { baseline, tip, branch, folders } = checkout;
+  const { name, email } = await repository.identity();
+  const objectFormat = tip.length === 64 ? "sha256" : "sha1";
+  const commits = [baseline.innerCommit, tip, baseline.shallow.join("\n")];
+  const args = [copy.path, objectFormat, branch, ...commits, name, email, baseline.ignoreRules];
+  const script = shellScript(checkoutScript, ...args, ...folders.map((folder) => folder || "."));
+  const revisions = [...baseline.shallow.map((commit) => `--shallow ${commit}`), baseline.innerCommit, tip];
+  // Stored deltas are reused. Searching for new ones costs more than sending the bytes.
+  const pack = ["pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset", "--window=0"];
+  await repository.git.pipe(pack, { input: `${revisions.join("\n")}\n` }, (input) =>
+    copy.container.text(script, { input }),
+  );
+}
+
+/** Brings the container's commits into the store, through fsck. `known` commits are not sent again. */
+export async function receiveWork(
+  repository: Repository,
+  copy: Copy,
+  known: readonly string[],
+  message: string,
+): Promise<Received> {
+  const { name, email } = await repository.identity();
+  const script = shellScript(collectScript, copy.path, message, name, email, ...new Set(known));
+  const check = ["index-pack", "--stdin", "--strict", `--max-input-size=${LARGEST_PACK_BYTES}`];
+  const report = await copy.container.pipe(script, {}, (input) =>
+    repository.git.text(check, { input }).catch((cause) => {
+      throw new PatchlabError(`git refused the sandbox's objects: ${messageOf(cause)}`, {
+        hints: ["The work is still in the container. Remove the cause there, with: patchlab shell"],
+      });
+    }),
+  );
+  return parseReport(report);
+}
+
+/** Commits inside the container what `receiveWork` found uncommitted, unless the agent is in the middle of something. */
+export async function sealWork({ container, path }: Copy, { head, tip }: Received): Promise<void> {
+  if (head !== tip) await container.attempt(shellScript(sealScript, path, head, tip));
+}
+
+function parseReport(report: string): Received {
+  const values = (pattern: RegExp): string[] => [...report.matchAll(pattern)].map(([, value = ""]) => value);
+  const [tip] = values(/^patchlab tip ([0-9a-f]{40}|[0-9a-f]{64})$/gm);
+  if (!tip) throw new PatchlabError("The container did not report its work");
+  return {
+    tip,
+    head: values(/^patchlab head ([0-9a-f]*)$/gm)[0] ?? "",
+    leftInside: [
+      ...values(/^patchlab aside (.*)$/gm).map((ref) => ref.replace("refs/heads/", "branch ").replace("refs/", "a ")),
+      ...values(/^patchlab worktree (.*)$/gm).map((path) => `worktree ${path}`),
+      ...values(/^error: unable to index file '(.*)'$/gm).map((path) =>
+        path.endsWith("/") ? `nested repository ${path.slice(0, -1)}` : `unreadable file ${path}`,
+      ),
+      ...values(/^warning: could not open directory '(.*)'/gm).map((path) => `unreadable folder ${path}`),
+    ],
+  };
+}

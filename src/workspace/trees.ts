@@ -1,0 +1,70 @@
+import type { Git } from "./git.ts";
+import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
+
+export const ABSENT = "000000";
+export const SUBMODULE = "160000";
+
+/** A file in a tree. As a change, the mode `ABSENT` removes it. */
+export interface Entry {
+  readonly mode: string;
+  readonly oid: string;
+  readonly path: GitPath;
+}
+
+export function isRegularFile({ mode }: Entry): boolean {
+  return mode.startsWith("100");
+}
+
+export function removalOf(entry: Entry): Entry {
+  return { ...entry, mode: ABSENT };
+}
+
+export async function listTree(git: Git, tree: string): Promise<Entry[]> {
+  return splitRecords(await git.bytes(["ls-tree", "-r", "-z", "--full-tree", tree])).map((record) => {
+    const tab = record.indexOf("\t");
+    return {
+      mode: record.slice(0, 6),
+      oid: record.slice(record.indexOf(" ", 7) + 1, tab),
+      path: record.slice(tab + 1),
+    };
+  });
+}
+
+const RAW_DIFF = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
+
+/** The changes that turn one tree into another. */
+export async function diffTrees(git: Git, from: string, to: string): Promise<Entry[]> {
+  return parseRawDiffs(await git.bytes([...RAW_DIFF, from, to])).get("") ?? [];
+}
+
+/** The changes from `base` to each commit, in one run of git. */
+export async function diffCommits(git: Git, base: string, commits: readonly string[]): Promise<Map<string, Entry[]>> {
+  const input = commits.map((commit) => `${commit} ${base}\n`).join("");
+  return parseRawDiffs(await git.bytes([...RAW_DIFF, "--always", "--stdin"], { input }));
+}
+
+export async function editTree(git: Git, tree: string, changes: readonly Entry[]): Promise<string> {
+  return git.withIndex(tree, async (indexed) => {
+    // Removals go first, so that a file can take a folder's place.
+    const ordered = changes.toSorted((a, b) => Number(b.mode === ABSENT) - Number(a.mode === ABSENT));
+    const input = joinRecords(ordered.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`));
+    await indexed.text(["update-index", "-z", "--index-info"], { input });
+    return indexed.text(["write-tree"]);
+  });
+}
+
+function parseRawDiffs(output: Buffer): Map<string, Entry[]> {
+  let changes: Entry[] = [];
+  const byCommit = new Map([["", changes]]);
+  const records = splitRecords(output).values();
+  for (const record of records) {
+    if (record.startsWith(":")) {
+      const [, mode = "", , oid = ""] = record.split(" ");
+      changes.push({ mode, oid, path: records.next().value ?? "" });
+    } else {
+      changes = [];
+      byCommit.set(record, changes);
+    }
+  }
+  return byCommit;
+}

@@ -1,0 +1,39 @@
+import type { Git } from "./git.ts";
+import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
+
+export interface LocalChange {
+  readonly path: GitPath;
+  readonly kind: "edited" | "removed" | "untracked" | "unmerged" | "nested repository";
+}
+
+/** How the working tree differs from HEAD, staged or not, in the given folders or everywhere. */
+export async function localChanges(git: Git, folders: readonly string[] = []): Promise<LocalChange[]> {
+  const flags = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+  const pathspecs = folders.includes("") ? [] : folders.map((folder) => `:(literal)${folder}`);
+  return splitRecords(await git.bytes(["status", ...flags, "--", ...pathspecs])).map((record) => ({
+    path: record.slice(3),
+    kind: kindOf(record.slice(0, 2), record.slice(3)),
+  }));
+}
+
+/** The tree of `head` with those changes, built without the user's index. */
+export async function treeWith(git: Git, head: string, changes: readonly LocalChange[]): Promise<string> {
+  const removed = changes.filter(({ kind }) => kind === "removed");
+  const present = changes.filter(({ kind }) => kind !== "removed" && kind !== "nested repository");
+  if (removed.length + present.length === 0) return git.treeOf(head);
+  return git.withIndex(head, async (indexed) => {
+    const update = async (flags: string[], batch: readonly LocalChange[]): Promise<void> => {
+      const input = joinRecords(batch.map(({ path }) => path));
+      if (batch.length > 0) await indexed.text(["update-index", ...flags, "-z", "--stdin"], { input });
+    };
+    await update(["--force-remove"], removed);
+    await update(["--add", "--remove", "--replace"], present);
+    return indexed.text(["write-tree"]);
+  });
+}
+
+function kindOf(code: string, path: GitPath): LocalChange["kind"] {
+  if (code === "??") return path.endsWith("/") ? "nested repository" : "untracked";
+  if (/U|AA|DD/.test(code)) return "unmerged";
+  return code.includes("D") ? "removed" : "edited";
+}
