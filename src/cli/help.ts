@@ -1,7 +1,7 @@
 import { type CommandDef, renderUsage } from "citty";
 import { usesColour } from "../support/log.ts";
 import type { Command } from "./command.ts";
-import { COMMON_FLAGS } from "./parse.ts";
+import { aliasesOf, COMMON_FLAGS } from "./parse.ts";
 
 /** `path` is the words that name the command, such as `["patchlab", "create"]`. */
 export async function renderHelp(path: readonly string[], command: Command): Promise<string> {
@@ -11,7 +11,8 @@ export async function renderHelp(path: readonly string[], command: Command): Pro
   ]);
   const args = Object.entries({ ...command.args, ...COMMON_FLAGS }).map(([name, parameter]) => [
     name,
-    { required: false, ...parameter },
+    // citty prints every alias with one dash.
+    { required: false, ...parameter, alias: aliasesOf(parameter).filter((alias) => alias.length === 1) },
   ]);
   const usage = await renderUsage({
     meta: { name: path.join(" "), description: command.description },

@@ -94,7 +94,7 @@ function flagsOf(parameters: Parameters): [string, Parameter][] {
   return Object.entries(parameters).filter(([, parameter]) => parameter.type !== "positional");
 }
 
-function aliasesOf(flag: Parameter): string[] {
+export function aliasesOf(flag: Parameter): string[] {
   return "alias" in flag ? [flag.alias ?? []].flat() : [];
 }
 

@@ -1,0 +1,65 @@
+import { type Applied, applyWork } from "../sandbox/apply.ts";
+import { findSandbox } from "../sandbox/find.ts";
+import { PatchlabError, UsageError } from "../support/errors.ts";
+import { log, print } from "../support/log.ts";
+import { nameList, plural } from "../support/text.ts";
+import { applyPatchFile } from "../workspace/patch.ts";
+import { command } from "./command.ts";
+import { withCollectedWork } from "./shared/work-report.ts";
+
+const MODES = { commit: "merge", squash: "squash" } as const;
+
+export default command({
+  description: "Bring the agent's work to the current branch, or apply a patch file to a folder",
+  examples: [
+    "patchlab apply",
+    "patchlab apply 3f2a --merge=squash --dry-run",
+    "patchlab apply ../other-clone work.patch",
+  ],
+  args: {
+    target: { type: "positional", description: "A sandbox's id or the start of it; with a patch file, a folder" },
+    "patch-file": { type: "positional", description: "A patch to apply to that folder's files" },
+    merge: {
+      type: "enum",
+      options: ["commit", "squash"],
+      bare: "commit",
+      joinedOnly: true,
+      description: "Make a merge commit (--merge) or one commit (--merge=squash) instead of repeating each commit",
+    },
+    "dry-run": { type: "boolean", description: "Say what would happen, and change nothing" },
+    force: { type: "boolean", description: "No effect: apply asks no question" },
+  },
+  async run({ target, "patch-file": patchFile, merge, "dry-run": dryRun }) {
+    if (target !== undefined && patchFile !== undefined) {
+      if (merge) throw new UsageError("--merge does not apply to a patch file", "For a squash, write --merge=squash");
+      const stat = await applyPatchFile(target, patchFile, dryRun);
+      return print(stat ? `${dryRun ? "Would apply" : "Applied"} ${patchFile}\n${stat}` : "The patch is empty");
+    }
+    const sandbox = await findSandbox(target);
+    const mode = merge ? MODES[merge] : "commits";
+    report(await withCollectedWork(sandbox, () => applyWork(sandbox, sandbox.members[0], mode, dryRun)), dryRun);
+  },
+});
+
+function report({ root, plan }: Applied, dryRun: boolean): void {
+  if (!plan) {
+    print(`Nothing to apply: ${root} has all of the agent's work`);
+    return;
+  }
+  const { application, sharedFiles, conflicts, stat } = plan;
+  const result =
+    application.outcome === "committed"
+      ? `${dryRun ? "Would add" : "Added"} ${plural(plan.commitCount, "commit")} to the current branch of ${root}`
+      : `${dryRun ? "Would merge" : "Merged"} the work into the working tree of ${root}, without committing`;
+  print(`${result}\n${stat}`);
+  if (sharedFiles.length > 0) log.info(`That is because you have uncommitted edits in ${nameList(sharedFiles)}`);
+  if (plan.squashedInstead) log.info("The agent's commits do not apply one by one, so they are squashed");
+  if (application.outcome !== "conflicts") return;
+
+  const names = nameList(conflicts, Number.POSITIVE_INFINITY);
+  if (dryRun) throw new PatchlabError(`There would be conflicts in ${names}`);
+  const advice = sharedFiles.length > 0 ? "" : ", then git add and git commit; or undo this with: git reset --merge";
+  throw new PatchlabError(`Conflicts in ${names}`, {
+    hints: [`Resolve the marked lines${advice}`, "A binary file keeps your version. The agent's stays on its branch."],
+  });
+}

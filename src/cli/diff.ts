@@ -1,0 +1,23 @@
+import { findSandbox } from "../sandbox/find.ts";
+import { log, print } from "../support/log.ts";
+import { diffCommand, diffStat } from "../workspace/patch.ts";
+import { command } from "./command.ts";
+import { printDiff } from "./shared/print-diff.ts";
+import { SANDBOX_ID } from "./shared/values.ts";
+import { withCollectedWork } from "./shared/work-report.ts";
+
+export default command({
+  description: "Show what the agent has changed",
+  examples: ["patchlab diff", "patchlab diff 3f2a --stat"],
+  args: { id: SANDBOX_ID, stat: { type: "boolean", description: "Show only the files and their counts" } },
+  async run({ id, stat }) {
+    const sandbox = await findSandbox(id);
+    // A pager may hold the output for long, so it is printed after the lock is freed.
+    for (const { repository, record } of await withCollectedWork(sandbox, async () => sandbox.members)) {
+      const range = [record.baseline.commit, record.work.tip] as const;
+      if (range[0] === range[1]) log.info(`No changes in ${record.root}`);
+      else if (stat) print(await diffStat(repository.git, ...range));
+      else await printDiff(repository.git, diffCommand(...range));
+    }
+  },
+});

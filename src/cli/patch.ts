@@ -1,0 +1,25 @@
+import { findSandbox } from "../sandbox/find.ts";
+import { log } from "../support/log.ts";
+import { patchCommand } from "../workspace/patch.ts";
+import { command } from "./command.ts";
+import { printDiff } from "./shared/print-diff.ts";
+import { SANDBOX_ID } from "./shared/values.ts";
+import { withCollectedWork } from "./shared/work-report.ts";
+
+export default command({
+  description: "Write the agent's work as a patch",
+  examples: ["patchlab patch -o work.patch", "patchlab patch 3f2a | git -C ../other-clone apply"],
+  args: {
+    id: SANDBOX_ID,
+    output: { type: "string", alias: "o", valueHint: "FILE", description: "Write to this file instead of stdout" },
+  },
+  async run({ id, output }) {
+    const sandbox = await findSandbox(id);
+    const { repository, record } = await withCollectedWork(sandbox, async () => sandbox.members[0]);
+    if (record.baseline.commit === record.work.tip) log.info("The agent has changed nothing, so the patch is empty");
+    const args = patchCommand(record.baseline.commit, record.work.tip);
+    if (output === undefined || output === "-") return printDiff(repository.git, args);
+    await Bun.write(output, await repository.git.bytes(args));
+    log.info(`Wrote ${output}`);
+  },
+});

@@ -1,0 +1,25 @@
+import { UsageError } from "../../support/errors.ts";
+
+export const SANDBOX_ID = {
+  type: "positional",
+  description: "The sandbox's id or the start of it; by default, the only one of this repository",
+} as const;
+
+export const JSON_FLAG = { type: "boolean", description: "Print JSON" } as const;
+
+const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const LONGEST_MS = 24 * 86_400_000;
+
+/** `90`, `90s`, `1.5m` or `1h30m`, in milliseconds. A bare number is seconds. */
+export function parseDuration(flag: string, text: string): number {
+  const spelled = /^[\d.]+$/.test(text) ? `${text}s` : text;
+  const parts = [...spelled.matchAll(/(\d+(?:\.\d+)?)(ms|[smhd])/gy)];
+  const total = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  if (parts.map(([part]) => part).join("") === spelled && total >= 1 && total <= LONGEST_MS) return Math.round(total);
+  throw new UsageError(`${flag} takes a duration of up to 24 days, such as 90s, 10m or 1h30m, but got "${text}"`);
+}
+
+export function parsePort(flag: string, text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 65535) return Number(text);
+  throw new UsageError(`${flag} takes a port from 1 to 65535, but got "${text}"`);
+}

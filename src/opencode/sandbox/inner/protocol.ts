@@ -1,0 +1,32 @@
+// What the host and the helper in the container say to each other.
+import type { Fingerprint } from "../../../support/fingerprints.ts";
+
+export type Entries = Readonly<Record<string, unknown>>;
+
+export interface ActivateRequest {
+  readonly task: "activate";
+  readonly isVersion2: boolean;
+  readonly accounts: Entries;
+  readonly mcp: Entries;
+  /** Programs to look for. */
+  readonly commands: readonly string[];
+  readonly workingFolder: string;
+  readonly modelUrl?: string;
+}
+
+export interface ActivateReply {
+  readonly missingCommands: readonly string[];
+  /** Why the model's server cannot be reached. */
+  readonly connectionFailure?: string;
+}
+
+export interface SaveRequest {
+  readonly task: "save";
+  readonly sinceMs: number;
+  readonly fingerprints: readonly Fingerprint[];
+}
+
+/** Paths from the container's home. */
+export const DATA_FOLDER = ".local/share/opencode";
+export const DATABASE = `${DATA_FOLDER}/opencode.db`;
+export const TURN_LOG = ".patchlab/turns.json";

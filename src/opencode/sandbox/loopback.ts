@@ -1,0 +1,41 @@
+import type { Route } from "../../tools/tool.ts";
+
+const LOOPBACK_URL =
+  /\b(https?|wss?):\/\/([^\s/@"]*@)?(localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?::(\d{1,5}))?(?![\w.:{-])/gi;
+
+/** Providers that OpenCode looks for on loopback when the config gives no URL. */
+const DEFAULT_PORTS = new Map(
+  Object.entries({
+    ollama: 11434,
+    lmstudio: 1234,
+    vllm: 8000,
+    "atomic-chat": 1337,
+    "privatemode-ai": 8080,
+    lynkr: 8081,
+  }),
+);
+
+export function defaultLoopbackUrl(provider: string): string | undefined {
+  const port = DEFAULT_PORTS.get(provider);
+  return port === undefined ? undefined : `http://localhost:${port}/v1`;
+}
+
+export function findLoopbackUrls(text: string): { host: string; port: number }[] {
+  return [...text.matchAll(LOOPBACK_URL)]
+    .map(([, scheme = "", , host = "", port]) => ({
+      host: host.replace("0.0.0.0", "127.0.0.1").replace(/[[\]]/g, "").toLowerCase(),
+      port: portOf(scheme, port),
+    }))
+    .filter(({ port }) => port > 0 && port < 65536);
+}
+
+export function routeLoopbackUrls(text: string, route: Route): string {
+  return text.replace(LOOPBACK_URL, (url, scheme: string, user: string | undefined, _host, port?: string) => {
+    const address = route(portOf(scheme, port));
+    return address ? `${scheme}://${user ?? ""}${address}` : url;
+  });
+}
+
+function portOf(scheme: string, port: string | undefined): number {
+  return port ? Number(port) : /^(https|wss)$/i.test(scheme) ? 443 : 80;
+}

@@ -1,0 +1,18 @@
+import * as v from "valibot";
+import { mapping } from "../../support/yaml.ts";
+
+const VariableName = v.pipe(
+  v.string(),
+  v.regex(/^[A-Za-z_]\w*$/, "a variable's name is letters, digits and underscores"),
+);
+
+/** `tool_configuration.opencode` in `configuration.yaml`. */
+export const OpenCodeSettings = mapping({
+  copy_host_configuration: v.optional(v.boolean(), true),
+  copy_host_auth: v.optional(v.boolean(), true),
+  proxy_local_models: v.optional(v.boolean(), true),
+  handoff: v.optional(v.boolean(), true),
+  environment: v.optional(v.record(VariableName, v.string()), {}),
+});
+
+export type OpenCodeSettings = v.InferOutput<typeof OpenCodeSettings>;

@@ -1,0 +1,82 @@
+// Everything about a session that can be learnt on the host, read once.
+import { posix } from "node:path";
+import * as v from "valibot";
+import type { Environment } from "../../support/process.ts";
+import type { SessionRequest } from "../../tools/tool.ts";
+import type { JsonObject } from "../config-text.ts";
+import { forwardedVariables } from "./environment.ts";
+import { HostConfig, RECENT_MODELS } from "./host-config.ts";
+import { CONFIG_NAMES, type Layer, mergeConfigs, projectFolders, projectLayers } from "./layers.ts";
+import { type Logins, NO_LOGINS, readHostLogins } from "./logins.ts";
+import { type ChosenModel, chooseModel, modelServer, namedProviders } from "./models.ts";
+import { type Choices, parseChoices } from "./passthrough.ts";
+import type { OpenCodeSettings } from "./settings.ts";
+
+export interface Survey {
+  readonly isVersion2: boolean;
+  readonly request: SessionRequest;
+  readonly choices: Choices;
+  readonly host: HostConfig;
+  readonly layers: readonly Layer[];
+  /** The layers, merged. */
+  readonly config: JsonObject;
+  readonly logins: Logins;
+  /** The providers that the user's own config or flags name. */
+  readonly ownProviders: readonly string[];
+  readonly variables: Readonly<Record<string, string>>;
+  readonly model?: ChosenModel;
+  readonly modelUrl?: string;
+  readonly isModelUrlCertain: boolean;
+  readonly otherTexts: readonly string[];
+}
+
+const PROJECT_FILE = /(^|\/)(opencode\.jsonc?|\.opencode\/agents?\/.+\.md)$/;
+const RecentModels = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ recent: v.array(v.object({ providerID: v.string(), modelID: v.string() })) }),
+);
+
+export async function survey(
+  request: SessionRequest,
+  settings: OpenCodeSettings,
+  isVersion2: boolean,
+  env: Environment = process.env,
+): Promise<Survey> {
+  const choices = parseChoices(request.launch);
+  const host = new HostConfig({ ...settings.environment, ...env });
+  const folders = projectFolders(request.project.folder);
+  const projectPaths = folders.flatMap((folder) =>
+    [...CONFIG_NAMES, ".opencode"].map((name) => posix.join(folder, name)),
+  );
+  const [projectFiles, logins] = await Promise.all([
+    request.project.readFiles(projectPaths, PROJECT_FILE),
+    settings.copy_host_auth ? readHostLogins(env, isVersion2) : NO_LOGINS,
+    settings.copy_host_configuration ? host.read() : undefined,
+  ]);
+
+  const layers = [...host.lower, ...projectLayers(projectFiles, folders), ...host.upper];
+  const config = mergeConfigs(layers.map(({ values }) => values));
+  const model = chooseModel(config, choices, request.conversation, recentModel(host));
+  const ownProviders = [
+    ...[...host.lower, ...host.upper].flatMap(({ values }) => namedProviders(values)),
+    ...(choices.model || model?.chosenBy === "recent use" ? [model?.provider ?? ""] : []),
+  ];
+  const needingVariables = ownProviders.filter((provider) => !logins.providers.includes(provider));
+  const variables = { ...settings.environment, ...forwardedVariables(env, host.documents, needingVariables) };
+  const server = model && modelServer(config, model, variables);
+  const baseUrls = Object.entries(variables).flatMap(([name, value]) => (name.endsWith("_BASE_URL") ? [value] : []));
+  return {
+    ...{ isVersion2, request, choices, host, layers, config, logins, ownProviders, variables, model },
+    modelUrl: server?.url,
+    isModelUrlCertain: server?.isCertain ?? false,
+    otherTexts: [...baseUrls, ...logins.providers],
+  };
+}
+
+/** The model last picked in the host's TUI. */
+function recentModel(host: HostConfig): string | undefined {
+  const parsed = v.safeParse(RecentModels, host.files.text(RECENT_MODELS));
+  const [latest] = parsed.success ? parsed.output.recent : [];
+  return latest && `${latest.providerID}/${latest.modelID}`;
+}

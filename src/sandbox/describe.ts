@@ -1,0 +1,78 @@
+// The JSON that `list` and `inspect` print. Scripts depend on it: add keys, and never change one.
+import { listContainers } from "../engine/container.ts";
+import { runningProxy } from "../proxy/control.ts";
+import { messageOf } from "../support/errors.ts";
+import { log } from "../support/log.ts";
+import { stateFolder } from "../support/paths.ts";
+import { STATE_LABEL } from "./provision.ts";
+import type { SandboxRecord } from "./record.ts";
+import type { Sandbox } from "./sandbox.ts";
+
+/** `working`: a session runs. `idle`: only the container does. `unknown`: the engine does not answer. */
+export type Status = "working" | "idle" | "stopped" | "no container" | "unknown";
+
+export interface Description
+  extends Pick<SandboxRecord, "id" | "createdAt" | "engine" | "tool" | "baseImage" | "image" | "sessions"> {
+  readonly status: Status;
+  readonly container: string;
+  readonly archive: string;
+  readonly conversation: NonNullable<SandboxRecord["conversation"]> | null;
+  readonly forwards: readonly { readonly port: number; readonly listenPort: number }[];
+  readonly repositories: readonly {
+    readonly root: string;
+    readonly sources: readonly string[];
+    readonly containerPath: string;
+    readonly branch: string;
+    readonly baseline: string;
+    readonly tip: string;
+    readonly withheld: readonly string[];
+    readonly refused: readonly string[];
+  }[];
+}
+
+export async function describeSandboxes(sandboxes: readonly Sandbox[]): Promise<Description[]> {
+  const engines = new Map<string, Promise<Map<string, string> | undefined>>();
+  const containersBeside = ({ container: { engine } }: Sandbox): Promise<Map<string, string> | undefined> => {
+    const key = JSON.stringify(engine.address);
+    const listing =
+      engines.get(key) ??
+      listContainers(engine, `${STATE_LABEL}=${stateFolder()}`).catch((error) => void log.warn(messageOf(error)));
+    engines.set(key, listing);
+    return listing;
+  };
+  return Promise.all(
+    sandboxes.map(async (sandbox) => describe(sandbox, statusOf(sandbox, await containersBeside(sandbox)))),
+  );
+}
+
+function statusOf(sandbox: Sandbox, containers: ReadonlyMap<string, string> | undefined): Status {
+  if (!containers) return "unknown";
+  const state = containers.get(sandbox.container.name);
+  if (state !== "running") return state ? "stopped" : "no container";
+  return sandbox.isBusyElsewhere() ? "working" : "idle";
+}
+
+async function describe({ record, container, archive }: Sandbox, status: Status): Promise<Description> {
+  const { id, createdAt, engine, tool, baseImage, image, sessions } = record;
+  const proxy = await runningProxy(archive.folder);
+  return {
+    ...{ id, status, createdAt, engine, tool, baseImage, image },
+    container: container.name,
+    archive: archive.folder,
+    conversation: record.conversation ?? null,
+    forwards: proxy?.forwards.map(({ port, listenPort }) => ({ port, listenPort })) ?? [],
+    repositories: record.repositories.map(({ root, scope, containerPath, baseline, work, withheld }) => ({
+      root,
+      sources: scope.sources,
+      containerPath,
+      branch: work.branch,
+      baseline: baseline.commit,
+      tip: work.tip,
+      withheld,
+      refused: work.refused,
+    })),
+    sessions: sessions.map((session) =>
+      session.status === "running" && status !== "working" ? { ...session, status: "interrupted" } : session,
+    ),
+  };
+}

@@ -1,0 +1,51 @@
+import { readdir } from "node:fs/promises";
+import { messageOf, PatchlabError, UsageError } from "../support/errors.ts";
+import { unlessMissing } from "../support/files.ts";
+import { log } from "../support/log.ts";
+import { stateFolder } from "../support/paths.ts";
+import { nameList } from "../support/text.ts";
+import { gitFolderOf } from "../workspace/repository.ts";
+import { Archive } from "./archive.ts";
+import { Sandbox } from "./sandbox.ts";
+
+const SEE_LIST = "See them all with: patchlab list";
+
+/** Oldest first. One that cannot be read is named, and does not hide the others. */
+export async function listSandboxes(prefix = ""): Promise<Sandbox[]> {
+  const names = (await unlessMissing(readdir(stateFolder()))) ?? [];
+  const records = await Promise.all(
+    names
+      .filter((name) => name.startsWith(prefix))
+      .map((name) => new Archive(name).read().then((record) => (record?.id === name ? [record] : []), warnAndSkip)),
+  );
+  return records
+    .flat()
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt))
+    .map((record) => new Sandbox(record));
+}
+
+/** By any unique prefix of its id, or else the only sandbox of the current repository. */
+export async function findSandbox(name: string | undefined): Promise<Sandbox> {
+  const prefix = name?.replace(/^patchlab[/-]/, "");
+  // An unset variable in a script must not pick a sandbox.
+  if (prefix === "") throw new UsageError("The sandbox id is empty", SEE_LIST);
+  const matches = prefix ? await listSandboxes(prefix) : await ofCurrentRepository();
+  const [only, ...others] = matches;
+  if (only && others.length === 0) return only;
+  if (only) {
+    const problem = prefix ? `Several sandboxes start with ${prefix}` : "This repository has several sandboxes";
+    throw new UsageError(`${problem}: ${nameList(matches.map(({ id }) => id))}`, `Name one. ${SEE_LIST}`);
+  }
+  if (prefix) throw new PatchlabError(`There is no sandbox ${prefix}`, { hints: [SEE_LIST] });
+  throw new PatchlabError("This folder has no sandbox", { hints: ["Start one with: patchlab create", SEE_LIST] });
+}
+
+async function ofCurrentRepository(): Promise<Sandbox[]> {
+  const [sandboxes, gitFolder] = await Promise.all([listSandboxes(), gitFolderOf(".")]);
+  return sandboxes.filter(({ record }) => record.repositories.some((repository) => repository.gitFolder === gitFolder));
+}
+
+function warnAndSkip(error: unknown): [] {
+  log.warn(messageOf(error));
+  return [];
+}

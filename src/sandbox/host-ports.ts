@@ -1,0 +1,45 @@
+import type { Opening } from "../proxy/control.ts";
+import { isListening } from "../proxy/relay.ts";
+import { canPrompt, confirm } from "../support/confirm.ts";
+import { PatchlabError } from "../support/errors.ts";
+import { log } from "../support/log.ts";
+import type { HostPort } from "../tools/tool.ts";
+import type { SandboxRecord } from "./record.ts";
+
+type Permits = Pick<SandboxRecord, "hostPorts" | "approvedPorts">;
+
+/** Asks about the ports that only the repository names. Returns every port that is now approved. */
+export async function approvePorts(named: readonly HostPort[], permits: Permits): Promise<number[]> {
+  const approved = new Set(permits.approvedPorts);
+  for (const { port, untrustedSource, servesModel } of named) {
+    // A resumed conversation names its model's port again, and is then not trusted.
+    if (!untrustedSource && servesModel) approved.add(port);
+    if (!untrustedSource || approved.has(port) || permits.hostPorts.includes(port)) continue;
+    const request = `${untrustedSource} asks for port ${port} of this machine`;
+    const remedy = `Allow it with --host-port ${port}`;
+    if (canPrompt() && (await confirm(`${request}. Let the sandbox reach it?`))) approved.add(port);
+    else if (servesModel) throw new PatchlabError(`${request}, for the model ${servesModel}`, { hints: [remedy] });
+    else log.warn(`${request}, which stays closed. ${remedy}`);
+  }
+  return [...approved];
+}
+
+export function portsToOpen(named: readonly HostPort[], { hostPorts, approvedPorts }: Permits): Opening[] {
+  const allowed = named.filter(({ port, untrustedSource }) => !untrustedSource || approvedPorts.includes(port));
+  return [...new Set([...allowed.map(({ port }) => port), ...hostPorts])]
+    .sort((a, b) => a - b)
+    .map((port) => ({
+      port,
+      host: named.find((candidate) => candidate.port === port)?.host ?? "localhost",
+      keepsNumber: hostPorts.includes(port),
+    }));
+}
+
+/** OpenCode would retry in silence for over a minute. */
+export async function requireModelServer(named: readonly HostPort[]): Promise<void> {
+  const server = named.find(({ servesModel }) => servesModel);
+  if (!server || (await isListening(server))) return;
+  throw new PatchlabError(`Nothing listens on ${server.host}:${server.port}, where ${server.servesModel} is served`, {
+    hints: ["Start the model's server, or choose another model with --model provider/model"],
+  });
+}

@@ -1,0 +1,70 @@
+// The format of `sandbox.json`. Every later release must read what this one writes.
+import * as v from "valibot";
+
+export const FORMAT_VERSION = 1;
+
+const Texts = v.pipe(v.array(v.string()), v.readonly());
+
+const RepositoryRecord = v.object({
+  root: v.string(),
+  gitFolder: v.string(),
+  containerPath: v.string(),
+  scope: v.object({ sources: Texts, include: Texts, exclude: Texts, includeSecrets: v.boolean() }),
+  withheld: Texts,
+  baseline: v.object({ commit: v.string(), innerCommit: v.string(), shallow: Texts, ignoreRules: v.string() }),
+  work: v.object({
+    innerTip: v.string(),
+    tip: v.string(),
+    branch: v.string(),
+    obstacle: v.optional(v.string()),
+    refused: Texts,
+    nestedRepositories: Texts,
+    leftInside: Texts,
+    leakedInto: Texts,
+  }),
+  applications: v.array(
+    v.object({
+      tip: v.string(),
+      head: v.string(),
+      outcome: v.picklist(["committed", "uncommitted", "conflicts"]),
+      before: v.string(),
+      after: v.string(),
+    }),
+  ),
+});
+
+const SessionRecord = v.object({
+  number: v.number(),
+  startedAt: v.string(),
+  endedAt: v.optional(v.string()),
+  status: v.picklist(["running", "completed", "failed", "interrupted", "timed out"]),
+  exitCode: v.optional(v.number()),
+  /** The first line of the prompt. */
+  task: v.optional(v.string()),
+});
+
+export const SandboxRecord = v.object({
+  formatVersion: v.literal(FORMAT_VERSION),
+  id: v.string(),
+  createdAt: v.string(),
+  engine: v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]),
+  tool: v.object({ name: v.string(), version: v.string(), packs: Texts }),
+  baseImage: v.string(),
+  image: v.string(),
+  home: v.string(),
+  /** False until the container has its files, so that a half-made one is never taken for the agent's work. */
+  isContainerFilled: v.boolean(),
+  repositories: v.tupleWithRest([RepositoryRecord], RepositoryRecord),
+  /** Opened in every session. */
+  hostPorts: v.array(v.number()),
+  /** Opened whenever something names them. */
+  approvedPorts: v.array(v.number()),
+  /** Of every credential that was ever staged. */
+  fingerprints: v.array(v.object({ start: v.string(), length: v.number(), sha256: v.string() })),
+  conversation: v.optional(v.object({ id: v.string(), agent: v.optional(v.string()), model: v.optional(v.string()) })),
+  sessions: v.array(SessionRecord),
+});
+
+export type SandboxRecord = v.InferOutput<typeof SandboxRecord>;
+export type RepositoryRecord = v.InferOutput<typeof RepositoryRecord>;
+export type SessionRecord = v.InferOutput<typeof SessionRecord>;

@@ -1,0 +1,101 @@
+import { existsSync } from "node:fs";
+import { posix } from "node:path";
+import { Container } from "../engine/container.ts";
+import { Engine } from "../engine/engine.ts";
+import { PatchlabError } from "../support/errors.ts";
+import { lock, tryLock } from "../support/lock.ts";
+import { log } from "../support/log.ts";
+import { Repository } from "../workspace/repository.ts";
+import type { Copy } from "../workspace/transfer.ts";
+import { Archive } from "./archive.ts";
+import type { RepositoryRecord, SandboxRecord } from "./record.ts";
+
+/** One of a sandbox's repositories, on both sides. */
+export interface Member {
+  readonly record: RepositoryRecord;
+  readonly repository: Repository;
+  readonly copy: Copy;
+  readonly refusedPatchPath: string;
+}
+
+export function containerName(id: string): string {
+  return `patchlab-${id}`;
+}
+
+export class Sandbox {
+  readonly id: string;
+  readonly archive: Archive;
+  readonly container: Container;
+  private holdsSession = false;
+
+  constructor(public record: SandboxRecord) {
+    this.id = record.id;
+    this.archive = new Archive(record.id);
+    this.container = new Container(new Engine(record.engine), containerName(record.id));
+  }
+
+  /** The first is where the agent starts. */
+  get members(): [Member, ...Member[]] {
+    const toMember = (record: RepositoryRecord, index: number): Member => ({
+      record,
+      repository: new Repository(record.root, this.archive.objects(index)),
+      copy: { container: this.container, path: record.containerPath },
+      refusedPatchPath: this.archive.refusedPatch(index),
+    });
+    const [first, ...others] = this.record.repositories;
+    return [toMember(first, 0), ...others.map((record, index) => toMember(record, index + 1))];
+  }
+
+  get workingFolder(): string {
+    const [{ containerPath, scope }] = this.record.repositories;
+    return posix.join(containerPath, scope.sources[0] ?? "");
+  }
+
+  /** Guards the record, the branches and the container's life. Held briefly, never while the agent works. */
+  async lock(): Promise<Disposable> {
+    const gone = new PatchlabError(`Sandbox ${this.id} has been destroyed`);
+    if (!existsSync(this.archive.folder)) throw gone;
+    using stack = new DisposableStack();
+    stack.use(await lock(this.archive.path("state.lock"), () => log.info(`Waiting for another command on ${this.id}`)));
+    const current = await this.archive.read();
+    if (!current) throw gone;
+    this.record = current;
+    return stack.move();
+  }
+
+  /** Held for as long as the agent runs, and freed by the kernel if we are killed. Take `lock` first. */
+  claimSession(): Disposable {
+    const held = tryLock(this.archive.path("session.lock"));
+    if (!held) {
+      throw new PatchlabError(`Sandbox ${this.id} has a session running`, {
+        hints: ["Wait for it to end, or stop it with Ctrl-C in its terminal"],
+      });
+    }
+    this.holdsSession = true;
+    return {
+      [Symbol.dispose]: () => {
+        this.holdsSession = false;
+        held[Symbol.dispose]();
+      },
+    };
+  }
+
+  /** Whether another patchlab process is running the agent. */
+  isBusyElsewhere(): boolean {
+    if (this.holdsSession || this.record.sessions.at(-1)?.status !== "running") return false;
+    using free = tryLock(this.archive.path("session.lock"));
+    return free === undefined;
+  }
+
+  requireRepositories(): void {
+    const missing = this.record.repositories.find(({ root }) => !existsSync(root));
+    if (!missing) return;
+    throw new PatchlabError(`The repository of sandbox ${this.id} is no longer at ${missing.root}`, {
+      hints: [`Move it back, or give the sandbox up with: patchlab destroy ${this.id} --force`],
+    });
+  }
+
+  save(): Promise<void> {
+    return this.archive.write(this.record);
+  }
+}

@@ -1,0 +1,10 @@
+# Runs a command in a folder, with the sandbox's variables and a mark by which stop.sh finds its processes.
+folder=$1
+export PATCHLAB_RUN="$2"
+shift 2
+# shellcheck disable=SC1091
+. "$HOME/.patchlab/environment"
+# The engine may have given the container a web proxy, which knows neither the host nor our loopback.
+export NO_PROXY="${NO_PROXY:+$NO_PROXY,}host.patchlab.internal,localhost,127.0.0.1"
+export no_proxy="$NO_PROXY"
+mkdir -p "$folder" && cd "$folder" && exec "$@"

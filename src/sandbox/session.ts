@@ -1,0 +1,69 @@
+import { ExitCode } from "../support/errors.ts";
+import { guardTerminal } from "../support/terminal.ts";
+import type { Setup, Tool, TurnEvent, TurnRequest } from "../tools/tool.ts";
+import { closeSession } from "./collect.ts";
+import type { SessionRecord } from "./record.ts";
+import type { Sandbox } from "./sandbox.ts";
+import { AGENT_MARK, Workplace } from "./workplace.ts";
+
+/** A sandbox whose container is equipped, claimed for one session until it is disposed of. */
+export interface ReadySandbox extends Disposable {
+  readonly sandbox: Sandbox;
+  readonly tool: Tool;
+  readonly setup: Setup;
+}
+
+export interface Agent {
+  /** Aborted by Ctrl-C or the timeout. Start nothing more after that. */
+  readonly signal: AbortSignal;
+  turn(request: TurnRequest): AsyncIterable<TurnEvent>;
+  /** Hands the terminal to the tool, and returns its exit code. */
+  interact(): Promise<number>;
+}
+
+export interface SessionOptions {
+  readonly task?: string;
+  readonly timeoutMs?: number;
+  readonly interruption: AbortSignal;
+}
+
+export type Ending = Required<Pick<SessionRecord, "status" | "exitCode">>;
+
+/** Lets `work` drive the agent, then collects, however it ends. */
+export async function runSession(
+  { sandbox, tool, setup }: ReadySandbox,
+  { task, timeoutMs, interruption }: SessionOptions,
+  work: (agent: Agent) => Promise<number>,
+): Promise<Ending> {
+  {
+    using _held = await sandbox.lock();
+    const { sessions } = sandbox.record;
+    sessions.push({ number: sessions.length + 1, startedAt: new Date().toISOString(), status: "running", task });
+    await sandbox.save();
+  }
+  const signal = AbortSignal.any([interruption, ...(timeoutMs ? [AbortSignal.timeout(timeoutMs)] : [])]);
+  const workplace = new Workplace(sandbox.container, sandbox.workingFolder, AGENT_MARK);
+  const agent: Agent = {
+    signal,
+    turn: (request) => setup.turn(workplace, request),
+    async interact() {
+      const command = await setup.interactiveCommand(workplace);
+      return guardTerminal(() => workplace.attach(command));
+    },
+  };
+
+  const [outcome] = await Promise.allSettled([workplace.supervise(work(agent), signal)]);
+  const ending = endingOf(outcome.status === "fulfilled" ? outcome.value : ExitCode.failed, interruption, signal);
+  // After a crash or a lost `docker exec`, parts of the agent may still be writing.
+  if (ending.status === "failed") await workplace.stop();
+  using _held = await sandbox.lock();
+  await closeSession(sandbox, tool, ending);
+  if (outcome.status === "rejected" && ending.status === "failed") throw outcome.reason;
+  return ending;
+}
+
+function endingOf(exitCode: number, interruption: AbortSignal, stop: AbortSignal): Ending {
+  if (interruption.aborted) return { status: "interrupted", exitCode: ExitCode.interrupted };
+  if (stop.aborted) return { status: "timed out", exitCode: ExitCode.timedOut };
+  return { status: exitCode === 0 ? "completed" : "failed", exitCode };
+}
