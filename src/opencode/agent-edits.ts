@@ -1,7 +1,7 @@
 // Turns changes to agents into edits of the files that hold them, each in its own spelling.
 import { AGENT_SECTIONS, type Agent, type AgentEntry, exists, PROMPT_FIELD } from "./agents.ts";
 import type { ConfigFile } from "./config-file.ts";
-import { type ConfigEdit, editConfig, type Json, type JsonObject } from "./config-text.ts";
+import { type ConfigEdit, editConfig, type Json, type JsonObject, valueAt } from "./config-text.ts";
 import { joinVariant, type ModelChoice } from "./model-choice.ts";
 import { DELEGATION_ACTION, type DelegationRule } from "./permissions.ts";
 
@@ -37,7 +37,10 @@ export function changeAgent(files: readonly ConfigFile[], agent: Agent, change: 
     if (model !== undefined) fields.push(...modelEdits(entry, isHomeOf(hasModel) ? model : null));
     if (prompt !== undefined && isHomeOf(hasPrompt)) fields.push([[PROMPT_FIELD[entry.section]], prompt]);
     if (delegation && isHomeOf(hasDelegation)) fields.push(...delegationEdits(entry, delegation));
-    return fields.map(([path, value]) => ({ file: entry.file, path: [entry.section, agent.name, ...path], value }));
+    // Most syncs change few agents, and a file without edits is not parsed again.
+    return fields
+      .filter((edit) => !isAlreadySo(entry, edit))
+      .map(([path, value]) => ({ file: entry.file, path: [entry.section, agent.name, ...path], value }));
   });
 }
 
@@ -52,6 +55,12 @@ export function editedTexts(files: readonly ConfigFile[], edits: readonly FileEd
     const own = byFile.get(file);
     return own ? editConfig(file, own) : file.text;
   });
+}
+
+function isAlreadySo({ fields }: AgentEntry, [path, value]: FieldEdit): boolean {
+  const current = valueAt(fields as JsonObject, path);
+  // The order of permission rules matters.
+  return current === value || JSON.stringify(current) === JSON.stringify(value);
 }
 
 const hasModel = ({ fields }: AgentEntry): boolean => fields.model !== undefined;

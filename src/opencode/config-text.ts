@@ -42,8 +42,12 @@ export function editConfig(config: ConfigText, edits: readonly ConfigEdit[]): st
   const object = editObject({ text, ...layout, refuse }, root, groupByKey(edits));
   const edited = text.slice(0, root.offset) + object + text.slice(root.offset + root.length);
   // A fault of ours must stop here, not in the user's file.
-  parseRoot({ path: `${path} (as edited)`, text: edited });
+  if (edited !== text) parseRoot({ path: `${path} (as edited)`, text: edited });
   return edited;
+}
+
+export function valueAt(config: JsonObject, keys: readonly string[]): Json | undefined {
+  return keys.reduce<Json | undefined>((parent, key) => (parent as JsonObject | undefined)?.[key], config);
 }
 
 /** Checks the value under `keys` against a schema. An error points at the line and column of what does not fit. */
@@ -52,8 +56,7 @@ export function readSetting<T>(
   keys: readonly string[],
   schema: v.GenericSchema<unknown, T>,
 ): T {
-  const value = keys.reduce<Json | undefined>((parent, key) => (parent as JsonObject | undefined)?.[key], file.config);
-  const result = v.safeParse(schema, value);
+  const result = v.safeParse(schema, valueAt(file.config, keys));
   if (result.success) return result.output;
   const [{ path = [], expected, received }] = result.issues;
   const faulty = [...keys, ...path.map((step) => String(step.key))];
@@ -87,14 +90,12 @@ function groupByKey(edits: readonly ConfigEdit[]): ObjectEdits {
 const STRING_COMMENT_OR_PLACEHOLDER = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|\{((?:env|file):[^}"\\\n]+)\}/g;
 
 function parseRoot(config: ConfigText): Node | undefined {
-  // OpenCode fills in an unquoted `{env:X}` before it parses. Both masks keep every offset.
-  const masked = config.text
-    .replace(/^\uFEFF/, " ")
-    .replace(STRING_COMMENT_OR_PLACEHOLDER, (match, placeholder?: string) =>
-      placeholder ? `"${placeholder}"` : match,
-    );
-  const errors: ParseError[] = [];
-  const root = parseTree(masked, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  // Both masks keep every offset. OpenCode fills in an unquoted `{env:X}` before it parses.
+  const text = config.text.replace(/^\uFEFF/, " ");
+  const quote = (match: string, placeholder?: string): string => (placeholder ? `"${placeholder}"` : match);
+  const plain = parseJsonc(text);
+  const { root, errors } =
+    plain.errors.length === 0 ? plain : parseJsonc(text.replace(STRING_COMMENT_OR_PLACEHOLDER, quote));
   const [first] = errors;
   if (first) {
     const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
@@ -102,6 +103,11 @@ function parseRoot(config: ConfigText): Node | undefined {
   }
   if (root && root.type !== "object") throw errorAt(config, root.offset, "the config must be an object");
   return root;
+}
+
+function parseJsonc(text: string): { root: Node | undefined; errors: ParseError[] } {
+  const errors: ParseError[] = [];
+  return { root: parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true }), errors };
 }
 
 function errorAt({ path, text }: ConfigText, offset: number, problem: string): PatchlabError {

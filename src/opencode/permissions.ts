@@ -63,7 +63,8 @@ export function stricter(a: Effect, b: Effect): Effect {
 
 /** OpenCode's patterns know `*` and `?` only. */
 function matches(pattern: string, name: string): boolean {
-  if (!/[*?]/.test(pattern)) return pattern === name;
+  if (pattern === "*" || pattern === name) return true;
+  if (!pattern.includes("*") && !pattern.includes("?")) return false;
   const source = RegExp.escape(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".");
   return new RegExp(`^${source}$`, "s").test(name);
 }
