@@ -6,8 +6,7 @@ import { agentName, PHASES, type Phase } from "./names.ts";
 
 const ASSETS: Readonly<Record<string, string>> = readWorkflowAssets();
 
-const OPENING = "<!-- patchlab:sdd-orchestrator -->";
-const CLOSING = "<!-- /patchlab:sdd-orchestrator -->";
+const GENERATED_PART = "sdd-orchestrator";
 
 export const PHASE_DESCRIPTIONS: Readonly<Record<Phase, string>> = {
   init: "Record the project's stack and checks in openspec/",
@@ -29,11 +28,11 @@ export function promptPath(phase: Phase): string {
 export function workflowFiles(folder: string): OwnedFiles {
   const prompts = PHASES.map((phase) => [
     promptPath(phase),
-    `${ASSETS[`phases/${phase}.md`]}\n${ASSETS["every-phase.md"]}`,
+    `${asset(`phases/${phase}.md`)}\n${asset("every-phase.md")}`,
   ]);
   const commands = Object.entries(ASSETS)
     .filter(([name]) => name.startsWith("commands/"))
-    .map(([name, text]) => [name, `${text}\n${ASSETS["every-command.md"]}`]);
+    .map(([name, text]) => [name, `${text}\n${asset("every-command.md")}`]);
   return { owner: "sdd", folder, files: Object.fromEntries([...prompts, ...commands]) };
 }
 
@@ -43,12 +42,32 @@ export function orchestratorPrompt(profile: string, modelOf: (phase: Phase) => M
     const model = modelOf(phase);
     return `| ${phase} | ${agentName(profile, phase)} | ${model ? joinVariant(model) : "same as yours"} |`;
   });
-  return `${OPENING}\n${ASSETS["orchestrator.md"]?.replace("{{agents}}", () => rows.join("\n"))}${CLOSING}`;
+  const table = marked("sdd-model-assignments", ["| Phase | Agent | Model |", "|---|---|---|", ...rows].join("\n"));
+  return marked(
+    GENERATED_PART,
+    asset("orchestrator.md").replace("{{agents}}", () => table),
+  );
 }
 
 /** Puts `generated` in the place of the part that we wrote earlier. `undefined` when there is no such part. */
 export function replaceGeneratedPart(prompt: string, generated: string): string | undefined {
-  const start = prompt.indexOf(OPENING);
-  const end = prompt.indexOf(CLOSING, start);
-  return start < 0 || end < 0 ? undefined : prompt.slice(0, start) + generated + prompt.slice(end + CLOSING.length);
+  const [opening, closing] = markers(GENERATED_PART);
+  const start = prompt.indexOf(opening);
+  const end = prompt.indexOf(closing, start);
+  return start < 0 || end < 0 ? undefined : prompt.slice(0, start) + generated + prompt.slice(end + closing.length);
+}
+
+function marked(part: string, text: string): string {
+  const [opening, closing] = markers(part);
+  return `${opening}\n${text.trimEnd()}\n${closing}`;
+}
+
+function markers(part: string): [opening: string, closing: string] {
+  return [`<!-- patchlab:${part} -->`, `<!-- /patchlab:${part} -->`];
+}
+
+function asset(name: string): string {
+  const text = ASSETS[name];
+  if (text === undefined) throw new Error(`The workflow has no ${name}`);
+  return text;
 }

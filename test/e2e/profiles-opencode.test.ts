@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scriptedConfig, startScriptedModel } from "../../scripts/scripted-model.ts";
-import { MAJORS, User, writeFiles } from "../helpers/user.ts";
+import { eventually, Terminal } from "../helpers/terminal.ts";
+import { MAJORS, OFFLINE, User, writeFiles } from "../helpers/user.ts";
 
 const variants = { low: { reasoningEffort: "low" }, high: { reasoningEffort: "high" } };
 
@@ -60,4 +61,44 @@ test.each(MAJORS)("OpenCode %d runs a profile within its own agents and the user
 
   const cache = JSON.parse(user.read(join(user.home, ".gentle-ai/cache/model-variants.json")));
   expect(cache.scripted["team/worker:free"]).toEqual(["high", "low"]);
+});
+
+test.each(MAJORS)("OpenCode %d runs a command on the selected agent", async (major) => {
+  using user = new User(major);
+  using model = startScriptedModel((request) => {
+    const system = systemPrompt(request);
+    if (system.includes("# Explore") || request.toolResults.length > 0) return { text: `${request.model} is done` };
+    return delegate(request, /\| explore \| (\S+) \|/.exec(system)?.[1] ?? "sdd-explore");
+  });
+  writeFiles(user.openCodeConfig, { "opencode.json": scriptedConfig(model.url, ["main", "cheap"]) });
+  await user.initRepository();
+  await user.must(["patchlab", "sync", "--profile=cheap:scripted/cheap"]);
+  await using terminal = await Terminal.open(user, OFFLINE);
+  const explore = async (modelName) => {
+    await terminal.type("/sdd-expl");
+    await terminal.waitFor("Study a topic");
+    // OpenCode 1 may empty the line as its list of commands closes.
+    await eventually(async () => {
+      await terminal.press("C-u");
+      await terminal.type("/sdd-explore caching");
+      await Bun.sleep(700);
+      return (await terminal.screen()).includes("/sdd-explore caching");
+    });
+    await terminal.press("Enter");
+    await terminal.waitFor(`${modelName} is done`);
+  };
+
+  await terminal.enter(major === 2 ? "opencode --standalone" : "opencode");
+  await terminal.waitFor(/Build.*main/);
+  await explore("main");
+  await eventually(async () => {
+    await terminal.press(major === 2 ? "BTab" : "Tab");
+    await Bun.sleep(700);
+    return /orchestrator.cheap/i.test(await terminal.screen());
+  });
+  await explore("cheap");
+
+  expect(model.requests[0].prompt).toStartWith("Run the explore phase on: caching");
+  const explorers = model.requests.filter((request) => systemPrompt(request).includes("# Explore"));
+  expect(explorers.map((request) => request.model)).toEqual(["main", "cheap"]);
 });
