@@ -1,6 +1,6 @@
-import { HOST_NAME } from "../engine/container.ts";
 import { type Description, describeSandboxes } from "../sandbox/describe.ts";
 import { findSandbox } from "../sandbox/find.ts";
+import { networkRows } from "../sandbox/network-hooks.ts";
 import { print, printJson } from "../support/log.ts";
 import { formatTable, nameList } from "../support/text.ts";
 import { command } from "./command.ts";
@@ -36,7 +36,7 @@ function toRows(sandbox: Description): string[][] {
       ["  Withheld", nameList(repository.withheld, Number.POSITIVE_INFINITY)],
       ["  Refused", nameList(repository.refused, Number.POSITIVE_INFINITY)],
     ]),
-    ...sandbox.forwards.map(({ port, listenPort }) => ["Host port", `${port}, as ${HOST_NAME}:${listenPort}`]),
+    ...networkRows(sandbox),
     ["Conversation", [conversation?.id, conversation?.agent, conversation?.model].filter(Boolean).join(", ")],
     ...sandbox.sessions.map(({ number, status, task }) => [`Session ${number}`, task ? `${status}: ${task}` : status]),
   ];

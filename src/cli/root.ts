@@ -9,6 +9,7 @@ export default command({
   subCommands: {
     create: () => load(import("./create.ts")),
     resume: () => load(import("./resume.ts")),
+    compare: () => load(import("./compare.ts")),
     list: () => load(import("./list.ts")),
     inspect: () => load(import("./inspect.ts")),
     diff: () => load(import("./diff.ts")),
@@ -16,6 +17,8 @@ export default command({
     apply: () => load(import("./apply.ts")),
     exec: () => load(import("./exec.ts")),
     shell: () => load(import("./shell.ts")),
+    allow: () => load(import("./allow.ts")),
+    forward: () => load(import("./forward.ts")),
     destroy: () => load(import("./destroy.ts")),
     context: () => load(import("./context.ts")),
     plugin: () => load(import("./plugin.ts")),
@@ -23,6 +26,7 @@ export default command({
     profile: () => load(import("./profile.ts")),
     pack: () => load(import("./pack.ts")),
     lint: () => load(import("./lint.ts")),
+    completion: () => load(import("./completion.ts")),
     "serve-proxy": () => load(import("./serve-proxy.ts")),
   },
 });

@@ -1,6 +1,6 @@
 import type { Agent } from "../sandbox/session.ts";
 import { log, print } from "../support/log.ts";
-import type { TurnRequest } from "../tools/tool.ts";
+import type { TurnRequest } from "../tools/turn.ts";
 
 interface TurnResult {
   readonly exitCode: number;

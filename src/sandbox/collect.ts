@@ -3,6 +3,7 @@ import { log } from "../support/log.ts";
 import type { Tool } from "../tools/tool.ts";
 import { landWork } from "../workspace/collect.ts";
 import { receiveWork, sealWork } from "../workspace/transfer.ts";
+import { afterSession } from "./network-hooks.ts";
 import { wakeContainer } from "./provision.ts";
 import type { SessionRecord } from "./record.ts";
 import type { Member, Sandbox } from "./sandbox.ts";
@@ -34,6 +35,7 @@ export async function closeSession(
   const [collected] = await Promise.allSettled([
     landAll(sandbox, isAwake, true),
     isAwake && saveConversation(sandbox, tool, session),
+    isAwake && afterSession(sandbox, tool).catch((error) => log.warn(messageOf(error))),
   ]);
   Object.assign(session, ending, { endedAt: new Date().toISOString() });
   await sandbox.save();

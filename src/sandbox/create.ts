@@ -12,10 +12,12 @@ import { findSource, Repository, type Source } from "../workspace/repository.ts"
 import type { Scope } from "../workspace/scope.ts";
 import { type Snapshot, takeSnapshot } from "../workspace/snapshot.ts";
 import { Archive } from "./archive.ts";
+import { readConfiguration } from "./configuration.ts";
 import { storeContext } from "./context.ts";
 import { removeSandbox } from "./destroy.ts";
-import { approvePorts, requireModelServer } from "./host-ports.ts";
-import { equipContainer, fillContainer, prepareTool } from "./provision.ts";
+import { approveSetup, equipContainer, prepareTool } from "./equip.ts";
+import { decideNetwork } from "./network.ts";
+import { fillContainer } from "./provision.ts";
 import { FORMAT_VERSION, type RepositoryRecord } from "./record.ts";
 import type { OpenRequest } from "./resume.ts";
 import { Sandbox } from "./sandbox.ts";
@@ -27,6 +29,8 @@ export interface CreateRequest extends OpenRequest {
   readonly filter: Omit<Scope, "sources">;
   readonly baseImage?: string;
   readonly packs: readonly string[];
+  /** Start from this sandbox's baselines instead of taking a new snapshot. */
+  readonly sameBaselineAs?: Sandbox;
 }
 
 /** Makes a sandbox that is ready for its first session. If that fails, nothing of it remains. */
@@ -55,8 +59,7 @@ export async function createSandbox(request: CreateRequest): Promise<ReadySandbo
       home: tool.image.home,
       isContainerFilled: false,
       repositories: [record],
-      hostPorts: [...request.hostPorts],
-      approvedPorts: [],
+      network: decideNetwork({ wishes: request.network, user: await readConfiguration(), repositories: [] }),
       fingerprints: [],
       sessions: [],
     });
@@ -88,8 +91,7 @@ async function snapshotRepository(
 async function start(sandbox: Sandbox, tool: Tool, request: CreateRequest, snapshot: Snapshot): Promise<ReadySandbox> {
   const { launch, signal } = request;
   const setup = await prepareTool(sandbox, tool, launch);
-  sandbox.record.approvedPorts = await approvePorts(setup.hostPorts, sandbox.record);
-  if (launch.mode !== "none") await requireModelServer(setup.hostPorts);
+  await approveSetup(sandbox, setup, launch);
   sandbox.record.image = await ensureImage(sandbox.container.engine, sandbox.record.baseImage, tool.image, signal);
   signal.throwIfAborted();
 

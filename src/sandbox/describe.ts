@@ -1,9 +1,9 @@
 // The JSON that `list` and `inspect` print. Scripts depend on it: add keys, and never change one.
 import { listContainers } from "../engine/container.ts";
-import { runningProxy } from "../proxy/control.ts";
 import { messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
+import { describeNetwork, type NetworkDescription } from "./network-hooks.ts";
 import { STATE_LABEL } from "./provision.ts";
 import type { SandboxRecord } from "./record.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -12,12 +12,12 @@ import type { Sandbox } from "./sandbox.ts";
 export type Status = "working" | "idle" | "stopped" | "no container" | "unknown";
 
 export interface Description
-  extends Pick<SandboxRecord, "id" | "createdAt" | "engine" | "tool" | "baseImage" | "image" | "sessions"> {
+  extends NetworkDescription,
+    Pick<SandboxRecord, "id" | "createdAt" | "engine" | "tool" | "baseImage" | "image" | "sessions"> {
   readonly status: Status;
   readonly container: string;
   readonly archive: string;
   readonly conversation: NonNullable<SandboxRecord["conversation"]> | null;
-  readonly forwards: readonly { readonly port: number; readonly listenPort: number }[];
   readonly repositories: readonly {
     readonly root: string;
     readonly sources: readonly string[];
@@ -52,15 +52,15 @@ function statusOf(sandbox: Sandbox, containers: ReadonlyMap<string, string> | un
   return sandbox.isBusyElsewhere() ? "working" : "idle";
 }
 
-async function describe({ record, container, archive }: Sandbox, status: Status): Promise<Description> {
+async function describe(sandbox: Sandbox, status: Status): Promise<Description> {
+  const { record, container, archive } = sandbox;
   const { id, createdAt, engine, tool, baseImage, image, sessions } = record;
-  const proxy = await runningProxy(archive.folder);
   return {
     ...{ id, status, createdAt, engine, tool, baseImage, image },
     container: container.name,
     archive: archive.folder,
     conversation: record.conversation ?? null,
-    forwards: proxy?.forwards.map(({ port, listenPort }) => ({ port, listenPort })) ?? [],
+    ...(await describeNetwork(sandbox)),
     repositories: record.repositories.map(({ root, scope, containerPath, baseline, work, withheld }) => ({
       root,
       sources: scope.sources,

@@ -3,13 +3,11 @@ import { isListening } from "../proxy/relay.ts";
 import { canPrompt, confirm } from "../support/confirm.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
-import type { HostPort } from "../tools/tool.ts";
-import type { SandboxRecord } from "./record.ts";
-
-type Permits = Pick<SandboxRecord, "hostPorts" | "approvedPorts">;
+import type { HostPort } from "../tools/setup.ts";
+import type { NetworkRecord } from "./network-settings.ts";
 
 /** Asks about the ports that only the repository names. Returns every port that is now approved. */
-export async function approvePorts(named: readonly HostPort[], permits: Permits): Promise<number[]> {
+export async function approvePorts(named: readonly HostPort[], permits: NetworkRecord): Promise<number[]> {
   const approved = new Set(permits.approvedPorts);
   for (const { port, untrustedSource, servesModel } of named) {
     // A resumed conversation names its model's port again, and is then not trusted.
@@ -24,7 +22,7 @@ export async function approvePorts(named: readonly HostPort[], permits: Permits)
   return [...approved];
 }
 
-export function portsToOpen(named: readonly HostPort[], { hostPorts, approvedPorts }: Permits): Opening[] {
+export function portsToOpen(named: readonly HostPort[], { hostPorts, approvedPorts }: NetworkRecord): Opening[] {
   const allowed = named.filter(({ port, untrustedSource }) => !untrustedSource || approvedPorts.includes(port));
   return [...new Set([...allowed.map(({ port }) => port), ...hostPorts])]
     .sort((a, b) => a - b)

@@ -1,5 +1,7 @@
 // The format of `sandbox.json`. Every later release must read what this one writes.
+
 import * as v from "valibot";
+import { NetworkRecord } from "./network-settings.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -55,10 +57,7 @@ export const SandboxRecord = v.object({
   /** False until the container has its files, so that a half-made one is never taken for the agent's work. */
   isContainerFilled: v.boolean(),
   repositories: v.tupleWithRest([RepositoryRecord], RepositoryRecord),
-  /** Opened in every session. */
-  hostPorts: v.array(v.number()),
-  /** Opened whenever something names them. */
-  approvedPorts: v.array(v.number()),
+  network: NetworkRecord,
   /** Of every credential that was ever staged. */
   fingerprints: v.array(v.object({ start: v.string(), length: v.number(), sha256: v.string() })),
   conversation: v.optional(v.object({ id: v.string(), agent: v.optional(v.string()), model: v.optional(v.string()) })),

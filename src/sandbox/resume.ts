@@ -1,5 +1,3 @@
-import { runningProxy } from "../proxy/control.ts";
-import { proxyFiles } from "../proxy/files.ts";
 import type { FileSet } from "../support/file-set.ts";
 import { log } from "../support/log.ts";
 import { nameList } from "../support/text.ts";
@@ -7,9 +5,11 @@ import type { Launch } from "../tools/tool.ts";
 import { listBranches } from "../workspace/branches.ts";
 import { changesMissingFromSandbox } from "../workspace/snapshot.ts";
 import { collect } from "./collect.ts";
+import { readConfiguration } from "./configuration.ts";
 import { storeContext } from "./context.ts";
-import { approvePorts, requireModelServer } from "./host-ports.ts";
-import { equipContainer, prepareTool, rebuildContainer, wakeContainer } from "./provision.ts";
+import { approveSetup, equipContainer, needsEquipping, prepareTool } from "./equip.ts";
+import { decideNetwork, type NetworkWishes } from "./network.ts";
+import { rebuildContainer, wakeContainer } from "./provision.ts";
 import type { Member, Sandbox } from "./sandbox.ts";
 import type { ReadySandbox } from "./session.ts";
 import { loadTool } from "./tools.ts";
@@ -17,7 +17,7 @@ import { Workplace } from "./workplace.ts";
 
 export interface OpenRequest {
   readonly launch: Launch;
-  readonly hostPorts: readonly number[];
+  readonly network: NetworkWishes;
   readonly context: FileSet;
   readonly signal: AbortSignal;
 }
@@ -29,13 +29,17 @@ export async function resumeSandbox(sandbox: Sandbox, request: OpenRequest): Pro
   stack.use(sandbox.claimSession());
   const { record } = sandbox;
   const [tool] = await Promise.all([loadTool(record.tool), collect(sandbox)]);
+  record.network = decideNetwork({
+    wishes: request.network,
+    user: await readConfiguration(),
+    repositories: [],
+    earlier: record.network,
+  });
   const [setup] = await Promise.all([
     prepareTool(sandbox, tool, request.launch),
     ...sandbox.members.map((member) => reportHostChanges(sandbox.id, member)),
   ]);
-  record.hostPorts = [...new Set([...record.hostPorts, ...request.hostPorts])];
-  record.approvedPorts = await approvePorts(setup.hostPorts, record);
-  if (request.launch.mode !== "none") await requireModelServer(setup.hostPorts);
+  await approveSetup(sandbox, setup, request.launch);
 
   await storeContext(sandbox, request.context);
   const state = (await wakeContainer(sandbox)) ?? (await rebuildContainer(sandbox, tool, request.signal));
@@ -48,10 +52,8 @@ export async function resumeSandbox(sandbox: Sandbox, request: OpenRequest): Pro
 /** For the user's own commands, beside a running agent too. Repairs the container and the proxy only if they need it. */
 export async function enterSandbox(sandbox: Sandbox): Promise<Workplace> {
   using _held = await sandbox.lock();
-  const { folder } = sandbox.archive;
   const state = await wakeContainer(sandbox);
-  const hadProxy = await Bun.file(proxyFiles(folder).state).exists();
-  if (!state || (hadProxy && (await runningProxy(folder))?.containerStartedAt !== state.startedAt)) {
+  if (!state || (await needsEquipping(sandbox, state))) {
     sandbox.requireRepositories();
     const tool = await loadTool(sandbox.record.tool);
     const setup = await prepareTool(sandbox, tool, { mode: "none", passthrough: [] });

@@ -1,6 +1,8 @@
 import { ExitCode } from "../support/errors.ts";
 import { guardTerminal } from "../support/terminal.ts";
-import type { Setup, Tool, TurnEvent, TurnRequest } from "../tools/tool.ts";
+import type { Setup } from "../tools/setup.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { TurnEvent, TurnRequest } from "../tools/turn.ts";
 import { closeSession } from "./collect.ts";
 import type { SessionRecord } from "./record.ts";
 import type { Sandbox } from "./sandbox.ts";

@@ -1,7 +1,7 @@
 import type { Container } from "../engine/container.ts";
 import type { Child, RunOptions, RunResult } from "../support/process.ts";
 import { Runner, shellScript } from "../support/runner.ts";
-import type { Delivery } from "../tools/tool.ts";
+import type { Delivery } from "../tools/setup.ts";
 import deliverScript from "./scripts/deliver.sh" with { type: "text" };
 import enterScript from "./scripts/enter.sh" with { type: "text" };
 import stopScript from "./scripts/stop.sh" with { type: "text" };

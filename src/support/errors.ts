@@ -2,6 +2,8 @@ export const ExitCode = {
   done: 0,
   failed: 1,
   usage: 2,
+  verificationFailed: 3,
+  budgetSpent: 4,
   timedOut: 124,
   interrupted: 130,
 } as const;

@@ -86,9 +86,8 @@ function parseReport(report: string): Received {
     leftInside: [
       ...values(/^patchlab aside (.*)$/gm).map((ref) => ref.replace("refs/heads/", "branch ").replace("refs/", "a ")),
       ...values(/^patchlab worktree (.*)$/gm).map((path) => `worktree ${path}`),
-      ...values(/^error: unable to index file '(.*)'$/gm).map((path) =>
-        path.endsWith("/") ? `nested repository ${path.slice(0, -1)}` : `unreadable file ${path}`,
-      ),
+      ...values(/^error: '(.*)\/' does not have a commit checked out$/gm).map((path) => `nested repository ${path}`),
+      ...values(/^error: unable to index file '(.*[^/])'$/gm).map((path) => `unreadable file ${path}`),
       ...values(/^warning: could not open directory '(.*)'/gm).map((path) => `unreadable folder ${path}`),
     ],
   };

@@ -1,12 +1,15 @@
 // The flags that `create` and `resume` share.
+
 import { statSync } from "node:fs";
+import { resolveProfile } from "../../profiles/profiles.ts";
 import { readContext } from "../../sandbox/context.ts";
 import type { OpenRequest } from "../../sandbox/resume.ts";
 import { UsageError } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
 import type { Launch } from "../../tools/tool.ts";
 import type { Arguments } from "../command.ts";
-import { parseDuration, parsePort } from "./values.ts";
+import { NETWORK_FLAGS, readNetworkFlags } from "./network-flags.ts";
+import { parseDuration } from "./values.ts";
 
 const STDIN = "-";
 const LONGEST_PROMPT_BYTES = 16 * 1024 ** 2;
@@ -37,6 +40,7 @@ export const SESSION_FLAGS = {
     valueHint: "PROVIDER/MODEL",
     description: "The model, optionally with #variant",
   },
+  profile: { type: "string", valueHint: "NAME", description: "Run on a model profile's agent and model" },
   passthrough: {
     type: "string",
     multiple: true,
@@ -49,17 +53,12 @@ export const SESSION_FLAGS = {
     description: "Open the TUI",
     negativeDescription: "Start no agent, and print the sandbox's id",
   },
-  "host-port": {
-    type: "string",
-    multiple: true,
-    valueHint: "PORT",
-    description: "Let the sandbox reach this loopback port (repeatable)",
-  },
   timeout: {
     type: "string",
     valueHint: "DURATION",
     description: "Stop the agent after this long, such as 10m, and keep its work",
   },
+  ...NETWORK_FLAGS,
 } as const;
 
 export interface SessionWishes extends Omit<OpenRequest, "signal"> {
@@ -71,12 +70,14 @@ export interface SessionWishes extends Omit<OpenRequest, "signal"> {
 export async function readSessionFlags(args: Arguments<typeof SESSION_FLAGS>): Promise<SessionWishes> {
   const { passthrough, model, "prompt-file": promptFiles } = args;
   const mode = modeOf(args);
+  const profile = args.profile === undefined ? undefined : await resolveProfile(args.profile);
   const folder = promptFiles.find((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (folder)
     throw new UsageError(`--prompt-file takes a file, and ${folder} is a folder`, "Pass a folder with --context");
   return {
-    launch: { mode, passthrough, model },
-    hostPorts: args["host-port"].map((port) => parsePort("--host-port", port)),
+    launch: { mode, passthrough, agent: profile?.agent, model: model ?? profile?.model },
+    network: readNetworkFlags(args),
+
     timeoutMs: args.timeout === undefined ? undefined : parseDuration("--timeout", args.timeout),
     context: await readContext([...args.context, ...promptFiles]),
     promptFiles,
@@ -93,7 +94,12 @@ function modeOf(args: Arguments<typeof SESSION_FLAGS>): Launch["mode"] {
   if (args["prompt-file"].length > 0)
     throw new UsageError("--prompt-file needs a prompt", "Add -p, or copy the file with --context");
   if (!args.interactive) {
-    const given = { "--passthrough": args.passthrough[0], "--model": args.model, "--timeout": args.timeout };
+    const given = {
+      "--passthrough": args.passthrough[0],
+      "--model": args.model,
+      "--profile": args.profile,
+      "--timeout": args.timeout,
+    };
     const [idle] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
     if (idle)
       throw new UsageError(

@@ -5,7 +5,7 @@ import { PatchlabError } from "../../support/errors.ts";
 import { writePrivateJson } from "../../support/json.ts";
 import { log } from "../../support/log.ts";
 import type { Runner } from "../../support/runner.ts";
-import type { Route } from "../../tools/tool.ts";
+import type { Route } from "../../tools/setup.ts";
 import { activateInside } from "./helper.ts";
 import { mcpServers, textsAt } from "./layers.ts";
 import { routeLoopbackUrls } from "./loopback.ts";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { log } from "../../support/log.ts";
 import { nameList } from "../../support/text.ts";
-import type { Delivery, Route } from "../../tools/tool.ts";
+import type { Delivery, Route } from "../../tools/setup.ts";
 import { type JsonObject, parseConfig } from "../config-text.ts";
 import { placeholderVariables } from "./environment.ts";
 import { CONFIG_FOLDER, STAGED_FOLDERS } from "./host-config.ts";

@@ -1,6 +1,6 @@
 // The JSON lines of `opencode run --format json`, in both versions.
 import * as v from "valibot";
-import type { TurnEvent } from "../../tools/tool.ts";
+import type { TurnEvent } from "../../tools/turn.ts";
 
 const Line = v.pipe(
   v.string(),

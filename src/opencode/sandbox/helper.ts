@@ -34,6 +34,10 @@ export async function activateInside(
   return parseJson(ActivateReply, lastLines(messages, 1), "The container's reply");
 }
 
+export async function selectModelInside(workplace: Runner, request: protocol.SelectModelRequest): Promise<void> {
+  await workplace.text(COMMAND, { input: JSON.stringify(request) });
+}
+
 export async function saveState(container: Runner, request: SaveRequest): Promise<Conversation | undefined> {
   const { tarPath, since, fingerprints } = request;
   const input = JSON.stringify({ task: "save", sinceMs: since.getTime(), fingerprints } satisfies protocol.SaveRequest);

@@ -1,10 +1,12 @@
 // Starts OpenCode in the container, in the way that its version needs.
+
 import { PatchlabError } from "../../support/errors.ts";
 import { readEnd } from "../../support/process.ts";
 import type { Runner } from "../../support/runner.ts";
 import { lastLines, nameList, nearest, readLines } from "../../support/text.ts";
-import type { TurnEvent, TurnRequest } from "../../tools/tool.ts";
+import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
 import { parseEvents } from "./events.ts";
+import { selectModelInside } from "./helper.ts";
 import { type ChosenModel, type Model, modelName, parseModel } from "./models.ts";
 import type { Choices } from "./passthrough.ts";
 import { EXECUTABLE } from "./release.ts";
@@ -69,6 +71,10 @@ export async function interactiveCommand(workplace: Runner, plan: LaunchPlan): P
   if (plan.isVersion2) {
     const session = asked || choices.agent ? await pinSession(workplace, plan, asked) : conversation;
     return command(plan, [...flag("session", session), ...choices.otherFlags]);
+  }
+  if (asked && conversation) {
+    const selected = { providerID: asked.provider, modelID: asked.id, variant: asked.variant };
+    await selectModelInside(workplace, { task: "select model", conversation, model: selected });
   }
   const pinned = model?.chosenBy === "conversation" ? model : asked;
   const flags = [

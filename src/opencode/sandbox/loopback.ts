@@ -1,4 +1,4 @@
-import type { Route } from "../../tools/tool.ts";
+import type { Route } from "../../tools/setup.ts";
 
 const LOOPBACK_URL =
   /\b(https?|wss?):\/\/([^\s/@"]*@)?(localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?::(\d{1,5}))?(?![\w.:{-])/gi;

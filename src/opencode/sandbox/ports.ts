@@ -1,5 +1,5 @@
 // The host ports that a session needs, and the config that points OpenCode at them.
-import type { HostPort, Route } from "../../tools/tool.ts";
+import type { HostPort, Route } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
 import { connectionTexts } from "./connections.ts";
 import { type Layer, mapTexts, mcpServers, mergeConfigs, nest, valueAt } from "./layers.ts";

@@ -1,7 +1,8 @@
 // Rewrites the user's config so that it means the same in the container. All other text stays, and so does its order.
 import { existsSync, statSync } from "node:fs";
 import { isInside } from "../../support/files.ts";
-import type { Project, Route } from "../../tools/tool.ts";
+import type { Route } from "../../tools/setup.ts";
+import type { Project } from "../../tools/tool.ts";
 import { type ConfigEdit, editConfig, type Json, type JsonObject } from "../config-text.ts";
 import { connectionTexts } from "./connections.ts";
 import type { HostConfig, HostDocument } from "./host-config.ts";

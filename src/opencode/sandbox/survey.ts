@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import * as v from "valibot";
 import type { Environment } from "../../support/process.ts";
-import type { SessionRequest } from "../../tools/tool.ts";
+import type { SessionRequest } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
 import { forwardedVariables } from "./environment.ts";
 import { HostConfig, RECENT_MODELS } from "./host-config.ts";

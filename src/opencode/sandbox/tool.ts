@@ -1,4 +1,5 @@
-import type { SessionRequest, Setup, Tool } from "../../tools/tool.ts";
+import type { SessionRequest, Setup } from "../../tools/setup.ts";
+import type { Tool } from "../../tools/tool.ts";
 import { activate } from "./activation.ts";
 import { credentialsIn } from "./credentials.ts";
 import { buildDelivery, type Extras, guardedFiles } from "./delivery.ts";

@@ -1,12 +1,23 @@
 // Runs in the container's home, on the Bun inside OpenCode's executable. The request comes on stdin,
 // and the reply is the last line of stderr.
 import { activate } from "./activate.ts";
-import type { ActivateRequest, SaveRequest } from "./protocol.ts";
+import type { Request } from "./protocol.ts";
 import { save } from "./save.ts";
+import { selectModel } from "./select-model.ts";
+
+function perform(request: Request): unknown {
+  switch (request.task) {
+    case "activate":
+      return activate(request);
+    case "save":
+      return save(request);
+    case "select model":
+      return selectModel(request);
+  }
+}
 
 try {
-  const request: ActivateRequest | SaveRequest = await Bun.stdin.json();
-  console.error(JSON.stringify(request.task === "activate" ? await activate(request) : save(request)));
+  console.error(JSON.stringify(await perform(await Bun.stdin.json())));
   process.exit(0);
 } catch (error) {
   console.error(String(error));

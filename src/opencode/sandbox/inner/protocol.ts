@@ -26,6 +26,14 @@ export interface SaveRequest {
   readonly fingerprints: readonly Fingerprint[];
 }
 
+export interface SelectModelRequest {
+  readonly task: "select model";
+  readonly conversation: string;
+  readonly model: { readonly providerID: string; readonly modelID: string; readonly variant?: string };
+}
+
+export type Request = ActivateRequest | SaveRequest | SelectModelRequest;
+
 /** Paths from the container's home. */
 export const DATA_FOLDER = ".local/share/opencode";
 export const DATABASE = `${DATA_FOLDER}/opencode.db`;

@@ -1,0 +1,68 @@
+// The main job on a small repository: real Docker, real OpenCode, and a model that follows a script.
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { run, startAttached } from "../../src/support/process.ts";
+import { displayCommand } from "../../src/support/text.ts";
+import { BINARY } from "../build.ts";
+import { BASE_IMAGE } from "../environment/images.ts";
+import { openCodeFolder } from "../environment/opencode.ts";
+import { type ModelRequest, type Reply, scriptedConfig, startScriptedModel } from "../scripted-model.ts";
+
+const PROJECT_FILES = {
+  "greet.sh": 'echo "Helo, $1"\n',
+  "test.sh": '[ "$(sh greet.sh Ada)" = "Hello, Ada!" ] && echo passed\n',
+};
+
+const STEPS: readonly Reply[] = [
+  { shell: "sh test.sh || cat greet.sh" },
+  { shell: `echo 'echo "Hello, $1!"' >greet.sh && sh test.sh && git commit -qam 'Fix the greeting'` },
+  { text: "The greeting was misspelt and lacked its exclamation mark. The test passes now." },
+];
+
+function script({ toolResults }: ModelRequest): Reply {
+  return STEPS[toolResults.length] ?? { text: "Done." };
+}
+
+const root = await mkdtemp(join(tmpdir(), "patchlab-demo-"));
+const [home, cwd] = [join(root, "home"), join(root, "greeter")];
+const env = {
+  HOME: home,
+  PATH: [dirname(BINARY), openCodeFolder(1), process.env.PATH].join(":"),
+  PATCHLAB_HOME: undefined,
+  XDG_CONFIG_HOME: undefined,
+  XDG_DATA_HOME: undefined,
+  OPENCODE_DISABLE_MODELS_FETCH: "1",
+};
+
+async function show(...argv: string[]): Promise<void> {
+  console.log(`\n$ ${displayCommand(argv)}`);
+  const exitCode = await startAttached(argv, { cwd, env }).exited;
+  if (exitCode !== 0) throw new Error(`${displayCommand(argv)} exited with ${exitCode}`);
+}
+
+async function makeRepository(): Promise<void> {
+  await mkdir(cwd);
+  for (const [name, text] of Object.entries(PROJECT_FILES)) await Bun.write(join(cwd, name), text);
+  const git = (...args: string[]): Promise<string> => run(["git", ...args], { cwd, env });
+  await git("init", "--initial-branch=main");
+  await git("add", "--all");
+  await git("-c", "user.name=patchlab", "-c", "user.email=patchlab@localhost", "commit", "-m", "Add a greeter");
+  await Bun.write(join(cwd, ".env"), "TOKEN=stays-on-the-host\n");
+}
+
+using model = startScriptedModel(script);
+try {
+  await Bun.write(join(home, ".config/opencode/opencode.json"), JSON.stringify(scriptedConfig(model.url)));
+  await makeRepository();
+  console.log("Docker, git and OpenCode are real here. The model is a script on loopback.");
+  await show("patchlab", "create", "--image", BASE_IMAGE, "-p", "Make test.sh pass");
+  await show("patchlab", "diff");
+  await show("patchlab", "apply");
+  await show("git", "--no-pager", "log", "--oneline");
+  await show("patchlab", "destroy");
+} finally {
+  const left: { id: string }[] = JSON.parse(await run(["patchlab", "list", "--json"], { env }));
+  for (const { id } of left) await run(["patchlab", "destroy", id, "--force"], { env });
+  await rm(root, { recursive: true });
+}

@@ -1,0 +1,63 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import apply from "../../src/cli/apply.ts";
+import create from "../../src/cli/create.ts";
+import exec from "../../src/cli/exec.ts";
+import { parseInvocation } from "../../src/cli/parse.ts";
+import { parseDuration } from "../../src/cli/shared/values.ts";
+
+test.each([
+  [[".", "-p", "Fix it"], { prompt: "Fix it" }],
+  [[".", "-p"], { prompt: "-" }],
+  [["-p", "-", "src"], { prompt: "-", source: "src" }],
+  [["-p", "--include-secrets"], { prompt: "-", "include-secrets": true }],
+  [["--prompt=-fix this"], { prompt: "-fix this" }],
+  [["-p=fix"], { prompt: "fix" }],
+  [["--passthrough=--model", "--passthrough", "a/b"], { passthrough: ["--model", "a/b"] }],
+  [["--passthrough=--no-replay"], { passthrough: ["--no-replay"], interactive: true }],
+  [["--no-interactive"], { interactive: false, source: "." }],
+])("create %j", (argv, expected) => {
+  expect(parseInvocation(create, argv).args).toMatchObject(expected);
+});
+
+test.each([
+  [["--promt", "x"], "Unknown flag --promt"],
+  [["--passthrough", "--model"], "--passthrough needs a value"],
+  [["--no-prompt"], "Unknown flag --no-prompt"],
+  [["--include-secrets=no"], "--include-secrets takes no value"],
+  [["a", "b"], "Unexpected argument b"],
+])("create %j is a usage error", (argv, message) => {
+  expect(() => parseInvocation(create, argv)).toThrow(message);
+});
+
+test("--merge takes its value only with an equals sign", () => {
+  expect(parseInvocation(apply, ["--merge", "abc"]).args).toMatchObject({ merge: "commit", target: "abc" });
+  expect(parseInvocation(apply, ["abc", "--merge=squash"]).args).toMatchObject({ merge: "squash" });
+  expect(() => parseInvocation(apply, ["--merge=rebase"])).toThrow("must be one of commit, squash");
+});
+
+test("any text survives as a joined value, and any words after -- stay as they are", () => {
+  const word = fc.oneof(
+    fc.string({ unit: "grapheme" }),
+    fc.constantFrom("--", "-h", "--help", "--no-x", "-p", "a=b\nc"),
+  );
+  fc.assert(
+    fc.property(word, fc.array(word), (prompt, words) => {
+      expect(parseInvocation(create, [`--prompt=${prompt}`]).args.prompt).toBe(prompt);
+      expect(parseInvocation(exec, ["id", "--", ...words])).toMatchObject({
+        args: { id: "id", help: false },
+        trailing: words,
+      });
+    }),
+    { seed: 1 },
+  );
+});
+
+test("durations", () => {
+  expect(["90", "1.5m", "1h30m", "250ms"].map((text) => parseDuration("--timeout", text))).toEqual([
+    90e3, 90e3, 5400e3, 250,
+  ]);
+  for (const text of ["", "0", "-1s", "10x", "1m x", "1.2.3", "99d"]) {
+    expect(() => parseDuration("--timeout", text)).toThrow("--timeout takes a duration");
+  }
+});

@@ -1,0 +1,96 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { BINARY } from "../../scripts/build.ts";
+import { BASE_IMAGE } from "../../scripts/environment/images.ts";
+import type { Major } from "../../scripts/environment/opencode.ts";
+import {
+  type ModelRequest,
+  type Reply,
+  type Script,
+  scriptedConfig,
+  startScriptedModel,
+} from "../../scripts/scripted-model.ts";
+import { User, writeFiles } from "./user.ts";
+
+/** A model that runs a prompt of the form `run: COMMAND` in the shell, and answers with the output. */
+export function obey({ prompt, toolResults, model }: ModelRequest): Reply {
+  const command = /^run: (.*)/ms.exec(prompt)?.[1];
+  if (command && toolResults.length === 0) return { shell: command };
+  return { text: command ? `Output: ${toolResults.join("")}` : `Answer from ${model}` };
+}
+
+/** A user with OpenCode, a scripted model on loopback and a repository. Disposing removes their containers. */
+export class SandboxUser extends User {
+  readonly model;
+  readonly state = join(this.home, ".patchlab");
+
+  private constructor(major: Major, script: Script) {
+    super(major);
+    this.model = startScriptedModel(script);
+    this.env.OPENCODE_DISABLE_MODELS_FETCH = "1";
+    this.configure({});
+  }
+
+  static async start(major: Major, script: Script = obey, files?: Record<string, string>) {
+    const user = new SandboxUser(major, script);
+    await user.initRepository(files);
+    return user;
+  }
+
+  /** Writes the global OpenCode config: the scripted provider, and `extra`. */
+  configure(extra: object) {
+    this.writeHome({
+      ".config/opencode/opencode.json": { ...scriptedConfig(this.model.url, ["main", "other"]), ...extra },
+    });
+  }
+
+  writeHome(files: Parameters<typeof writeFiles>[1]) {
+    writeFiles(this.home, files);
+  }
+
+  createCommand(...args: string[]) {
+    return [BINARY, "create", "--image", BASE_IMAGE, ...args];
+  }
+
+  create(...args: string[]) {
+    return this.run(this.createCommand(...args));
+  }
+
+  /** Makes a sandbox without starting the agent, and returns its id. */
+  idle(...args: string[]) {
+    return this.must(this.createCommand("--no-interactive", ...args));
+  }
+
+  /** Runs a shell script in the repository's only sandbox. */
+  inside(script: string) {
+    return this.must([BINARY, "exec", "--", "sh", "-ec", script]);
+  }
+
+  async inspect(...id: string[]) {
+    return JSON.parse(await this.must([BINARY, "inspect", ...id, "--json"]));
+  }
+
+  async containers() {
+    const filter = `label=patchlab.state=${this.state}`;
+    return (await this.must(["docker", "ps", "--all", "--quiet", "--filter", filter], { cwd: "/" }))
+      .split("\n")
+      .filter(Boolean);
+  }
+
+  archives() {
+    const names = existsSync(this.state) ? readdirSync(this.state) : [];
+    return names.filter((name) => /^[0-9a-f]{8}$/.test(name));
+  }
+
+  async [Symbol.asyncDispose]() {
+    const containers = await this.containers();
+    if (containers.length > 0) await this.run(["docker", "rm", "--force", ...containers], { cwd: "/" });
+    this.model[Symbol.dispose]();
+    this[Symbol.dispose]();
+  }
+}
+
+export function isAlive(pid: number) {
+  const { stdout } = Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)]);
+  return /^\s*[^Z\s]/.test(stdout.toString());
+}

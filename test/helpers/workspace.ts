@@ -1,0 +1,119 @@
+import { join } from "node:path";
+import { fingerprintsOf } from "../../src/support/fingerprints.ts";
+import { commandFailure, type RunOptions, type RunResult, start } from "../../src/support/process.ts";
+import { Runner } from "../../src/support/runner.ts";
+import type { Application } from "../../src/workspace/applications.ts";
+import { type ApplyMode, isUnapplied, planApply } from "../../src/workspace/apply.ts";
+import { placeTip } from "../../src/workspace/branches.ts";
+import { landWork, noWork, type Work } from "../../src/workspace/collect.ts";
+import { findSource, Repository } from "../../src/workspace/repository.ts";
+import type { Scope } from "../../src/workspace/scope.ts";
+import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot.ts";
+import { receiveWork, sealWork, sendCheckout } from "../../src/workspace/transfer.ts";
+import type { User } from "./user.ts";
+
+class LocalShell extends Runner {
+  start(argv: readonly string[], options?: RunOptions) {
+    return start(argv, options);
+  }
+
+  failure(argv: readonly string[], result: RunResult) {
+    return commandFailure(argv, result);
+  }
+}
+
+export const BRANCH = "patchlab/test";
+
+/** The real way in and out, with a local folder where the container would be, for git's many edge cases. */
+export class Workspace {
+  readonly applications: Application[] = [];
+  readonly refusedPatchPath: string;
+  readonly copy;
+  credentials: string[] = [];
+  work: Work;
+
+  private constructor(
+    readonly user: User,
+    readonly repository: Repository,
+    readonly scope: Scope,
+    readonly snapshot: Snapshot,
+  ) {
+    this.copy = { container: new LocalShell(), path: join(user.root, "inside") };
+    this.refusedPatchPath = join(user.root, "refused.patch");
+    this.work = noWork(snapshot.baseline, BRANCH);
+  }
+
+  static async open(user: User, path = ".", filter: Partial<Scope> = {}) {
+    const source = await findSource(join(user.project, path));
+    const repository = new Repository(source.root, join(user.root, "store"));
+    await repository.borrowObjectsFrom(join(source.gitFolder, "objects"));
+    const scope = { sources: [source.folder], include: [], exclude: [], includeSecrets: false, ...filter };
+    const workspace = new Workspace(user, repository, scope, await takeSnapshot(repository, source.head, scope));
+    const { baseline } = workspace.snapshot;
+    await repository.publish(baseline.commit, [source.head]);
+    await placeTip(repository.host, "test", baseline.commit, true);
+    await workspace.checkOut();
+    return workspace;
+  }
+
+  checkOut() {
+    const checkout = {
+      baseline: this.snapshot.baseline,
+      tip: this.work.innerTip,
+      branch: BRANCH,
+      folders: this.scope.sources,
+    };
+    return sendCheckout(this.repository, this.copy, checkout);
+  }
+
+  inside(script: string) {
+    return this.user.must(["sh", "-ec", script], { cwd: this.copy.path });
+  }
+
+  /** Runs a script as the agent, then collects as at the end of a session. */
+  async session(script: string) {
+    await this.inside(script);
+    await sealWork(this.copy, await this.collect());
+    return this.work;
+  }
+
+  async collect() {
+    const { repository, scope, refusedPatchPath, work: previous } = this;
+    const { baseline, withheld } = this.snapshot;
+    const received = await receiveWork(repository, this.copy, [baseline.innerCommit, previous.innerTip], "Leftovers");
+    const fingerprints = fingerprintsOf(this.credentials);
+    const collection = { id: "test", baseline, scope, withheld, previous, fingerprints, refusedPatchPath };
+    this.work = await landWork(repository, collection, received);
+    return received;
+  }
+
+  /** What the branch changes, as lines such as `A new.txt`. */
+  async changes() {
+    const output = await this.user.git("diff", "--name-status", this.snapshot.baseline.commit, this.work.branch);
+    return output
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => line.replaceAll("\t", " "));
+  }
+
+  async subjects() {
+    return (
+      await this.user.git("log", "--reverse", "--format=%s", `${this.snapshot.baseline.commit}..${BRANCH}`)
+    ).split("\n");
+  }
+
+  async apply(mode: ApplyMode = "commits") {
+    const plan = await planApply(this.repository, this.agentWork(), mode);
+    await plan?.carryOut();
+    if (plan) this.applications.push(plan.application);
+    return plan;
+  }
+
+  isUnapplied() {
+    return isUnapplied(this.repository, this.agentWork());
+  }
+
+  private agentWork() {
+    return { id: "test", baseline: this.snapshot.baseline.commit, tip: this.work.tip, applications: this.applications };
+  }
+}

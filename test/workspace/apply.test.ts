@@ -1,0 +1,127 @@
+import { expect, test } from "bun:test";
+import { User } from "../helpers/user.ts";
+import { BRANCH, Workspace } from "../helpers/workspace.ts";
+
+const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
+const replaceLine = (line: string, text: string, file = "a") =>
+  `sed "s/^${line}$/${text}/" ${file} >tmp; mv tmp ${file}`;
+
+async function open(user: User, uncommitted: Record<string, string> = { mine: "uncommitted\n" }) {
+  await user.initRepository({ a: LINES, ".gitignore": "*.local\n" });
+  user.write(uncommitted);
+  return Workspace.open(user);
+}
+
+test.each([
+  ["commits", ["Leftovers", "Agent", "Moved on", "Start"]],
+  ["merge", [`Merge branch '${BRANCH}'`, "Leftovers", "Agent", "Moved on", "Start"]],
+  ["squash", [`Apply ${BRANCH}`, "Moved on", "Start"]],
+] as const)(
+  "as %s, only the agent's work reaches a branch that has moved, and again after more work",
+  async (mode, subjects) => {
+    using user = new User();
+    const workspace = await open(user);
+    await workspace.session(`${replaceLine("1", "agent")}; git commit -qam Agent; touch new`);
+    user.write({ a: LINES.replace("9", "host"), staged: "" });
+    await user.git("commit", "-qam", "Moved on");
+    await user.git("add", "staged");
+    expect(await workspace.isUnapplied()).toBe(true);
+
+    await workspace.apply(mode);
+    expect((await user.git("log", "--topo-order", "--format=%s")).split("\n")).toEqual([...subjects]);
+    expect(await user.git("status", "--short")).toBe("A  staged\n?? mine");
+    expect(await workspace.isUnapplied()).toBe(false);
+    expect(await workspace.apply(mode)).toBeUndefined();
+
+    await workspace.session(replaceLine("agent", "again"));
+    await workspace.apply(mode);
+    expect(await user.git("show", "HEAD:a")).toBe(LINES.replace("1", "again").replace("9", "host").trim());
+    expect(await user.git("log", "--format=%s", "--", "mine")).toBe("");
+  },
+);
+
+test("on a clean, unmoved branch the agent's commits keep their ids", async () => {
+  using user = new User();
+  const workspace = await open(user, {});
+  const { tip } = await workspace.session("touch new");
+  await workspace.apply();
+  expect(await user.git("rev-parse", "HEAD")).toBe(tip);
+});
+
+test("with the user's edits in the same files, the work is merged into the working tree alone", async () => {
+  using user = new User();
+  const workspace = await open(user, { a: LINES.replace("5", "mine"), untracked: "x\n" });
+  await workspace.session(`${replaceLine("6", "agent")}; echo y >>untracked`);
+  user.write({ a: LINES.replace("5", "mine").replace("1", "later") });
+  const index = await user.git("ls-files", "--stage");
+
+  expect(await workspace.apply("merge")).toMatchObject({ sharedFiles: ["a", "untracked"], commitCount: 0 });
+  expect(user.read("a")).toBe("later\n2\n3\n4\nmine\nagent\n7\n8\n9\n");
+  expect(user.read("untracked")).toBe("x\ny\n");
+  expect([await user.git("ls-files", "--stage"), await user.git("log", "--format=%s")]).toEqual([index, "Start"]);
+  expect(await workspace.isUnapplied()).toBe(false);
+
+  await workspace.session(replaceLine("agent", "again"));
+  await workspace.apply();
+  expect(user.read("a")).toContain("mine\nagain\n");
+});
+
+test("a conflict is named and left as git would; it can be given up, tried again and resolved", async () => {
+  using user = new User();
+  const workspace = await open(user, {});
+  await workspace.session(`${replaceLine("5", "agent")}; touch new`);
+  await user.commit({ a: LINES.replace("5", "host") });
+
+  expect(await workspace.apply()).toMatchObject({ conflicts: ["a"] });
+  expect(user.read("a")).toMatch(/<<<<<<< yours.*\nhost\n=======\nagent\n>>>>>>> agent/);
+  expect(await user.git("status", "--short")).toBe("UU a\nA  new");
+  expect(await workspace.isUnapplied()).toBe(true);
+  await expect(workspace.apply()).rejects.toThrow("unresolved conflicts in a");
+
+  await user.git("reset", "--merge");
+  expect(await workspace.apply()).toMatchObject({ conflicts: ["a"] });
+  await user.commit({ a: LINES.replace("5", "both") });
+  expect(await workspace.apply()).toBeUndefined();
+  expect(await workspace.isUnapplied()).toBe(false);
+});
+
+test("a conflict with uncommitted edits keeps both sides", async () => {
+  using user = new User();
+  const workspace = await open(user);
+  await workspace.session(replaceLine("5", "agent"));
+  user.write({ a: LINES.replace("5", "unsaved") });
+  expect(await workspace.apply()).toMatchObject({ conflicts: ["a"] });
+  expect(user.read("a")).toMatch(/unsaved\n=======\nagent/);
+});
+
+test("work that the user has undone is unapplied again, and work merged by hand is not", async () => {
+  using user = new User();
+  const workspace = await open(user, {});
+  await workspace.session("touch new");
+  await workspace.apply("squash");
+  await user.git("reset", "-q", "--hard", "HEAD~");
+  expect(await workspace.isUnapplied()).toBe(true);
+
+  await user.git("merge", "-q", BRANCH);
+  await user.commit({ new: "edited since" });
+  expect(await workspace.isUnapplied()).toBe(false);
+  expect(await workspace.apply()).toBeUndefined();
+});
+
+test("a file that the host has renamed gets the agent's edit", async () => {
+  using user = new User();
+  const workspace = await open(user, {});
+  await workspace.session(replaceLine("5", "agent"));
+  await user.git("mv", "a", "renamed");
+  await user.commit({});
+  await workspace.apply();
+  expect(user.read("renamed")).toContain("agent");
+});
+
+test("an ignored file of the user's is never overwritten", async () => {
+  using user = new User();
+  const workspace = await open(user, { "settings.local": "precious" });
+  await workspace.session("echo agent >settings.local; git add -f settings.local");
+  await expect(workspace.apply()).rejects.toThrow("in the way: settings.local");
+  expect(user.read("settings.local")).toBe("precious");
+});
