@@ -102,3 +102,13 @@ test("lint takes a pack that is not installed, and refuses what is no config fol
     });
   }
 });
+
+test("lint passes on what sync writes, alone and beside the pack and the plugins", async () => {
+  using user = new User();
+  const clean = { stdout: `0 errors and 0 warnings in ${user.openCodeConfig}\n`, exitCode: 0 };
+  await user.must(["patchlab", "sync", "--profile", "cheap:scripted/main"]);
+  expect(await user.patchlab("lint", "--global")).toMatchObject(clean);
+  await user.must(["patchlab", "pack", "install", "python", "--global"]);
+  await user.must(["patchlab", "plugin", "install"]);
+  expect(await user.patchlab("lint", "--global")).toMatchObject(clean);
+});
