@@ -37,6 +37,8 @@ export interface Setup {
   /** Whether host ports need the proxy, or are reached directly. */
   readonly usesProxy: boolean;
   readonly credentials: readonly string[];
+  /** For `--keys host`: the same set-up with no credential in it, and the names of those that it would have had. */
+  readonly withoutCredentials?: () => { setup: Setup; leftOut: string[] };
   delivery(route: Route): Promise<Delivery>;
   /** Completes the set-up inside. Throws when the chosen model cannot work, and warns of what else will not. */
   activate(workplace: Runner, route: Route): Promise<void>;
