@@ -10,7 +10,14 @@ import { requirePrograms } from "./packages.ts";
 /** Sets up the binary, both OpenCodes, an engine and its images, then runs a command among them. */
 export async function runInEnvironment(argv: readonly string[], env: Environment = {}): Promise<number> {
   try {
-    await requirePrograms({ tmux: "tmux", rg: "ripgrep", "git-lfs": "git-lfs" });
+    await requirePrograms({
+      tmux: "tmux",
+      rg: "ripgrep",
+      "git-lfs": "git-lfs",
+      curl: "curl",
+      zsh: "zsh",
+      fish: "fish",
+    });
     await Promise.all([build(), downloadOpenCode(1), downloadOpenCode(2)]);
     await using engine = await connectEngine();
     await makeBaseImages(engine);
