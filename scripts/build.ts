@@ -5,9 +5,10 @@ import { run } from "../src/support/process.ts";
 export const PROJECT = join(import.meta.dir, "..");
 export const BINARY = join(PROJECT, "dist/patchlab");
 
-export async function build(): Promise<void> {
+/** `crossFlags` choose another platform than this machine's. */
+export async function build(path: string = BINARY, crossFlags: readonly string[] = []): Promise<void> {
   // A running proxy keeps the old file busy, so the new one is moved into place.
-  const fresh = `${BINARY}-${process.pid}`;
+  const fresh = `${path}-${process.pid}`;
   await run(
     [
       process.execPath,
@@ -20,11 +21,12 @@ export async function build(): Promise<void> {
       // patchlab runs inside repositories that it does not trust.
       "--no-compile-autoload-bunfig",
       "--no-compile-autoload-dotenv",
+      ...crossFlags,
       `--outfile=${fresh}`,
     ],
     { cwd: PROJECT },
   );
-  await rename(fresh, BINARY);
+  await rename(fresh, path);
 }
 
 if (import.meta.main) {
