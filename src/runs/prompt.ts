@@ -1,63 +1,116 @@
 import type { Agent } from "../sandbox/session.ts";
-import { log, print } from "../support/log.ts";
-import type { TurnRequest } from "../tools/turn.ts";
+import { ExitCode, UsageError } from "../support/errors.ts";
+import type { TurnEvent, TurnRequest } from "../tools/turn.ts";
+import { type Budget, total, UNKNOWN_SPENDING } from "./budget.ts";
+import { synthesisPrompt } from "./messages.ts";
+import type { Narrator } from "./plan.ts";
+import { type Alarm, Watchdog } from "./watchdog.ts";
+import { formatDuration } from "./wording.ts";
 
-interface TurnResult {
-  readonly exitCode: number;
-  readonly conversation?: string;
+const KEPT_RAW_CHARACTERS = 100_000;
+
+export interface Setting {
+  readonly agent: Agent;
+  readonly budget: Budget;
+  readonly narrator: Narrator;
+  readonly idleMs?: number;
+}
+
+/** One prompt on its way to an answer. It knows what was spent however the prompt ends. */
+export class Exchange {
+  exitCode: number = ExitCode.done;
+  conversation?: string;
+  spending = UNKNOWN_SPENDING;
+  wasCapped = false;
+  alarm?: Alarm;
+  error?: string;
+  /** The end of what the tool printed itself. */
+  rawOutput = "";
+  private texts: string[] = [];
+  private unpricedModel?: string;
+
+  constructor(private readonly setting: Setting) {}
+
   /** The text after the last action. */
-  readonly answer: string;
-}
+  get answer(): string {
+    return this.texts.join("\n\n");
+  }
 
-/** Runs one prompt to its answer, which goes to stdout. Returns the tool's exit code. */
-export async function runPrompt(agent: Agent, request: TurnRequest): Promise<number> {
-  const { exitCode, answer, conversation } = await runTurn(agent, request);
-  if (exitCode !== 0 || answer || !conversation || agent.signal.aborted) return exitCode;
+  async run(request: TurnRequest): Promise<void> {
+    const { agent, budget, narrator } = this.setting;
+    await this.turn(request);
+    const { conversation } = this;
+    if (this.exitCode !== 0 || this.alarm || this.answer || !conversation || agent.signal.aborted) return;
+    this.wasCapped ||= budget.isSpent;
+    if (this.wasCapped) return;
 
-  log.info("The agent ended without an answer; asking for one");
-  const second = await runTurn(agent, { ...request, conversation, files: [], prompt: synthesisPrompt(request.prompt) });
-  if (second.exitCode === 0 && !second.answer) log.warn("The agent gave no answer");
-  return second.exitCode;
-}
+    narrator.info("The agent ended without an answer; asking for one");
+    await this.turn({ ...request, conversation, files: [], prompt: synthesisPrompt(request.prompt) });
+    if (this.exitCode === 0 && !this.answer) narrator.warn("The agent gave no answer");
+  }
 
-function synthesisPrompt(request: string): string {
-  const instruction =
-    "You stopped without writing a reply. Use no more tools. In plain text, give your answer and say what you changed.";
-  return `${instruction}\n\nThe request was:\n${request}`;
-}
+  private async turn(request: TurnRequest): Promise<void> {
+    const { agent, budget, narrator, idleMs } = this.setting;
+    using watchdog = new Watchdog("The agent", idleMs);
+    const listen = async (): Promise<void> => {
+      for await (const event of agent.turn({ ...request, allowance: budget.allowance })) {
+        watchdog.observe(event);
+        // The errors of a tool that we are stopping say nothing new.
+        const isStopping = agent.signal.aborted || watchdog.alarm || this.wasCapped || this.unpricedModel;
+        if (event.kind !== "error" || !isStopping) this.note(event);
+      }
+    };
+    await agent.supervise(listen(), watchdog.signal);
+    this.alarm = watchdog.alarm;
+    if (this.alarm) narrator.error(this.alarm.message);
+    if (this.unpricedModel) {
+      throw new UsageError(
+        `--max-cost cannot be kept to, because ${this.unpricedModel} has no known price`,
+        "Use --max-tokens, or give the model a cost in your OpenCode config",
+      );
+    }
+  }
 
-async function runTurn(agent: Agent, request: TurnRequest): Promise<TurnResult> {
-  let [exitCode, isRaw] = [0, false];
-  let conversation: string | undefined;
-  const texts: string[] = [];
-  for await (const event of agent.turn(request)) {
+  private note(event: TurnEvent): void {
+    const { budget, narrator } = this.setting;
     switch (event.kind) {
       case "conversation":
-        conversation ??= event.id;
+        this.conversation ??= event.id;
         break;
       case "text":
-        texts.push(event.text);
+        this.texts.push(event.text);
         break;
       case "action":
         // What came before an action was narration, not the answer.
-        for (const narration of texts.splice(0)) log.info(narration.trim());
-        log.info(`> ${event.summary}`);
+        for (const narration of this.texts.splice(0)) narrator.info(narration.trim());
+        narrator.info(`> ${event.summary}`);
         break;
       case "notice":
-        log.info(event.message);
+        narrator.info(event.message);
         break;
       case "error":
-        if (!agent.signal.aborted) log.error(event.message);
+        this.error = event.message;
+        narrator.error(event.message);
         break;
       case "raw":
-        isRaw = true;
-        print(event.output);
+        this.rawOutput = (this.rawOutput + event.output).slice(-KEPT_RAW_CHARACTERS);
+        narrator.raw(event.output);
+        break;
+      case "usage":
+        this.spending = total([this.spending, event]);
+        budget.add(event);
+        break;
+      case "retry":
+        narrator.info(`The provider failed; next try in ${formatDuration(event.delayMs)}: ${event.message}`);
+        break;
+      case "capped":
+        this.wasCapped = true;
+        break;
+      case "unpriced":
+        this.unpricedModel ??= event.model;
         break;
       case "exit":
-        exitCode = event.code;
+        this.exitCode = event.code;
     }
   }
-  const answer = texts.join("\n\n");
-  if (answer && !isRaw) print(answer);
-  return { exitCode, conversation, answer };
 }

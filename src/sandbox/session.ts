@@ -19,13 +19,16 @@ export interface Agent {
   /** Aborted by Ctrl-C or the timeout. Start nothing more after that. */
   readonly signal: AbortSignal;
   turn(request: TurnRequest): AsyncIterable<TurnEvent>;
+  /** Ends the turn that is `running`, and waits for it, once `signal` aborts. The session goes on. */
+  supervise<T>(running: Promise<T>, signal: AbortSignal): Promise<T>;
   /** Hands the terminal to the tool, and returns its exit code. */
   interact(): Promise<number>;
 }
 
 export interface SessionOptions {
   readonly task?: string;
-  readonly timeoutMs?: number;
+  /** Aborts when the time is up. */
+  readonly deadline?: AbortSignal;
   readonly interruption: AbortSignal;
 }
 
@@ -34,7 +37,7 @@ export type Ending = Required<Pick<SessionRecord, "status" | "exitCode">>;
 /** Lets `work` drive the agent, then collects, however it ends. */
 export async function runSession(
   { sandbox, tool, setup }: ReadySandbox,
-  { task, timeoutMs, interruption }: SessionOptions,
+  { task, deadline, interruption }: SessionOptions,
   work: (agent: Agent) => Promise<number>,
 ): Promise<Ending> {
   {
@@ -43,11 +46,12 @@ export async function runSession(
     sessions.push({ number: sessions.length + 1, startedAt: new Date().toISOString(), status: "running", task });
     await sandbox.save();
   }
-  const signal = AbortSignal.any([interruption, ...(timeoutMs ? [AbortSignal.timeout(timeoutMs)] : [])]);
+  const signal = AbortSignal.any([interruption, ...(deadline ? [deadline] : [])]);
   const workplace = new Workplace(sandbox.container, sandbox.workingFolder, AGENT_MARK);
   const agent: Agent = {
     signal,
     turn: (request) => setup.turn(workplace, request),
+    supervise: (running, stop) => workplace.supervise(running, stop),
     async interact() {
       const command = await setup.interactiveCommand(workplace);
       return guardTerminal(() => workplace.attach(command));

@@ -1,47 +1,54 @@
-import { runPrompt } from "../../runs/prompt.ts";
-import { contextPath } from "../../sandbox/context.ts";
-import type { OpenRequest } from "../../sandbox/resume.ts";
-import { type ReadySandbox, runSession } from "../../sandbox/session.ts";
+import { publishReport, requireWritable } from "../../runs/publish.ts";
+import { type Report, reportOfFailure } from "../../runs/report.ts";
+import { type Opener, Run } from "../../runs/run.ts";
+import { runSession } from "../../sandbox/session.ts";
 import { ExitCode } from "../../support/errors.ts";
 import { catchInterruption } from "../../support/interruption.ts";
 import { log, print } from "../../support/log.ts";
-import { stripControlCodes } from "../../support/text.ts";
-import type { SessionWishes } from "./session-flags.ts";
-import { printSummary, requireNoLeak } from "./work-report.ts";
-
-const SUBJECT_LENGTH = 72;
+import type { Arguments } from "../command.ts";
+import { readSessionFlags, type SESSION_FLAGS, type SessionWishes } from "./session-flags.ts";
+import { printOutcome, printSummary, requireNoLeak, warnOfStop } from "./work-report.ts";
 
 /** Opens a sandbox, runs the session that the flags ask for, and says what came of it. */
 export async function openAndRun(
-  wishes: SessionWishes,
-  open: (request: OpenRequest) => Promise<ReadySandbox>,
+  args: Arguments<typeof SESSION_FLAGS>,
+  findOpener: () => Promise<Opener>,
 ): Promise<number> {
-  using interruption = catchInterruption();
-  using ready = await open({ ...wishes, signal: interruption.signal });
+  if (args.report !== undefined) await requireWritable("--report", args.report);
+  let report: Report | undefined;
+  try {
+    const wishes = await readSessionFlags(args);
+    const opener = await findOpener();
+    using interruption = catchInterruption();
+    const { prompt } = wishes;
+    if (prompt === undefined) return await attend(wishes, opener, interruption.signal);
+
+    const narrator = { info: log.info, warn: log.warn, error: log.error, raw: print };
+    const outcome = await new Run({ ...wishes, prompt, signal: interruption.signal }, opener, narrator).finish();
+    report = outcome.report;
+    await printOutcome(outcome);
+    if (outcome.failure) throw outcome.failure;
+    return report.exitCode;
+  } catch (error) {
+    report ??= reportOfFailure(error);
+    throw error;
+  } finally {
+    if (args.report !== undefined && report) await publishReport(args.report, report);
+  }
+}
+
+async function attend(wishes: SessionWishes, { open }: Opener, interruption: AbortSignal): Promise<number> {
+  using ready = await open({ ...wishes, signal: interruption });
   const { sandbox } = ready;
-  const { prompt, timeoutMs } = wishes;
   if (wishes.launch.mode === "none") {
     print(sandbox.id);
     return ExitCode.done;
   }
-
-  const files = wishes.promptFiles.map((path) => contextPath(sandbox, path));
-  const options = { task: prompt && subjectOf(prompt), timeoutMs, interruption: interruption.signal };
-  const { status, exitCode } = await runSession(ready, options, (agent) =>
-    prompt === undefined ? agent.interact() : runPrompt(agent, { prompt, files }),
-  );
-  if (status === "interrupted" || status === "timed out")
-    log.warn(
-      `The session ${status === "interrupted" ? "was interrupted" : status}; the agent is stopped and its work is kept`,
-    );
+  const { timeoutMs } = wishes.rules;
+  const deadline = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+  const { status, exitCode } = await runSession(ready, { deadline, interruption }, (agent) => agent.interact());
+  warnOfStop(status);
   await printSummary(sandbox);
   requireNoLeak(sandbox);
   return exitCode;
-}
-
-function subjectOf(prompt: string): string {
-  const characters = [...(stripControlCodes(prompt).trim().split("\n", 1)[0] ?? "").slice(0, 4 * SUBJECT_LENGTH)];
-  return characters.length > SUBJECT_LENGTH
-    ? `${characters.slice(0, SUBJECT_LENGTH - 1).join("")}…`
-    : characters.join("");
 }

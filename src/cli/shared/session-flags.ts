@@ -2,6 +2,7 @@
 
 import { statSync } from "node:fs";
 import { resolveProfile } from "../../profiles/profiles.ts";
+import type { Candidate, Rules } from "../../runs/plan.ts";
 import { readContext } from "../../sandbox/context.ts";
 import type { OpenRequest } from "../../sandbox/resume.ts";
 import { UsageError } from "../../support/errors.ts";
@@ -9,7 +10,7 @@ import { log } from "../../support/log.ts";
 import type { Launch } from "../../tools/tool.ts";
 import type { Arguments } from "../command.ts";
 import { NETWORK_FLAGS, readNetworkFlags } from "./network-flags.ts";
-import { parseDuration } from "./values.ts";
+import { RUN_FLAGS, readCandidates, readRunFlags } from "./run-flags.ts";
 
 const STDIN = "-";
 const LONGEST_PROMPT_BYTES = 16 * 1024 ** 2;
@@ -53,44 +54,62 @@ export const SESSION_FLAGS = {
     description: "Open the TUI",
     negativeDescription: "Start no agent, and print the sandbox's id",
   },
-  timeout: {
+  escalate: {
     type: "string",
-    valueHint: "DURATION",
-    description: "Stop the agent after this long, such as 10m, and keep its work",
+    valueHint: "A,B,C",
+    description: "Profiles or models to try in turn, until one succeeds",
   },
+  ...RUN_FLAGS,
   ...NETWORK_FLAGS,
 } as const;
 
 export interface SessionWishes extends Omit<OpenRequest, "signal"> {
   readonly prompt?: string;
   readonly promptFiles: readonly string[];
-  readonly timeoutMs?: number;
+  readonly rules: Rules;
+  readonly candidates: readonly Candidate[];
 }
 
-export async function readSessionFlags(args: Arguments<typeof SESSION_FLAGS>): Promise<SessionWishes> {
-  const { passthrough, model, "prompt-file": promptFiles } = args;
+type SessionArguments = Arguments<typeof SESSION_FLAGS>;
+
+const PROMPT_ONLY = ["verify", "attempts", "escalate", "idle-timeout", "report"] as const;
+
+export async function readSessionFlags(args: SessionArguments): Promise<SessionWishes> {
+  const { passthrough, "prompt-file": promptFiles } = args;
   const mode = modeOf(args);
-  const profile = args.profile === undefined ? undefined : await resolveProfile(args.profile);
+  const candidates = await candidatesOf(args);
   const folder = promptFiles.find((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (folder)
     throw new UsageError(`--prompt-file takes a file, and ${folder} is a folder`, "Pass a folder with --context");
   return {
-    launch: { mode, passthrough, agent: profile?.agent, model: model ?? profile?.model },
+    launch: { mode, passthrough, agent: candidates[0]?.agent, model: candidates[0]?.model },
     network: readNetworkFlags(args),
-
-    timeoutMs: args.timeout === undefined ? undefined : parseDuration("--timeout", args.timeout),
+    rules: readRunFlags(args),
+    candidates,
     context: await readContext([...args.context, ...promptFiles]),
     promptFiles,
     prompt: args.prompt === undefined ? undefined : await readPrompt(args.prompt),
   };
 }
 
-function modeOf(args: Arguments<typeof SESSION_FLAGS>): Launch["mode"] {
+async function candidatesOf({ escalate, model, profile, passthrough }: SessionArguments): Promise<Candidate[]> {
+  if (escalate === undefined) {
+    const resolved = profile === undefined ? undefined : await resolveProfile(profile);
+    return [{ name: model ?? profile, agent: resolved?.agent, model: model ?? resolved?.model }];
+  }
+  if (model !== undefined || profile !== undefined)
+    throw new UsageError("--escalate cannot be combined with --model or --profile", "Put that one first in its list");
+  return readCandidates("--escalate", escalate, passthrough);
+}
+
+function modeOf(args: SessionArguments): Launch["mode"] {
   if (args.prompt !== undefined) {
     if (!args.interactive)
       throw new UsageError("--prompt cannot be combined with --no-interactive", "A prompt alone opens no TUI");
     return "prompt";
   }
+  const unattended = PROMPT_ONLY.find((name) => args[name] !== undefined);
+  if (unattended) throw new UsageError(`--${unattended} needs a prompt`, "Add -p");
   if (args["prompt-file"].length > 0)
     throw new UsageError("--prompt-file needs a prompt", "Add -p, or copy the file with --context");
   if (!args.interactive) {

@@ -23,3 +23,23 @@ export function parsePort(flag: string, text: string): number {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 65535) return Number(text);
   throw new UsageError(`${flag} takes a port from 1 to 65535, but got "${text}"`);
 }
+
+export function parseCount(flag: string, text: string, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+  throw new UsageError(`${flag} takes a whole number from 1 to ${most}, but got "${text}"`);
+}
+
+const TOKEN_UNITS: Readonly<Record<string, number>> = { k: 1e3, m: 1e6 };
+
+/** `50000`, `50k` or `1.5M`. */
+export function parseTokens(flag: string, text: string): number {
+  const [, amount, unit = ""] = /^(\d+|\d+\.\d+(?=[km]))([km]?)$/.exec(text.toLowerCase()) ?? [];
+  const tokens = Math.round(Number(amount) * (TOKEN_UNITS[unit] ?? 1));
+  if (Number.isSafeInteger(tokens) && tokens >= 1) return tokens;
+  throw new UsageError(`${flag} takes a number of tokens, such as 50000, 50k or 1.5M, but got "${text}"`);
+}
+
+export function parseDollars(flag: string, text: string): number {
+  if (/^(\d{1,9}|\d{0,9}\.\d+)$/.test(text) && Number(text) > 0) return Number(text);
+  throw new UsageError(`${flag} takes US dollars above zero, such as 2 or 0.50, but got "${text}"`);
+}

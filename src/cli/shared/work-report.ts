@@ -1,11 +1,15 @@
 // What the user is told about collected work.
+import { requireNoLeak } from "../../runs/leak.ts";
+import type { Outcome } from "../../runs/run.ts";
+import { attemptRows, describeSpending, describeTouchedChecks } from "../../runs/wording.ts";
 import { collect } from "../../sandbox/collect.ts";
 import type { Member, Sandbox } from "../../sandbox/sandbox.ts";
-import { PatchlabError } from "../../support/errors.ts";
-import { log } from "../../support/log.ts";
+import { log, print } from "../../support/log.ts";
 import { displayCommand, formatTable, nameList } from "../../support/text.ts";
-import { branchName, quarantineRef } from "../../workspace/branches.ts";
+import { branchName } from "../../workspace/branches.ts";
 import { diffStat } from "../../workspace/patch.ts";
+
+export { requireNoLeak };
 
 const MOST_FILES_SHOWN = 30;
 
@@ -16,6 +20,27 @@ export async function withCollectedWork<T>(sandbox: Sandbox, use: () => Promise<
   for (const member of sandbox.members) warnOfExceptions(sandbox.id, member);
   requireNoLeak(sandbox);
   return await use();
+}
+
+/** Ends a run: the answer on stdout, and on stderr how it went and where the work is. */
+export async function printOutcome({ report, sandbox, answer, failure }: Outcome): Promise<void> {
+  if (answer) print(answer);
+  if (!sandbox) return;
+  const { status, attempts, error, check, tokens } = report;
+  warnOfStop(status);
+  if (check !== null || attempts.length > 1) log.info(`\n${formatTable(attemptRows(report))}`);
+  if (tokens) log.info(`\nSpent ${describeSpending(report)}`);
+  await printSummary(sandbox);
+  const touched = describeTouchedChecks(report);
+  if (touched) log.warn(touched);
+  if (status === "passed") log.info(`\nThe check passed: ${check}`);
+  if (!failure && (status === "check failed" || status === "over budget")) log.error(error);
+}
+
+export function warnOfStop(status: string): void {
+  if (status !== "interrupted" && status !== "timed out") return;
+  const what = status === "interrupted" ? "was interrupted" : status;
+  log.warn(`The session ${what}; the agent is stopped and its work is kept`);
 }
 
 export async function printSummary(sandbox: Sandbox): Promise<void> {
@@ -33,17 +58,6 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
     ["Destroy", `patchlab destroy ${id}`],
   ];
   log.info(`\n${formatTable(steps)}`);
-}
-
-export function requireNoLeak({ id, record }: Sandbox): void {
-  const places = record.repositories.flatMap(({ work }) => work.leakedInto);
-  if (places.length === 0) return;
-  throw new PatchlabError(`One of your credentials is in the agent's work: ${nameList(places)}`, {
-    hints: [
-      `Those commits are kept off the branch, on ${quarantineRef(id)}. Do not push that ref.`,
-      `Take the credential out of the files and of any commit inside: patchlab shell ${id}`,
-    ],
-  });
 }
 
 function warnOfExceptions(id: string, { record: { work }, refusedPatchPath }: Member): void {

@@ -74,3 +74,9 @@ export function parseChoices({ mode, passthrough, model, agent }: Launch): Choic
     otherFlags,
   };
 }
+
+/** The first of these words that would hold every candidate of a run to one model or conversation. */
+export function findPinningFlag(passthrough: readonly string[]): string | undefined {
+  const flags = passthrough.map((word) => word.replace(/=.*/s, ""));
+  return flags.find((flag) => TAKEN.has(flag) && TAKEN.get(flag) !== "format");
+}

@@ -1,0 +1,52 @@
+// The handoff for a candidate that starts a fresh conversation, where the plugin would see no change of model.
+import { posix } from "node:path";
+import { renderHandoff } from "../handoff/render.ts";
+import type { RepositoryState } from "../handoff/repository-state.ts";
+import { DEFAULT_LOG_LIMIT } from "../handoff/settings.ts";
+import type { NumberedTurn } from "../handoff/turns.ts";
+import type { Member, Sandbox } from "../sandbox/sandbox.ts";
+import { diffStat } from "../workspace/patch.ts";
+import { changedFiles } from "./changes.ts";
+
+export type WorkUnit = Pick<NumberedTurn, "model" | "request" | "diffStats">;
+
+export async function handoffTo(nextModel: string, sandbox: Sandbox, units: readonly WorkUnit[]): Promise<string> {
+  return renderHandoff({
+    previousModel: units.at(-1)?.model ?? "unknown",
+    nextModel,
+    repoStates: await Promise.all(sandbox.members.map(stateOf)),
+    turnLog: units.map((unit, index) => ({ ...unit, number: index + 1, messageID: "", agent: "", createdAt: "" })),
+  });
+}
+
+export function tipsOf({ members }: Sandbox): string[] {
+  return members.map(({ record }) => record.work.tip);
+}
+
+export async function changesSince(tips: readonly string[], { members }: Sandbox): Promise<WorkUnit["diffStats"]> {
+  const files = await Promise.all(members.map((member, index) => changedFiles(member, tips[index])));
+  return files.flat().map(({ path, insertions, deletions }) => ({
+    name: posix.basename(path),
+    path,
+    diffStat: insertions === null ? "binary" : `+${insertions} -${deletions}`,
+  }));
+}
+
+async function stateOf(member: Member): Promise<RepositoryState> {
+  const { git } = member.repository;
+  const { baseline, work, root, containerPath } = member.record;
+  // The agent knows its commits by the ids that they have in the container.
+  const logFlags = [`--max-count=${DEFAULT_LOG_LIMIT}`, "--format=%h %s", "--no-show-signature"];
+  const [files, stat, log] = await Promise.all([
+    changedFiles(member),
+    diffStat(git, baseline.commit, work.tip),
+    git.text(["log", ...logFlags, `${baseline.innerCommit}..${work.innerTip}`, "--"]),
+  ]);
+  return {
+    repo: { name: posix.basename(root), path: containerPath },
+    baseline: baseline.innerCommit,
+    status: files.map(({ change, path }) => `${change} ${JSON.stringify(path)}`).join("\n"),
+    diffStat: stat,
+    log,
+  };
+}

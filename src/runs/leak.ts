@@ -1,0 +1,23 @@
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { PatchlabError } from "../support/errors.ts";
+import { findCredentials } from "../support/fingerprints.ts";
+import { nameList } from "../support/text.ts";
+import { quarantineRef } from "../workspace/branches.ts";
+
+export function requireNoLeak({ id, record }: Sandbox): void {
+  const places = record.repositories.flatMap(({ work }) => work.leakedInto);
+  if (places.length === 0) return;
+  throw new PatchlabError(`One of your credentials is in the agent's work: ${nameList(places)}`, {
+    hints: [
+      `Those commits are kept off the branch, on ${quarantineRef(id)}. Do not push that ref.`,
+      `Take the credential out of the files and of any commit inside: patchlab shell ${id}`,
+    ],
+  });
+}
+
+/** The text without any credential that the sandbox was ever given. */
+export function redact({ record }: Sandbox, text: string): string {
+  return findCredentials(Buffer.from(text), record.fingerprints)
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, credential) => rest.replaceAll(credential, "[credential]"), text);
+}

@@ -1,0 +1,27 @@
+// What we say to the agent in the user's place.
+import { stripControlCodes } from "../support/text.ts";
+import type { CheckResult } from "./check.ts";
+
+const SUBJECT_LENGTH = 72;
+
+export function synthesisPrompt(request: string): string {
+  const instruction =
+    "You stopped without writing a reply. Use no more tools. In plain text, give your answer and say what you changed.";
+  return `${instruction}\n\nThe request was:\n${request}`;
+}
+
+export function checkFailurePrompt(command: string, { exitCode, output }: CheckResult): string {
+  return [
+    `The work so far fails its check, which exited with ${exitCode}. The check is this command:\n${command}`,
+    `Its output ended with:\n<check-output>\n${output}\n</check-output>`,
+    "Fix the cause, so that the check passes. Do not weaken, skip or delete tests to get there.",
+  ].join("\n\n");
+}
+
+/** The first line of a prompt, short enough for a commit's subject. */
+export function subjectOf(prompt: string): string {
+  const characters = [...(stripControlCodes(prompt).trim().split("\n", 1)[0] ?? "").slice(0, 4 * SUBJECT_LENGTH)];
+  return characters.length > SUBJECT_LENGTH
+    ? `${characters.slice(0, SUBJECT_LENGTH - 1).join("")}…`
+    : characters.join("");
+}

@@ -1,0 +1,43 @@
+// What the user asks of an unattended run.
+import type { OpenRequest } from "../sandbox/resume.ts";
+import type { Caps } from "./budget.ts";
+
+/** A profile or a model. With nothing set, it is whatever the tool would choose. */
+export interface Candidate {
+  /** As the user wrote it. */
+  readonly name?: string;
+  readonly agent?: string;
+  readonly model?: string;
+}
+
+export interface Rules {
+  /** A shell command that exits with 0 when the work is good. */
+  readonly check?: string;
+  /** For each candidate. */
+  readonly attempts: number;
+  readonly caps: Caps;
+  readonly timeoutMs?: number;
+  readonly idleMs?: number;
+}
+
+export interface Plan extends OpenRequest {
+  readonly prompt: string;
+  /** Host paths of files to attach. */
+  readonly promptFiles: readonly string[];
+  /** In the order in which they are tried. */
+  readonly candidates: readonly Candidate[];
+  readonly rules: Rules;
+}
+
+/** Hears of a run's progress. */
+export interface Narrator {
+  info(message: string): void;
+  warn(message: string): void;
+  error(message: string): void;
+  /** The tool's own output, which takes the place of the answer. */
+  raw(output: string): void;
+}
+
+export function requestFor(plan: Plan, { agent, model }: Candidate): OpenRequest {
+  return { ...plan, launch: { ...plan.launch, agent, model } };
+}

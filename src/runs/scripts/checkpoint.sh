@@ -1,0 +1,31 @@
+# "save" notes a repository's files, index and HEAD; "restore" puts them back. Ignored files are left alone.
+set -eu
+action=$1 folder=$2
+git() { command git -c core.hooksPath=/dev/null -c core.safecrlf=false -c advice.addEmbeddedRepo=false "$@"; }
+
+cd "$folder"
+[ -e .git ] || git init --quiet
+saved=$PWD/.git/patchlab-checkpoint
+
+if [ "$action" = save ]; then
+  rm -rf "$saved"
+  mkdir "$saved"
+  cp .git/HEAD "$saved/HEAD"
+  git rev-parse --quiet --verify HEAD >"$saved/commit" || true
+  if [ -e .git/index ]; then
+    cp -p .git/index "$saved/index"
+    cp -p .git/index "$saved/files"
+  fi
+  export GIT_INDEX_FILE="$saved/files"
+  # Exit code 1 means that some files were skipped.
+  git add --all --ignore-errors || [ $? -eq 1 ]
+  git write-tree >"$saved/tree"
+else
+  export GIT_INDEX_FILE="$saved/files"
+  git read-tree -u --reset "$(cat "$saved/tree")"
+  git clean -dfq
+  cp "$saved/HEAD" .git/HEAD
+  [ ! -s "$saved/commit" ] || git update-ref HEAD "$(cat "$saved/commit")"
+  [ ! -e "$saved/index" ] || mv "$saved/index" .git/index
+  rm -rf "$saved"
+fi

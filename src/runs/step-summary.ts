@@ -1,0 +1,44 @@
+// A report as GitHub's Markdown. Whatever the agent wrote stays text.
+import { stripControlCodes } from "../support/text.ts";
+import type { Report } from "./report.ts";
+import { attemptRows, describeChange, describeTouchedChecks } from "./wording.ts";
+
+/** GitHub drops a summary of over 1 MiB. */
+const LONGEST_BLOCK = 10_000;
+
+export function stepSummary(report: Report): string {
+  const { status, branch, error, answer, attempts } = report;
+  const touched = describeTouchedChecks(report);
+  const check = attempts.at(-1)?.check;
+  return paragraphs(
+    `### patchlab: ${status}`,
+    branch && `Branch ${inline(branch)}. Changes: ${describeChange(report)}.`,
+    error && block(error),
+    touched && `> [!WARNING]\n> ${inline(touched)}`,
+    attempts.length > 0 && table(attemptRows(report)),
+    check && !check.passed && `#### The check's output\n\n${block(check.output)}`,
+    answer && `#### Answer\n\n${block(answer)}`,
+  );
+}
+
+export function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {
+  return `${parts.filter(Boolean).join("\n\n")}\n\n`;
+}
+
+export function table([header = [], ...rows]: readonly (readonly string[])[]): string {
+  const cells = [header, header.map(() => "---"), ...rows.map((row) => row.map(inline))];
+  return cells.map((row) => `| ${row.join(" | ")} |`).join("\n");
+}
+
+export function inline(text: string): string {
+  return stripControlCodes(text)
+    .replace(/\s+/g, " ")
+    .replace(/[\\`*_[\]<>|&~$@#:!]/g, "\\$&");
+}
+
+export function block(text: string): string {
+  const shown = stripControlCodes(text.length > LONGEST_BLOCK ? `${text.slice(0, LONGEST_BLOCK)}…` : text);
+  const longestRun = Math.max(2, ...(shown.match(/`+/g) ?? []).map((run) => run.length));
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}text\n${shown.trimEnd()}\n${fence}`;
+}

@@ -1,0 +1,60 @@
+// A report's figures in words, the same on the terminal, in a step summary and on the page.
+import { nameList, plural } from "../support/text.ts";
+import type { Spending } from "./budget.ts";
+import type { AttemptReport, Report } from "./report.ts";
+
+const UNKNOWN = "unknown";
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)}ms`;
+  const seconds = Math.round(ms / 1000);
+  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  return Object.entries(parts)
+    .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""))
+    .join("");
+}
+
+export function formatCost(cost: number | null): string {
+  if (cost === null) return UNKNOWN;
+  if (cost > 0 && cost < 0.0001) return "<$0.0001";
+  return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
+}
+
+export function formatTokens(tokens: number | null): string {
+  return tokens === null ? UNKNOWN : String(tokens).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function describeSpending({ tokens, cost }: Spending): string {
+  return `${formatTokens(tokens)} tokens, ${cost === null ? "at an unknown cost" : formatCost(cost)}`;
+}
+
+/** With a header. */
+export function attemptRows({ attempts }: Report): string[][] {
+  const rows = attempts.map((attempt, index) => [
+    String(index + 1),
+    attempt.candidate ?? "default",
+    describeCheck(attempt),
+    formatCost(attempt.cost),
+    formatTokens(attempt.tokens),
+    formatDuration(attempt.durationMs),
+  ]);
+  return [["Attempt", "Candidate", "Check", "Cost", "Tokens", "Time"], ...rows];
+}
+
+export function describeChange({ changedFiles }: Report): string {
+  if (changedFiles.length === 0) return "none";
+  const sum = (key: "insertions" | "deletions"): number =>
+    changedFiles.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+  return `${plural(changedFiles.length, "file")} +${sum("insertions")} -${sum("deletions")}`;
+}
+
+/** Nothing when there was no check, or no file that it may rest on was touched. */
+export function describeTouchedChecks({ check, changedFiles }: Report): string | undefined {
+  const names = changedFiles.flatMap(({ altersChecks, path, change }) => (altersChecks ? `${path} (${change})` : []));
+  return check !== null && names.length > 0 ? `The work alters test or CI files: ${nameList(names)}` : undefined;
+}
+
+function describeCheck({ check }: AttemptReport): string {
+  if (!check) return "not run";
+  return check.passed ? "passed" : `failed (${check.exitCode})`;
+}
