@@ -15,6 +15,7 @@ export function runInEnvironment(argv: readonly string[], env: Environment = {})
       rg: "ripgrep",
       "git-lfs": "git-lfs",
       curl: "curl",
+      jq: "jq",
       zsh: "zsh",
       fish: "fish",
     });
