@@ -62,7 +62,15 @@ export function startScriptedModel(script: Script, port = 0): ScriptedModel {
 }
 
 /** OpenCode configuration, in the spelling that both versions read, for a provider named `scripted`. */
-export function scriptedConfig(url: string, models: readonly string[] = ["main"]): Record<string, unknown> {
+export function scriptedConfig(
+  url: string,
+  models: readonly string[] = ["main"],
+  dollarsPerMillionTokens: Readonly<Record<string, number>> = {},
+): Record<string, unknown> {
+  const priceOf = (name: string): object => {
+    const price = dollarsPerMillionTokens[name];
+    return price === undefined ? {} : { cost: { input: price, output: price } };
+  };
   return {
     $schema: "https://opencode.ai/config.json",
     model: `scripted/${models[0]}`,
@@ -70,7 +78,7 @@ export function scriptedConfig(url: string, models: readonly string[] = ["main"]
       scripted: {
         npm: "@ai-sdk/openai-compatible",
         options: { baseURL: url },
-        models: Object.fromEntries(models.map((name) => [name, { name, tool_call: true }])),
+        models: Object.fromEntries(models.map((name) => [name, { name, tool_call: true, ...priceOf(name) }])),
       },
     },
   };

@@ -20,8 +20,35 @@ const STEPS: readonly Reply[] = [
   { text: "The greeting was misspelt and lacked its exclamation mark. The test passes now." },
 ];
 
-function script({ toolResults }: ModelRequest): Reply {
-  return STEPS[toolResults.length] ?? { text: "Done." };
+/** Three ways to greet nobody in particular, at made-up prices in dollars per million tokens. */
+const RIVALS: Readonly<Record<string, { price: number; shell: string; text: string }>> = {
+  small: {
+    price: 1,
+    shell: `echo 'echo "Hello, world!"' >greet.sh`,
+    text: "It greets the world now.",
+  },
+  medium: {
+    price: 5,
+    shell: `echo 'echo "Hello, \${1:-world}!"' >greet.sh`,
+    text: "The name defaults to world.",
+  },
+  large: {
+    price: 25,
+    shell: `printf '%s\\n' 'name=$1' '[ -n "$name" ] || name=world' 'echo "Hello, $name!"' >greet.sh`,
+    text: "An empty or missing name becomes world.",
+  },
+};
+
+const COMPARISON = [
+  ["-p", "Greet the world when no name is given"],
+  ["--with", "scripted/small,scripted/medium,scripted/large"],
+  ["--verify", "sh test.sh && sh greet.sh | grep world", "--attempts", "1"],
+].flat();
+
+function script({ model, toolResults }: ModelRequest): Reply {
+  const rival = RIVALS[model];
+  const steps = rival ? [{ shell: rival.shell }, { text: rival.text }] : STEPS;
+  return steps[toolResults.length] ?? { text: "Done." };
 }
 
 const root = await mkdtemp(join(tmpdir(), "patchlab-demo-"));
@@ -53,7 +80,9 @@ async function makeRepository(): Promise<void> {
 
 using model = startScriptedModel(script);
 try {
-  await Bun.write(join(home, ".config/opencode/opencode.json"), JSON.stringify(scriptedConfig(model.url)));
+  const prices = Object.fromEntries(Object.entries(RIVALS).map(([name, { price }]) => [name, price]));
+  const config = scriptedConfig(model.url, ["main", ...Object.keys(RIVALS)], prices);
+  await Bun.write(join(home, ".config/opencode/opencode.json"), JSON.stringify(config));
   await makeRepository();
   console.log("Docker, git and OpenCode are real here. The model is a script on loopback.");
   await show("patchlab", "create", "--image", BASE_IMAGE, "-p", "Make test.sh pass");
@@ -61,6 +90,8 @@ try {
   await show("patchlab", "apply");
   await show("git", "--no-pager", "log", "--oneline");
   await show("patchlab", "destroy");
+  await show("patchlab", "compare", "--image", BASE_IMAGE, ...COMPARISON);
+  console.log("\nThose models are scripted and their prices made up, so the ranking says nothing about real ones.");
 } finally {
   const left: { id: string }[] = JSON.parse(await run(["patchlab", "list", "--json"], { env }));
   for (const { id } of left) await run(["patchlab", "destroy", id, "--force"], { env });

@@ -1,5 +1,6 @@
 // What the user asks of an unattended run.
 import type { OpenRequest } from "../sandbox/resume.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
 import type { Caps } from "./budget.ts";
 
 /** A profile or a model. With nothing set, it is whatever the tool would choose. */
@@ -26,6 +27,8 @@ export interface Plan extends OpenRequest {
   readonly promptFiles: readonly string[];
   /** In the order in which they are tried. */
   readonly candidates: readonly Candidate[];
+  /** All the candidates of a comparison. A cost cap that one of them cannot keep to is refused for each. */
+  readonly rivals?: readonly Candidate[];
   readonly rules: Rules;
 }
 
@@ -40,4 +43,9 @@ export interface Narrator {
 
 export function requestFor(plan: Plan, { agent, model }: Candidate): OpenRequest {
   return { ...plan, launch: { ...plan.launch, agent, model } };
+}
+
+/** A failure that names the model, such as its server being down, is one that another candidate may not have. */
+export function isAboutModel(error: unknown, { model = "" }: Candidate): boolean {
+  return !(error instanceof UsageError) && messageOf(error).includes(model.replace(/#.*/, ""));
 }

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { messageOf, UsageError } from "../support/errors.ts";
 import { unlessMissing } from "../support/files.ts";
 import type { Report } from "./report.ts";
-import { stepSummary } from "./step-summary.ts";
+import { comparisonSummary, stepSummary } from "./step-summary.ts";
 
 /** Finds out before the run, and not after it, that its result would have nowhere to go. */
 export async function requireWritable(flag: string, path: string): Promise<void> {
@@ -22,8 +22,12 @@ export function publishReport(path: string, report: Report): Promise<void> {
   return publish(path, report, report, stepSummary(report));
 }
 
+export async function publishComparison(path: string, ranked: readonly Report[]): Promise<void> {
+  if (ranked[0]) await publish(path, ranked, ranked[0], comparisonSummary(ranked));
+}
+
 /** `headline` is the report whose id, status and branch become the step's outputs. */
-export async function publish(path: string, document: unknown, headline: Report, summary: string): Promise<void> {
+async function publish(path: string, document: unknown, headline: Report, summary: string): Promise<void> {
   await writeFile(path, `${JSON.stringify(document, null, 2)}\n`);
   const { GITHUB_ACTIONS, GITHUB_OUTPUT, GITHUB_STEP_SUMMARY } = process.env;
   if (GITHUB_ACTIONS !== "true") return;

@@ -9,7 +9,7 @@ import { Budget, UNKNOWN_SPENDING } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
 import { requireNoLeak } from "./leak.ts";
 import { subjectOf } from "./messages.ts";
-import { type Candidate, type Narrator, type Plan, requestFor } from "./plan.ts";
+import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "./plan.ts";
 import type { Exchange } from "./prompt.ts";
 import { type AttemptReport, buildReport, type Report, type Status, type Verdict, verdictOn } from "./report.ts";
 
@@ -46,7 +46,7 @@ export class Run {
     private readonly opener: Opener,
     private readonly narrator: Narrator,
   ) {
-    const models = plan.candidates.flatMap(({ model }) => model ?? []);
+    const models = (plan.rivals ?? plan.candidates).flatMap(({ model }) => model ?? []);
     this.budget = new Budget(plan.rules.caps, models);
   }
 
@@ -71,7 +71,7 @@ export class Run {
     const { candidates, rules } = this.plan;
     for (const [index, candidate] of candidates.entries()) {
       const next = candidates[index + 1];
-      const verdict = this.stopVerdict ?? (await this.giveTurnTo(candidate, next !== undefined));
+      const verdict = (this.sandbox && this.stopVerdict) ?? (await this.giveTurnTo(candidate, next !== undefined));
       if (this.sandbox) requireNoLeak(this.sandbox);
       if (!next || !WORTH_ESCALATING.includes(verdict.status) || verdict === TIMED_OUT) {
         const isUnverified = verdict.status === "failed" && rules.check !== undefined;
@@ -104,6 +104,7 @@ export class Run {
     }
     using _claim = ready;
     this.sandbox = ready.sandbox;
+    if (this.stopVerdict) return this.stopVerdict;
     // Only OpenCode tells us what it spends.
     if (this.budget.allowance && ready.tool.name !== "opencode")
       throw new UsageError(
@@ -158,11 +159,6 @@ export class Run {
 function toReport({ exchange, check, durationMs }: Attempt, candidate: string | undefined): AttemptReport {
   const error = exchange.alarm?.message ?? (exchange.exitCode === 0 ? undefined : exchange.error);
   return { candidate: candidate ?? null, ...exchange.spending, durationMs, check: check ?? null, error: error ?? null };
-}
-
-/** A failure that names the model, such as its server being down, is one that another candidate may not have. */
-function isAboutModel(error: unknown, { model = "" }: Candidate): boolean {
-  return !(error instanceof UsageError) && messageOf(error).includes(model.replace(/#.*/, ""));
 }
 
 /** Providers can reject one another's history, so the next candidate gets the files and no conversation. */

@@ -1,5 +1,6 @@
 // A report as GitHub's Markdown. Whatever the agent wrote stays text.
 import { stripControlCodes } from "../support/text.ts";
+import { describeWinner, rankingRows } from "./compare/ranking.ts";
 import type { Report } from "./report.ts";
 import { attemptRows, describeChange, describeTouchedChecks } from "./wording.ts";
 
@@ -21,22 +22,31 @@ export function stepSummary(report: Report): string {
   );
 }
 
-export function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {
+export function comparisonSummary(ranked: readonly Report[]): string {
+  const notes = ranked.flatMap((report) =>
+    [report.error, describeTouchedChecks(report)].map(
+      (note) => note && inline(`${report.candidate ?? "patchlab"}: ${note}`),
+    ),
+  );
+  return paragraphs("### patchlab comparison", table(rankingRows(ranked)), inline(describeWinner(ranked)), ...notes);
+}
+
+function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {
   return `${parts.filter(Boolean).join("\n\n")}\n\n`;
 }
 
-export function table([header = [], ...rows]: readonly (readonly string[])[]): string {
+function table([header = [], ...rows]: readonly (readonly string[])[]): string {
   const cells = [header, header.map(() => "---"), ...rows.map((row) => row.map(inline))];
   return cells.map((row) => `| ${row.join(" | ")} |`).join("\n");
 }
 
-export function inline(text: string): string {
+function inline(text: string): string {
   return stripControlCodes(text)
     .replace(/\s+/g, " ")
     .replace(/[\\`*_[\]<>|&~$@#:!]/g, "\\$&");
 }
 
-export function block(text: string): string {
+function block(text: string): string {
   const shown = stripControlCodes(text.length > LONGEST_BLOCK ? `${text.slice(0, LONGEST_BLOCK)}…` : text);
   const longestRun = Math.max(2, ...(shown.match(/`+/g) ?? []).map((run) => run.length));
   const fence = "`".repeat(longestRun + 1);

@@ -4,7 +4,7 @@ import { resolveProfile } from "../../profiles/profiles.ts";
 import type { Candidate, Rules } from "../../runs/plan.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
-import { parseCount, parseDuration } from "./values.ts";
+import { parseCount, parseDollars, parseDuration, parseTokens } from "./values.ts";
 
 const DEFAULT_ATTEMPTS = 2;
 const MOST_ATTEMPTS = 100;
@@ -17,6 +17,8 @@ export const RUN_FLAGS = {
     valueHint: "N",
     description: `Tries that each model gets at passing --verify, ${DEFAULT_ATTEMPTS} by default`,
   },
+  "max-cost": { type: "string", valueHint: "USD", description: "Start no model request after spending this much" },
+  "max-tokens": { type: "string", valueHint: "N", description: "The same in tokens, such as 500k" },
   timeout: {
     type: "string",
     valueHint: "DURATION",
@@ -35,7 +37,7 @@ export function readRunFlags(args: Arguments<typeof RUN_FLAGS>): Rules {
   return {
     check: args.verify,
     attempts: read("attempts", (flag, text) => parseCount(flag, text, MOST_ATTEMPTS)) ?? DEFAULT_ATTEMPTS,
-    caps: {},
+    caps: { cost: read("max-cost", parseDollars), tokens: read("max-tokens", parseTokens) },
     timeoutMs: read("timeout", parseDuration),
     idleMs: read("idle-timeout", parseDuration),
   };

@@ -60,7 +60,7 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
   log.info(`\n${formatTable(steps)}`);
 }
 
-function warnOfExceptions(id: string, { record: { work }, refusedPatchPath }: Member): void {
+export function warnOfExceptions(id: string, { record: { work }, refusedPatchPath }: Member): void {
   if (work.obstacle) log.warn(`${branchName(id)} ${work.obstacle}, so the latest work is on ${work.branch}`);
   if (work.refused.length > 0) {
     log.warn(`Refused changes to paths that are withheld, left out or in a submodule: ${nameList(work.refused)}`);

@@ -1,16 +1,19 @@
 // Starts OpenCode in the container, in the way that its version needs.
 
 import { PatchlabError } from "../../support/errors.ts";
-import { readEnd } from "../../support/process.ts";
 import type { Runner } from "../../support/runner.ts";
-import { lastLines, nameList, nearest, readLines } from "../../support/text.ts";
+import { lastLines, nameList, nearest } from "../../support/text.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
 import { parseEvents } from "./events.ts";
 import { selectModelInside } from "./helper.ts";
+import { metered, parseReading } from "./meter/host.ts";
 import { type ChosenModel, type Model, modelName, parseModel } from "./models.ts";
+import { outputLines } from "./output.ts";
 import type { Choices } from "./passthrough.ts";
 import { EXECUTABLE } from "./release.ts";
 import { guarded } from "./schema-guard.ts";
+
+const KEPT_MESSAGE_CHARACTERS = 100_000;
 
 export interface LaunchPlan {
   readonly isVersion2: boolean;
@@ -26,32 +29,46 @@ export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: Tur
   const model: ChosenModel | undefined = request.model
     ? { ...parseModel(request.model), chosenBy: "flag" }
     : plan.model;
+  const conversation = request.conversation ?? plan.conversation;
+  const hasTitle = conversation !== undefined || plan.choices.otherFlags.some((word) => /^--title(=|$)/.test(word));
   const argv = command(plan, [
     "run",
     "--auto",
     "--format=json",
-    ...flag("session", request.conversation ?? plan.conversation),
+    ...flag("session", conversation),
     ...flag("agent", request.agent ?? plan.agent),
     ...runModelFlags(plan, model),
+    // Otherwise a model is asked for a title, and OpenCode 1 tells nobody what that costs.
+    ...flag("title", hasTitle ? undefined : "patchlab run"),
     ...plan.choices.otherFlags,
     ...request.files.flatMap((file) => flag("file", file)),
   ]);
+  yield { kind: "starting" };
   // Only on stdin does a prompt arrive verbatim.
-  const child = workplace.start(argv, { input: request.prompt });
-  const messages = readEnd(child.stderr);
+  const child = workplace.start(metered(argv, request.allowance), { input: request.prompt });
+  let messages = "";
   const errors: string[] = [];
-  let hasWorked = false;
-  for await (const line of readLines(child.stdout)) {
+  let [hasWorked, hasMeter] = [false, false];
+  for await (const { stream, line } of outputLines(child)) {
+    if (stream === "stderr") {
+      const reading = parseReading(line);
+      hasMeter ||= reading !== undefined;
+      if (reading) yield reading;
+      else messages = `${messages}${line}\n`.slice(-KEPT_MESSAGE_CHARACTERS);
+      continue;
+    }
     if (plan.choices.wantsJson) yield { kind: "raw", output: `${line}\n` };
     for (const event of parseEvents(line)) {
       hasWorked ||= event.kind === "text" || event.kind === "action";
       if (event.kind === "error") errors.push(event.message);
       else yield event;
     }
+    if (request.allowance && hasWorked && !hasMeter)
+      throw new PatchlabError("OpenCode is running without plugins, so its spending cannot be capped");
   }
 
   const code = await child.exited;
-  const stderr = lastLines(Bun.stripANSI(await messages), 15).trim();
+  const stderr = lastLines(Bun.stripANSI(messages), 15).trim();
   // OpenCode 1 reports an unknown model as an unexpected error, and neither version says what there is instead.
   const suspectsModel =
     code === 1 && !hasWorked && errors.some((error) => /unexpected|unavailable|no .*(model|provider)/i.test(error));
