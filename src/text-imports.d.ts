@@ -1,3 +1,8 @@
+declare module "*/shell.yaml" {
+  const text: string;
+  export default text;
+}
+
 declare module "*.sh" {
   const text: string;
   export default text;

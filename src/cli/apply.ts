@@ -5,6 +5,7 @@ import { log, print } from "../support/log.ts";
 import { nameList, plural } from "../support/text.ts";
 import { applyPatchFile } from "../workspace/patch.ts";
 import { command } from "./command.ts";
+import { chooseRepository, REPOSITORY_FLAG } from "./shared/choose-repository.ts";
 import { withCollectedWork } from "./shared/work-report.ts";
 
 const MODES = { commit: "merge", squash: "squash" } as const;
@@ -26,10 +27,11 @@ export default command({
       joinedOnly: true,
       description: "Make a merge commit (--merge) or one commit (--merge=squash) instead of repeating each commit",
     },
+    repository: REPOSITORY_FLAG,
     "dry-run": { type: "boolean", description: "Say what would happen, and change nothing" },
     force: { type: "boolean", description: "No effect: apply asks no question" },
   },
-  async run({ target, "patch-file": patchFile, merge, "dry-run": dryRun }) {
+  async run({ target, "patch-file": patchFile, merge, repository, "dry-run": dryRun }) {
     if (target !== undefined && patchFile !== undefined) {
       if (merge) throw new UsageError("--merge does not apply to a patch file", "For a squash, write --merge=squash");
       const stat = await applyPatchFile(target, patchFile, dryRun);
@@ -37,7 +39,10 @@ export default command({
     }
     const sandbox = await findSandbox(target);
     const mode = merge ? MODES[merge] : "commits";
-    report(await withCollectedWork(sandbox, () => applyWork(sandbox, sandbox.members[0], mode, dryRun)), dryRun);
+    report(
+      await withCollectedWork(sandbox, () => applyWork(sandbox, chooseRepository(sandbox, repository), mode, dryRun)),
+      dryRun,
+    );
   },
 });
 

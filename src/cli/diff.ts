@@ -15,6 +15,7 @@ export default command({
     // A pager may hold the output for long, so it is printed after the lock is freed.
     for (const { repository, record } of await withCollectedWork(sandbox, async () => sandbox.members)) {
       const range = [record.baseline.commit, record.work.tip] as const;
+      if (sandbox.members.length > 1 && range[0] !== range[1]) print(`# ${record.root}`);
       if (range[0] === range[1]) log.info(`No changes in ${record.root}`);
       else if (stat) print(await diffStat(repository.git, ...range));
       else await printDiff(repository.git, diffCommand(...range));

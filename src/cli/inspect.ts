@@ -2,7 +2,7 @@ import { type Description, describeSandboxes } from "../sandbox/describe.ts";
 import { findSandbox } from "../sandbox/find.ts";
 import { networkRows } from "../sandbox/network-hooks.ts";
 import { print, printJson } from "../support/log.ts";
-import { formatTable, nameList } from "../support/text.ts";
+import { formatBytes, formatTable, nameList, plural } from "../support/text.ts";
 import { command } from "./command.ts";
 import { JSON_FLAG, SANDBOX_ID } from "./shared/values.ts";
 
@@ -20,6 +20,7 @@ export default command({
 
 function toRows(sandbox: Description): string[][] {
   const { tool, conversation } = sandbox;
+  const { memory, cpus, pids } = sandbox.limits;
   return [
     ["Sandbox", sandbox.id],
     ["Status", sandbox.status],
@@ -27,6 +28,12 @@ function toRows(sandbox: Description): string[][] {
     ["Tool", `${tool.name} ${tool.version}`],
     ["Packs", tool.packs.join(", ")],
     ["Container", `${sandbox.container}, on ${sandbox.baseImage}`],
+    [
+      "Limits",
+      [memory && `${formatBytes(memory)} of memory`, cpus && plural(cpus, "core"), pids && `${pids} processes`]
+        .filter(Boolean)
+        .join(", "),
+    ],
     ["Archive", sandbox.archive],
     ...sandbox.repositories.flatMap((repository) => [
       ["Repository", `${repository.root}, at ${repository.containerPath} inside`],

@@ -2,6 +2,7 @@ import { findSandbox } from "../sandbox/find.ts";
 import { log } from "../support/log.ts";
 import { patchCommand } from "../workspace/patch.ts";
 import { command } from "./command.ts";
+import { chooseRepository, REPOSITORY_FLAG } from "./shared/choose-repository.ts";
 import { printDiff } from "./shared/print-diff.ts";
 import { SANDBOX_ID } from "./shared/values.ts";
 import { withCollectedWork } from "./shared/work-report.ts";
@@ -11,11 +12,12 @@ export default command({
   examples: ["patchlab patch -o work.patch", "patchlab patch 3f2a | git -C ../other-clone apply"],
   args: {
     id: SANDBOX_ID,
+    repository: REPOSITORY_FLAG,
     output: { type: "string", alias: "o", valueHint: "FILE", description: "Write to this file instead of stdout" },
   },
-  async run({ id, output }) {
+  async run({ id, output, repository: name }) {
     const sandbox = await findSandbox(id);
-    const { repository, record } = await withCollectedWork(sandbox, async () => sandbox.members[0]);
+    const { repository, record } = await withCollectedWork(sandbox, async () => chooseRepository(sandbox, name));
     if (record.baseline.commit === record.work.tip) log.info("The agent has changed nothing, so the patch is empty");
     const args = patchCommand(record.baseline.commit, record.work.tip);
     if (output === undefined || output === "-") return printDiff(repository.git, args);

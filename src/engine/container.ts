@@ -1,10 +1,13 @@
 import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
 import { parseJson } from "../support/json.ts";
+import { stateFolder } from "../support/paths.ts";
 import { type Child, type RunOptions, type RunResult, startAttached } from "../support/process.ts";
 import { Runner } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
 import type { Engine } from "./engine.ts";
+import { STATE_LABEL } from "./labels.ts";
+import { type Limits, limitFlags } from "./limits.ts";
 
 /** The name by which a container reaches its host. */
 export const HOST_NAME = "host.patchlab.internal";
@@ -15,6 +18,12 @@ export interface ContainerState {
   readonly startedAt: string;
   readonly address: string;
   readonly gateway: string;
+}
+
+export interface ContainerOptions {
+  readonly limits: Limits;
+  /** Shown by `docker inspect`, so never secret. */
+  readonly environment: Readonly<Record<string, string>>;
 }
 
 const Description = v.object({
@@ -38,7 +47,7 @@ export class Container extends Runner {
     super();
   }
 
-  async create(image: string, labels: Readonly<Record<string, string>>): Promise<void> {
+  async create(image: string, { limits, environment }: ContainerOptions): Promise<void> {
     await this.engine.text([
       "run",
       "--detach",
@@ -48,7 +57,9 @@ export class Container extends Runner {
       "--cap-drop=ALL",
       "--security-opt=no-new-privileges",
       `--add-host=${HOST_NAME}:host-gateway`,
-      ...Object.entries(labels).map(([key, value]) => `--label=${key}=${value}`),
+      `--label=${STATE_LABEL}=${stateFolder()}`,
+      ...limitFlags(limits),
+      ...Object.entries(environment).map(([name, value]) => `--env=${name}=${value}`),
       "--entrypoint=sleep",
       image,
       LONGEST_SLEEP_SECONDS,
@@ -78,6 +89,21 @@ export class Container extends Runner {
     return this.state();
   }
 
+  async restart(): Promise<void> {
+    await this.engine.text(["restart", "-t", "0", this.name]);
+  }
+
+  /** Saves the container's files as an image, and returns its id. */
+  commit(instruction: string, name?: string): Promise<string> {
+    return this.engine.text(["commit", `--change=${instruction}`, this.name, ...(name ? [name] : [])]);
+  }
+
+  /** The bytes that it has written on top of its image. */
+  async size(): Promise<number> {
+    const { stdout } = await this.engine.attempt(["container", "inspect", "--size", "--format={{.SizeRw}}", this.name]);
+    return Number(stdout.toString()) || 0;
+  }
+
   async remove(): Promise<void> {
     const args = ["rm", "--force", "--volumes", this.name];
     const result = await this.engine.attempt(args);
@@ -105,10 +131,4 @@ export class Container extends Runner {
   failure(_argv: readonly string[], { exitCode, stderr }: RunResult): Error {
     return new PatchlabError(`A step in ${this.name} exited with ${exitCode}\n${lastLines(stderr, 15)}`.trimEnd());
   }
-}
-
-/** The state, such as "running" or "exited", of each container with this label, by name. */
-export async function listContainers(engine: Engine, label: string): Promise<Map<string, string>> {
-  const lines = await engine.lines(["ps", "--all", `--filter=label=${label}`, "--format={{.Names}} {{.State}}"]);
-  return new Map(lines.map((line) => line.split(" ")).map(([name = "", state = ""]) => [name, state]));
 }

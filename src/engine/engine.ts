@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
 import {
   type Child,
@@ -12,7 +13,8 @@ import { Runner } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
 
 /** How the `docker` command finds an engine. A sandbox keeps the one it was created on. */
-export type EngineAddress = { readonly host: string } | { readonly context: string };
+export const EngineAddress = v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]);
+export type EngineAddress = v.InferOutput<typeof EngineAddress>;
 
 export async function currentEngineAddress(): Promise<EngineAddress> {
   const { DOCKER_HOST: host, DOCKER_CONTEXT: context } = process.env;

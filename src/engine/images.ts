@@ -7,8 +7,9 @@ import { parseJson } from "../support/json.ts";
 import { lock } from "../support/lock.ts";
 import { log, withProgress } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
-import { lastLines } from "../support/text.ts";
+import { contentHash, lastLines } from "../support/text.ts";
 import type { Engine } from "./engine.ts";
+import { imageLabelInstruction, quote } from "./labels.ts";
 import prepareBaseScript from "./scripts/prepare-base.sh" with { type: "text" };
 
 export interface Platform {
@@ -30,69 +31,111 @@ export interface ImageRecipe {
   readonly contentKey: string;
   readonly user: string;
   readonly home: string;
+  /** The base has git and the user already, and gets only the packages that are asked for. */
+  readonly isPrebuilt?: boolean;
+  /** Must succeed, as the user, in the finished image. */
+  readonly check?: readonly string[];
   /** Ways to install the tool, best first. The first that builds is kept. */
   installations(platform: Platform, scratchFolder: string): AsyncIterable<Installation>;
 }
 
-const Description = v.object({ Id: v.string(), Architecture: v.string() });
-type Description = v.InferOutput<typeof Description>;
+export interface ImageOrder {
+  readonly base: string;
+  readonly systemPackages: readonly string[];
+  readonly recipe: ImageRecipe;
+}
+
+export interface BuildOptions {
+  readonly forceRebuild?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+export const IMAGE_REFERENCE = /^\w[\w./:@-]*$/;
+
+const Description = v.object({ Id: v.string(), Architecture: v.string(), Size: v.number() });
+export type ImageDescription = v.InferOutput<typeof Description>;
 
 class BuildError extends PatchlabError {}
 
-/** Returns the name of the image that holds `base` and the tool, building it if the engine lacks it. */
-export async function ensureImage(
-  engine: Engine,
-  base: string,
-  recipe: ImageRecipe,
-  signal?: AbortSignal,
-): Promise<string> {
-  const baseImage = (await describe(engine, base)) ?? (await pull(engine, base, signal));
-  const key = contentHash([baseImage.Id, prepareBaseScript, recipe.user, recipe.home, recipe.contentKey]);
-  const name = `patchlab-tool:${key}`;
-  if (await describe(engine, name)) return name;
+/** The name that the image has or would have. Nothing while the engine lacks the base. */
+export async function imageName(engine: Engine, order: ImageOrder): Promise<string | undefined> {
+  const base = await describeImage(engine, order.base);
+  return base && namesOf(order, base).tool;
+}
 
-  using _held = await lock(join(stateFolder(), "locks", `image-${key}`), () => log.info("Waiting for an image build"));
-  if (await describe(engine, name)) return name;
+/** Returns the name of the image that holds the base and the tool, building it if the engine lacks it. */
+export async function ensureImage(engine: Engine, order: ImageOrder, options: BuildOptions = {}): Promise<string> {
+  const base = (await describeImage(engine, order.base)) ?? (await pull(engine, order.base, options.signal));
+  const name = namesOf(order, base).tool;
+  using _held = await lock(join(stateFolder(), "locks", name.replace(":", "-")), () =>
+    log.info("Waiting for an image build"),
+  );
+  if (!options.forceRebuild && (await describeImage(engine, name))) return name;
   const scratch = await mkdtemp(join(tmpdir(), "patchlab-image-"));
   try {
-    const label = `Building the image for ${recipe.title} on ${base} (only this once)`;
-    await withProgress(label, () => buildTool({ engine, scratch, signal }, { ...baseImage, name: base }, recipe, name));
+    const label = `Building the image for ${order.recipe.title} on ${order.base} (only this once)`;
+    await withProgress(label, () => buildTool({ engine, scratch, ...options }, order, base));
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
   return name;
 }
 
-interface Builder {
-  readonly engine: Engine;
-  readonly scratch: string;
-  readonly signal?: AbortSignal;
+export async function describeImage(engine: Engine, image: string): Promise<ImageDescription | undefined> {
+  const json = await engine.inspect("image", image);
+  return json === undefined ? undefined : parseJson(Description, json, "Docker's description of the image");
 }
 
-async function buildTool(
-  builder: Builder,
-  base: Description & { name: string },
-  recipe: ImageRecipe,
-  name: string,
-): Promise<void> {
-  const { user, home } = recipe;
-  const prepared = `patchlab-base:${contentHash([base.Id, prepareBaseScript, user, home])}`;
-  const script = join(builder.scratch, "prepare-base.sh");
-  await Bun.write(script, prepareBaseScript);
-  const prepare = [
-    "COPY script /opt/patchlab/prepare-base.sh",
-    runStep(["sh", "/opt/patchlab/prepare-base.sh", user, home]),
-  ];
-  await build(builder, prepared, { instructions: [`FROM ${base.name}`, "USER root", ...prepare], files: { script } });
+export function runStep(argv: readonly string[]): string {
+  return `RUN ${JSON.stringify(argv)}`;
+}
 
-  const probe = ["run", "--rm", "--network=none", "--entrypoint=sh", prepared, "-c", "ls /lib/ld-musl-*"];
-  const libc = (await builder.engine.succeeds(probe)) ? "musl" : "glibc";
-  const ending = [`ENV HOME=${quote(home)} USER=${quote(user)} LANG=C.UTF-8`, `USER ${user}`, `WORKDIR ${quote(home)}`];
+function prepareArguments({ recipe, systemPackages }: ImageOrder): string[] {
+  return [recipe.user, recipe.home, recipe.isPrebuilt ? "prebuilt" : "complete", ...systemPackages];
+}
+
+function namesOf(order: ImageOrder, base: ImageDescription): { prepared: string; tool: string } {
+  const prepared = contentHash([base.Id, prepareBaseScript, prepareArguments(order)]);
+  const tool = contentHash([prepared, order.recipe.contentKey, userInstructions(order.recipe)]);
+  return { prepared: `patchlab-base:${prepared}`, tool: `patchlab-tool:${tool}` };
+}
+
+function userInstructions({ user, home, check }: ImageRecipe): string[] {
+  return [
+    "HEALTHCHECK NONE",
+    // Set-up installs package managers there, as it has no root.
+    `ENV HOME=${quote(home)} USER=${quote(user)} LANG=C.UTF-8 PATH=${quote(`${home}/.local/bin`)}:$PATH`,
+    `USER ${user}`,
+    `WORKDIR ${quote(home)}`,
+    ...(check ? [runStep(check)] : []),
+  ];
+}
+
+interface Builder extends BuildOptions {
+  readonly engine: Engine;
+  readonly scratch: string;
+}
+
+async function buildTool(builder: Builder, order: ImageOrder, base: ImageDescription): Promise<void> {
+  const { engine, scratch } = builder;
+  const { recipe } = order;
+  const { prepared, tool } = namesOf(order, base);
+  if (builder.forceRebuild || !(await describeImage(engine, prepared)))
+    await prepareBase(builder, order, base, prepared);
+
+  const [isMusl, below] = await Promise.all([
+    engine.succeeds(["run", "--rm", "--network=none", "--entrypoint=sh", prepared, "-c", "ls /lib/ld-musl-*"]),
+    describeImage(engine, prepared),
+  ]);
+  const label = imageLabelInstruction("tool", `${recipe.title} on ${order.base}`, prepared, below?.Size ?? 0);
   let failure: unknown;
-  for await (const way of recipe.installations({ architecture: base.Architecture, libc }, builder.scratch)) {
+  for await (const way of recipe.installations(
+    { architecture: base.Architecture, libc: isMusl ? "musl" : "glibc" },
+    scratch,
+  )) {
     try {
-      const instructions = [`FROM ${prepared}`, ...way.instructions, "HEALTHCHECK NONE", ...ending];
-      return await build(builder, name, { ...way, instructions });
+      const instructions = [`FROM ${prepared}`, ...way.instructions, ...userInstructions(recipe), label];
+      return await build(builder, tool, { ...way, instructions });
     } catch (error) {
       if (!(error instanceof BuildError)) throw error;
       log.debug(error.message);
@@ -102,18 +145,28 @@ async function buildTool(
   throw failure;
 }
 
-async function build(
-  { engine, scratch, signal }: Builder,
-  name: string,
-  { instructions, files }: Installation,
-): Promise<void> {
+async function prepareBase(builder: Builder, order: ImageOrder, base: ImageDescription, name: string): Promise<void> {
+  const script = join(builder.scratch, "prepare-base.sh");
+  await Bun.write(script, prepareBaseScript);
+  const instructions = [
+    `FROM ${order.base}`,
+    "USER root",
+    "COPY script /opt/patchlab/prepare-base.sh",
+    runStep(["sh", "/opt/patchlab/prepare-base.sh", ...prepareArguments(order)]),
+    imageLabelInstruction("base", order.base, order.base, base.Size),
+  ];
+  await build(builder, name, { instructions, files: { script } });
+}
+
+async function build(builder: Builder, name: string, { instructions, files }: Installation): Promise<void> {
+  const { engine, scratch, signal } = builder;
   const context = await mkdtemp(join(scratch, "context-"));
   await Bun.write(join(context, "Dockerfile"), `${instructions.join("\n")}\n`);
-  for (const [file, source] of Object.entries(files))
+  for (const [file, source] of Object.entries(files)) {
     await copyFile(source, join(context, file), constants.COPYFILE_FICLONE);
-  const { exitCode, stdout, stderr } = await engine.attempt(["build", "--force-rm", `--tag=${name}`, context], {
-    signal,
-  });
+  }
+  const flags = ["--force-rm", `--tag=${name}`, ...(builder.forceRebuild ? ["--no-cache"] : [])];
+  const { exitCode, stdout, stderr } = await engine.attempt(["build", ...flags, context], { signal });
   signal?.throwIfAborted();
   if (exitCode === 0) return;
   const output = `${stdout}${stderr.replace(/^DEPRECATED: The legacy builder.*?\n\n/s, "")}`;
@@ -122,30 +175,12 @@ async function build(
   });
 }
 
-async function describe(engine: Engine, image: string): Promise<Description | undefined> {
-  const json = await engine.inspect("image", image);
-  return json === undefined ? undefined : parseJson(Description, json, "Docker's description of the image");
-}
-
-async function pull(engine: Engine, image: string, signal?: AbortSignal): Promise<Description> {
+async function pull(engine: Engine, image: string, signal?: AbortSignal): Promise<ImageDescription> {
   const { stderr } = await withProgress(`Pulling ${image}`, () => engine.attempt(["pull", "--", image], { signal }));
   signal?.throwIfAborted();
-  const pulled = await describe(engine, image);
+  const pulled = await describeImage(engine, image);
   if (pulled) return pulled;
   throw new PatchlabError(`Cannot pull ${image}\n${lastLines(stderr, 3)}`, {
     hints: ["Check the name and the network, or choose a base that the engine has with --image"],
   });
-}
-
-export function runStep(argv: readonly string[]): string {
-  return `RUN ${JSON.stringify(argv)}`;
-}
-
-/** A Dockerfile word that stays text. */
-export function quote(text: string): string {
-  return `"${text.replace(/["\\$]/g, "\\$&")}"`;
-}
-
-function contentHash(parts: readonly string[]): string {
-  return Bun.SHA256.hash(JSON.stringify(parts), "hex").slice(0, 16);
 }

@@ -3,6 +3,8 @@ import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { parseJson, writePrivateJson } from "../support/json.ts";
+import { lock } from "../support/lock.ts";
+import { log } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
 import { FORMAT_VERSION, SandboxRecord } from "./record.ts";
 
@@ -14,7 +16,7 @@ export class Archive {
     this.folder = join(stateFolder(), id);
   }
 
-  path(name: "sandbox.json" | "state.lock" | "session.lock" | "context" | "tool-state.tar"): string {
+  path(name: "sandbox.json" | "state.lock" | "session.lock" | "context" | "copies" | "tool-state.tar"): string {
     return join(this.folder, name);
   }
 
@@ -28,6 +30,10 @@ export class Archive {
 
   refusedPatch(repositoryIndex: number): string {
     return join(this.folder, `refused-${repositoryIndex + 1}.patch`);
+  }
+
+  lock(): Promise<Disposable> {
+    return lock(this.path("state.lock"), () => log.info(`Waiting for another command on ${this.id}`));
   }
 
   /** Nothing for a folder that is not ours. */

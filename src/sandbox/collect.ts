@@ -3,6 +3,7 @@ import { log } from "../support/log.ts";
 import type { Tool } from "../tools/tool.ts";
 import { landWork } from "../workspace/collect.ts";
 import { receiveWork, sealWork } from "../workspace/transfer.ts";
+import { reportMemoryKills } from "./memory.ts";
 import { afterSession } from "./network-hooks.ts";
 import { wakeContainer } from "./provision.ts";
 import type { SessionRecord } from "./record.ts";
@@ -35,6 +36,7 @@ export async function closeSession(
   const [collected] = await Promise.allSettled([
     landAll(sandbox, isAwake, true),
     isAwake && saveConversation(sandbox, tool, session),
+    isAwake && reportMemoryKills(sandbox),
     isAwake && afterSession(sandbox, tool).catch((error) => log.warn(messageOf(error))),
   ]);
   Object.assign(session, ending, { endedAt: new Date().toISOString() });
@@ -48,7 +50,8 @@ async function landAll(sandbox: Sandbox, isAwake: boolean, seal: boolean): Promi
 
 async function land(sandbox: Sandbox, member: Member, isAwake: boolean, seal: boolean): Promise<void> {
   const { repository, copy, record, refusedPatchPath } = member;
-  const { baseline, scope, withheld, work: previous } = record;
+  const { baseline, scope, work: previous } = record;
+  const withheld = [...record.withheld, ...record.copies];
   const received = isAwake
     ? await receiveWork(repository, copy, [baseline.innerCommit, previous.innerTip], leftoverMessage(sandbox))
     : { head: previous.innerTip, tip: previous.innerTip, leftInside: [] };

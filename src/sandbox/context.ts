@@ -1,8 +1,7 @@
 // Files that the user hands to the agent beside the repository. They go to `~/context`, never onto the branch.
-import { basename, join, posix, resolve } from "node:path";
+import { basename, posix, resolve } from "node:path";
 import { PatchlabError, UsageError } from "../support/errors.ts";
 import { FileSet } from "../support/file-set.ts";
-import { writeAtomically } from "../support/files.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 export async function readContext(hostPaths: readonly string[]): Promise<FileSet> {
@@ -13,13 +12,6 @@ export async function readContext(hostPaths: readonly string[]): Promise<FileSet
     if (!(await files.addFromHost(path, name))) throw new PatchlabError(`Cannot read ${path}`);
   }
   return files;
-}
-
-/** The archive keeps them for later sessions. */
-export async function storeContext({ archive }: Sandbox, files: FileSet): Promise<void> {
-  for (const [path, { content, isExecutable }] of files) {
-    await writeAtomically(join(archive.path("context"), path), content, isExecutable ? 0o700 : 0o600);
-  }
 }
 
 export function contextPath({ record }: Sandbox, hostPath: string): string {

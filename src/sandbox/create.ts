@@ -1,116 +1,157 @@
 import { mkdir, rm } from "node:fs/promises";
-import { join, posix } from "node:path";
-import { currentEngineAddress } from "../engine/engine.ts";
-import { ensureImage } from "../engine/images.ts";
+import { Container } from "../engine/container.ts";
 import { messageOf } from "../support/errors.ts";
 import { log, withProgress } from "../support/log.ts";
-import { nameList, plural } from "../support/text.ts";
-import type { Tool } from "../tools/tool.ts";
-import { branchName, placeTip } from "../workspace/branches.ts";
-import { noWork } from "../workspace/collect.ts";
-import { findSource, Repository, type Source } from "../workspace/repository.ts";
-import type { Scope } from "../workspace/scope.ts";
-import { type Snapshot, takeSnapshot } from "../workspace/snapshot.ts";
+import { stateFolder } from "../support/paths.ts";
+import { plural } from "../support/text.ts";
+import type { Setup } from "../tools/setup.ts";
+import { placeTip } from "../workspace/branches.ts";
 import { Archive } from "./archive.ts";
-import { readConfiguration } from "./configuration.ts";
-import { storeContext } from "./context.ts";
+import { copyBaselines, type Part, takeBaselines } from "./baselines.ts";
+import { type Blueprint, drawBlueprint, type Wishes } from "./blueprint.ts";
+import { deliverCopies, storeCopies } from "./copies.ts";
 import { removeSandbox } from "./destroy.ts";
 import { approveSetup, equipContainer, prepareTool } from "./equip.ts";
+import { type Guess, type Started, settleContainer, startEarly } from "./first-container.ts";
 import { decideNetwork } from "./network.ts";
-import { fillContainer } from "./provision.ts";
-import { FORMAT_VERSION, type RepositoryRecord } from "./record.ts";
+import { checkOutBaselines, closeContainer } from "./provision.ts";
+import { FORMAT_VERSION, type SandboxRecord } from "./record.ts";
 import type { OpenRequest } from "./resume.ts";
-import { Sandbox } from "./sandbox.ts";
+import { containerName, Sandbox } from "./sandbox.ts";
 import type { ReadySandbox } from "./session.ts";
-import { loadTool } from "./tools.ts";
+import { runSetup } from "./setup.ts";
+import { heldBy, isWorthFilling } from "./warm-cache.ts";
+import { fillInBackground } from "./warm-fill.ts";
 
-export interface CreateRequest extends OpenRequest {
-  readonly source: string;
-  readonly filter: Omit<Scope, "sources">;
-  readonly baseImage?: string;
-  readonly packs: readonly string[];
+export interface CreateRequest extends OpenRequest, Wishes {
+  readonly copies: readonly string[];
+  readonly usesCache: boolean;
+  readonly forceRebuild: boolean;
   /** Start from this sandbox's baselines instead of taking a new snapshot. */
   readonly sameBaselineAs?: Sandbox;
 }
 
 /** Makes a sandbox that is ready for its first session. If that fails, nothing of it remains. */
 export async function createSandbox(request: CreateRequest): Promise<ReadySandbox> {
-  const source = await findSource(request.source);
-  const [tool, engine] = await Promise.all([loadTool(request), currentEngineAddress()]);
+  const blueprint = await drawBlueprint(request);
   const archive = new Archive(crypto.randomUUID().slice(0, 8));
-  await mkdir(join(archive.folder, ".."), { recursive: true });
+  await mkdir(stateFolder(), { recursive: true });
   await mkdir(archive.folder, { mode: 0o700 });
+  // Held from the start, so that `gc` can tell a sandbox in the making from the remains of a killed one.
+  using _held = await archive.lock();
+
+  const container = new Container(blueprint.engine, containerName(archive.id));
+  const early = startEarly(container, blueprint, request.usesCache, request.forceRebuild);
+  const isEngineUp = early.then(
+    () => true,
+    () => false,
+  );
+  let sandbox: Sandbox | undefined;
   try {
-    const scope = { ...request.filter, sources: [source.folder] };
-    const { record, snapshot } = await snapshotRepository(
-      archive,
-      source,
-      scope,
-      posix.join(tool.image.home, "workspace"),
-    );
-    const sandbox = new Sandbox({
-      formatVersion: FORMAT_VERSION,
-      id: archive.id,
-      createdAt: new Date().toISOString(),
-      engine,
-      tool: { name: tool.name, version: tool.version, packs: request.packs },
-      baseImage: request.baseImage ?? tool.defaultBaseImage,
-      image: "",
-      home: tool.image.home,
-      isContainerFilled: false,
-      repositories: [record],
-      network: decideNetwork({ wishes: request.network, user: await readConfiguration(), repositories: [] }),
-      fingerprints: [],
-      sessions: [],
-    });
-    return await start(sandbox, tool, request, snapshot);
+    const { sameBaselineAs: original } = request;
+    const parts = await (original ? copyBaselines(archive, original) : takeBaselines(archive, blueprint.placements));
+    sandbox = new Sandbox(newRecord(archive.id, request, blueprint, parts));
+    return await start(sandbox, { request, blueprint, parts, early });
   } catch (error) {
+    if (await isEngineUp)
+      await (sandbox ? removeSandbox(sandbox) : container.remove()).catch((failure) => log.warn(messageOf(failure)));
     await rm(archive.folder, { recursive: true, force: true });
     throw error;
   }
 }
 
-async function snapshotRepository(
-  archive: Archive,
-  { root, gitFolder, head }: Source,
-  scope: Scope,
-  containerPath: string,
-): Promise<{ record: RepositoryRecord; snapshot: Snapshot }> {
-  const repository = new Repository(root, archive.objects(0));
-  await repository.borrowObjectsFrom(join(gitFolder, "objects"));
-  const snapshot = await takeSnapshot(repository, head, scope);
-  const { baseline, withheld, skipped } = snapshot;
-  if (withheld.length > 0) log.info(`Withheld as secret: ${nameList(withheld)} (--include-secrets brings them in)`);
-  if (skipped.length > 0)
-    log.warn(`Left out, as nested repositories or submodules not checked out: ${nameList(skipped)}`);
-  await repository.publish(baseline.commit, [head]);
-  const work = noWork(baseline, branchName(archive.id));
-  return { snapshot, record: { root, gitFolder, containerPath, scope, withheld, baseline, work, applications: [] } };
+function newRecord(id: string, request: CreateRequest, blueprint: Blueprint, parts: readonly Part[]): SandboxRecord {
+  const { engine, tool, toolChoice, order, plan, user, repositories } = blueprint;
+  return {
+    formatVersion: FORMAT_VERSION,
+    id,
+    createdAt: new Date().toISOString(),
+    engine: engine.address,
+    tool: toolChoice,
+    baseImage: order.base,
+    image: "",
+    home: tool.image.home,
+    plan,
+    limits: { memory: 0, cpus: 0, pids: 0, blkioWeight: 0 },
+    memoryKills: 0,
+    isContainerFilled: false,
+    repositories: parts.map(({ record }) => record) as SandboxRecord["repositories"],
+    network: decideNetwork({ wishes: request.network, user, repositories }),
+    fingerprints: [],
+    sessions: [],
+  };
 }
 
-async function start(sandbox: Sandbox, tool: Tool, request: CreateRequest, snapshot: Snapshot): Promise<ReadySandbox> {
-  const { launch, signal } = request;
-  const setup = await prepareTool(sandbox, tool, launch);
-  await approveSetup(sandbox, setup, launch);
-  sandbox.record.image = await ensureImage(sandbox.container.engine, sandbox.record.baseImage, tool.image, signal);
-  signal.throwIfAborted();
+interface Making {
+  readonly request: CreateRequest;
+  readonly blueprint: Blueprint;
+  readonly parts: readonly Part[];
+  readonly early: Promise<Guess>;
+}
 
+async function start(sandbox: Sandbox, { request, blueprint, parts, early }: Making): Promise<ReadySandbox> {
+  const { record, container, archive, id } = sandbox;
+  const snapshots = parts.map(({ snapshot }) => snapshot);
+  const setup = await prepareTool(sandbox, blueprint.tool, request.launch);
+  await approveSetup(sandbox, setup, request.launch);
+  await storeCopies(
+    sandbox,
+    request.copies,
+    snapshots.map(({ files }) => files),
+  );
+  await request.context.writeTo(archive.path("context"));
+
+  const guess = await early;
+  const started = await settleContainer(container, blueprint, guess, snapshots, request);
+  request.signal.throwIfAborted();
+  Object.assign(record, { image: started.shape.image, limits: guess.limits });
   await sandbox.save();
-  using _held = await sandbox.lock();
+  for (const {
+    repository,
+    record: { work },
+  } of sandbox.members)
+    await placeTip(repository.host, id, work.tip, true);
+
+  const fileCount = snapshots.reduce((sum, { files }) => sum + files.length, 0);
+  const label = `Creating sandbox ${id} with ${plural(fileCount, "file")}${started.entry ? ", from the warm cache" : ""}`;
+  const isSetUp = await fill(sandbox, setup, started, label, request.signal);
+  record.isContainerFilled = true;
+  await sandbox.save();
+  request.signal.throwIfAborted();
+
+  const wantsFill = request.usesCache && isSetUp && (await isWorthFilling(started, fileCount));
   const claim = sandbox.claimSession();
-  try {
-    await withProgress(`Creating sandbox ${sandbox.id} with ${plural(snapshot.fileCount, "file")}`, async () => {
-      for (const { repository, record } of sandbox.members)
-        await placeTip(repository.host, sandbox.id, record.work.tip, true);
-      await storeContext(sandbox, request.context);
-      const state = await fillContainer(sandbox);
-      signal.throwIfAborted();
-      await equipContainer(sandbox, setup, state);
-    });
-    signal.throwIfAborted();
-    return { sandbox, tool, setup, ...claim };
-  } catch (error) {
-    await removeSandbox(sandbox).catch((failure) => log.warn(messageOf(failure)));
-    throw error;
+  return {
+    ...{ sandbox, setup, tool: blueprint.tool },
+    [Symbol.dispose]() {
+      claim[Symbol.dispose]();
+      // Only now, so that it takes nothing from the session.
+      if (wantsFill) fillInBackground({ ...started.shape, limits: guess.limits });
+    },
+  };
+}
+
+/** Workspace, set-up, credentials. Returns whether set-up succeeded. */
+async function fill(
+  sandbox: Sandbox,
+  setup: Setup,
+  { entry }: Started,
+  label: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { container, record } = sandbox;
+  const checkOut = (): Promise<void> => checkOutBaselines(sandbox, entry && heldBy(entry));
+  const equip = async (): Promise<void> => equipContainer(sandbox, setup, await closeContainer(sandbox));
+  let isSetUp = true;
+  if (entry || record.plan.setup.length + record.plan.links.length === 0) {
+    // None of the repository's code will run, so the credentials need not wait for the files.
+    const outcomes = await withProgress(label, () => Promise.allSettled([checkOut(), equip()]));
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  } else {
+    await withProgress(label, checkOut);
+    isSetUp = await runSetup(container, record.plan, record.repositories, signal);
+    await equip();
   }
+  await deliverCopies(sandbox);
+  return isSetUp;
 }

@@ -1,11 +1,9 @@
 // The JSON that `list` and `inspect` print. Scripts depend on it: add keys, and never change one.
-import { listContainers } from "../engine/container.ts";
+import { listContainers } from "../engine/inventory.ts";
 import { messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
-import { stateFolder } from "../support/paths.ts";
 import { describeNetwork, type NetworkDescription } from "./network-hooks.ts";
-import { STATE_LABEL } from "./provision.ts";
-import type { SandboxRecord } from "./record.ts";
+import type { SandboxRecord, ToolChoice } from "./record.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** `working`: a session runs. `idle`: only the container does. `unknown`: the engine does not answer. */
@@ -13,8 +11,9 @@ export type Status = "working" | "idle" | "stopped" | "no container" | "unknown"
 
 export interface Description
   extends NetworkDescription,
-    Pick<SandboxRecord, "id" | "createdAt" | "engine" | "tool" | "baseImage" | "image" | "sessions"> {
+    Pick<SandboxRecord, "id" | "createdAt" | "engine" | "limits" | "baseImage" | "image" | "sessions"> {
   readonly status: Status;
+  readonly tool: Pick<ToolChoice, "name" | "version" | "packs">;
   readonly container: string;
   readonly archive: string;
   readonly conversation: NonNullable<SandboxRecord["conversation"]> | null;
@@ -34,9 +33,7 @@ export async function describeSandboxes(sandboxes: readonly Sandbox[]): Promise<
   const engines = new Map<string, Promise<Map<string, string> | undefined>>();
   const containersBeside = ({ container: { engine } }: Sandbox): Promise<Map<string, string> | undefined> => {
     const key = JSON.stringify(engine.address);
-    const listing =
-      engines.get(key) ??
-      listContainers(engine, `${STATE_LABEL}=${stateFolder()}`).catch((error) => void log.warn(messageOf(error)));
+    const listing = engines.get(key) ?? listContainers(engine).catch((error) => void log.warn(messageOf(error)));
     engines.set(key, listing);
     return listing;
   };
@@ -54,9 +51,10 @@ function statusOf(sandbox: Sandbox, containers: ReadonlyMap<string, string> | un
 
 async function describe(sandbox: Sandbox, status: Status): Promise<Description> {
   const { record, container, archive } = sandbox;
-  const { id, createdAt, engine, tool, baseImage, image, sessions } = record;
+  const { id, createdAt, engine, tool, baseImage, image, limits, sessions } = record;
   return {
-    ...{ id, status, createdAt, engine, tool, baseImage, image },
+    ...{ id, status, createdAt, engine, baseImage, image, limits },
+    tool: { name: tool.name, version: tool.version, packs: tool.packs },
     container: container.name,
     archive: archive.folder,
     conversation: record.conversation ?? null,

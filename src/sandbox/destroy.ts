@@ -12,11 +12,13 @@ import type { Member, Sandbox } from "./sandbox.ts";
 
 export interface DestroyOptions {
   readonly force: boolean;
+  /** Collects and checks, and stops short of removing. */
+  readonly dryRun?: boolean;
   /** Asked when work would be lost. It throws to keep the sandbox. */
   confirmLoss(losses: readonly string[]): Promise<void>;
 }
 
-export async function destroySandbox(sandbox: Sandbox, { force, confirmLoss }: DestroyOptions): Promise<void> {
+export async function destroySandbox(sandbox: Sandbox, { force, dryRun, confirmLoss }: DestroyOptions): Promise<void> {
   using _held = await sandbox.lock();
   using _claim = sandbox.claimSession();
   try {
@@ -28,7 +30,7 @@ export async function destroySandbox(sandbox: Sandbox, { force, confirmLoss }: D
   for (const member of reachableMembers(sandbox)) await requireNoCheckout(sandbox.id, member);
   const losses = force ? [] : await findLosses(sandbox);
   if (losses.length > 0) await confirmLoss(losses);
-  await removeSandbox(sandbox);
+  if (!dryRun) await removeSandbox(sandbox);
 }
 
 /** The archive goes last, so that a failure can be retried. */

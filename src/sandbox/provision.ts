@@ -1,35 +1,30 @@
-// The steps that make a container ready for `equipContainer`. Nothing secret enters in them.
+// The steps that make a container ready for `equipContainer`. No credential enters in them.
 import { existsSync } from "node:fs";
 import type { ContainerState } from "../engine/container.ts";
-import { ensureImage } from "../engine/images.ts";
+import { describeImage, ensureImage } from "../engine/images.ts";
 import { PatchlabError } from "../support/errors.ts";
-import { withProgress } from "../support/log.ts";
-import { stateFolder } from "../support/paths.ts";
+import { log } from "../support/log.ts";
 import type { Tool } from "../tools/tool.ts";
 import { branchName } from "../workspace/branches.ts";
-import { sendCheckout } from "../workspace/transfer.ts";
+import { type Held, sendCheckout } from "../workspace/transfer.ts";
+import { deliverCopies } from "./copies.ts";
 import { confineContainer } from "./network-hooks.ts";
-import type { Sandbox } from "./sandbox.ts";
+import type { Member, Sandbox } from "./sandbox.ts";
+import { runSetup } from "./setup.ts";
 
-export const STATE_LABEL = "patchlab.state";
+/** Gives each repository's copy its baseline. `held` is what the container's image already has of each. */
+export async function checkOutBaselines(sandbox: Sandbox, held: readonly Held[] = []): Promise<void> {
+  await Promise.all(
+    sandbox.members.map((member, index) => checkOut(sandbox, member, member.record.baseline.innerCommit, held[index])),
+  );
+}
 
-/** Starts the container from its image, and gives it the files and conversations that the archive has. */
-export async function fillContainer(sandbox: Sandbox): Promise<ContainerState> {
-  const { container, archive, record, id } = sandbox;
-  await container.create(record.image, { [STATE_LABEL]: stateFolder(), "patchlab.sandbox": id });
+/** Ends the part of a container's life in which it may reach anything and holds nothing private. */
+export async function closeContainer(sandbox: Sandbox): Promise<ContainerState> {
   await confineContainer(sandbox);
-  const toolState = archive.path("tool-state.tar");
-  const [state] = await Promise.all([
-    container.state(),
-    existsSync(toolState) && container.text(["tar", "-xf", "-"], { input: Bun.file(toolState) }),
-    ...sandbox.members.map(({ repository, copy, record: { baseline, work, scope } }) =>
-      sendCheckout(repository, copy, { baseline, tip: work.innerTip, branch: branchName(id), folders: scope.sources }),
-    ),
-  ]);
-  if (!state) throw new PatchlabError(`The container ${container.name} vanished as it started`);
-  record.isContainerFilled = true;
-  await sandbox.save();
-  return state;
+  const state = await sandbox.container.state();
+  if (state) return state;
+  throw new PatchlabError(`The container ${sandbox.container.name} vanished as it started`);
 }
 
 /** The running container, or nothing when it is gone or was never completed. */
@@ -37,13 +32,41 @@ export async function wakeContainer({ record, container }: Sandbox): Promise<Con
   return record.isContainerFilled ? container.wake() : undefined;
 }
 
+/** Makes a new container from the archive. Set-up runs on the baseline, before any of the agent's work returns. */
 export async function rebuildContainer(sandbox: Sandbox, tool: Tool, signal?: AbortSignal): Promise<ContainerState> {
-  const { record, container } = sandbox;
+  const { record, container, archive, members } = sandbox;
+  const { plan, limits } = record;
+  log.info("The container is gone; rebuilding it from the collected work");
   record.isContainerFilled = false;
   await sandbox.save();
   await container.remove();
-  if (!(await container.engine.inspect("image", record.image))) {
-    record.image = await ensureImage(container.engine, record.baseImage, tool.image, signal);
+  if (!(await describeImage(container.engine, record.image))) {
+    const order = { base: record.baseImage, systemPackages: plan.systemPackages, recipe: tool.image };
+    record.image = await ensureImage(container.engine, order, { signal });
   }
-  return withProgress("The container is gone; rebuilding it from the collected work", () => fillContainer(sandbox));
+  await container.create(record.image, { limits, environment: plan.environment });
+  await checkOutBaselines(sandbox);
+  await runSetup(container, plan, record.repositories, signal);
+  const state = await closeContainer(sandbox);
+  await deliverCopies(sandbox);
+
+  const toolState = archive.path("tool-state.tar");
+  await Promise.all([
+    existsSync(toolState) &&
+      container.text(["tar", "-xf", "-", "-C", tool.stateRoot ?? record.home], { input: Bun.file(toolState) }),
+    ...members.map((member) => checkOut(sandbox, member, member.record.work.innerTip, member.record.baseline)),
+  ]);
+  record.isContainerFilled = true;
+  await sandbox.save();
+  return state;
+}
+
+function checkOut({ id }: Sandbox, { repository, copy, record }: Member, tip: string, held?: Held): Promise<void> {
+  return sendCheckout(repository, copy, {
+    baseline: record.baseline,
+    tip,
+    held,
+    branch: branchName(id),
+    folders: record.scope.sources,
+  });
 }

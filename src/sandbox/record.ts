@@ -1,17 +1,28 @@
 // The format of `sandbox.json`. Every later release must read what this one writes.
 
 import * as v from "valibot";
+import { EngineAddress } from "../engine/engine.ts";
+import { Limits } from "../engine/limits.ts";
+import { Texts } from "../support/schemas.ts";
+import { ManifestFile } from "../tools/manifest.ts";
 import { NetworkRecord } from "./network-settings.ts";
+import { Placement, Plan } from "./plan.ts";
 
 export const FORMAT_VERSION = 1;
 
-const Texts = v.pipe(v.array(v.string()), v.readonly());
+const ToolChoice = v.object({
+  name: v.string(),
+  version: v.string(),
+  packs: Texts,
+  manifest: v.optional(ManifestFile),
+  /** Variables of the host that the repository asked for, and was trusted with. */
+  hostVariables: Texts,
+});
 
 const RepositoryRecord = v.object({
-  root: v.string(),
-  gitFolder: v.string(),
-  containerPath: v.string(),
-  scope: v.object({ sources: Texts, include: Texts, exclude: Texts, includeSecrets: v.boolean() }),
+  ...Placement.entries,
+  /** Paths that `--copy` brought in. */
+  copies: Texts,
   withheld: Texts,
   baseline: v.object({ commit: v.string(), innerCommit: v.string(), shallow: Texts, ignoreRules: v.string() }),
   work: v.object({
@@ -49,11 +60,15 @@ export const SandboxRecord = v.object({
   formatVersion: v.literal(FORMAT_VERSION),
   id: v.string(),
   createdAt: v.string(),
-  engine: v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]),
-  tool: v.object({ name: v.string(), version: v.string(), packs: Texts }),
+  engine: EngineAddress,
+  tool: ToolChoice,
   baseImage: v.string(),
   image: v.string(),
   home: v.string(),
+  plan: Plan,
+  limits: Limits,
+  /** The out-of-memory kills that have been reported. */
+  memoryKills: v.number(),
   /** False until the container has its files, so that a half-made one is never taken for the agent's work. */
   isContainerFilled: v.boolean(),
   repositories: v.tupleWithRest([RepositoryRecord], RepositoryRecord),
@@ -64,6 +79,7 @@ export const SandboxRecord = v.object({
   sessions: v.array(SessionRecord),
 });
 
+export type ToolChoice = v.InferOutput<typeof ToolChoice>;
 export type SandboxRecord = v.InferOutput<typeof SandboxRecord>;
 export type RepositoryRecord = v.InferOutput<typeof RepositoryRecord>;
 export type SessionRecord = v.InferOutput<typeof SessionRecord>;

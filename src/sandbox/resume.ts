@@ -6,7 +6,6 @@ import { listBranches } from "../workspace/branches.ts";
 import { changesMissingFromSandbox } from "../workspace/snapshot.ts";
 import { collect } from "./collect.ts";
 import { readConfiguration } from "./configuration.ts";
-import { storeContext } from "./context.ts";
 import { approveSetup, equipContainer, needsEquipping, prepareTool } from "./equip.ts";
 import { decideNetwork, type NetworkWishes } from "./network.ts";
 import { rebuildContainer, wakeContainer } from "./provision.ts";
@@ -41,7 +40,7 @@ export async function resumeSandbox(sandbox: Sandbox, request: OpenRequest): Pro
   ]);
   await approveSetup(sandbox, setup, request.launch);
 
-  await storeContext(sandbox, request.context);
+  await request.context.writeTo(sandbox.archive.path("context"));
   const state = (await wakeContainer(sandbox)) ?? (await rebuildContainer(sandbox, tool, request.signal));
   await equipContainer(sandbox, setup, state);
   request.signal.throwIfAborted();

@@ -3,8 +3,10 @@ import { posix } from "node:path";
 import { Container } from "../engine/container.ts";
 import { Engine } from "../engine/engine.ts";
 import { PatchlabError } from "../support/errors.ts";
-import { lock, tryLock } from "../support/lock.ts";
-import { log } from "../support/log.ts";
+import { isInside } from "../support/files.ts";
+import { tryLock } from "../support/lock.ts";
+import type { Project } from "../tools/tool.ts";
+import { readFiles } from "../workspace/objects.ts";
 import { Repository } from "../workspace/repository.ts";
 import type { Copy } from "../workspace/transfer.ts";
 import { Archive } from "./archive.ts";
@@ -47,8 +49,27 @@ export class Sandbox {
   }
 
   get workingFolder(): string {
-    const [{ containerPath, scope }] = this.record.repositories;
-    return posix.join(containerPath, scope.sources[0] ?? "");
+    return this.record.plan.workingFolder;
+  }
+
+  /** The repository that the agent starts in. Above several, it starts in none, and finds no files. */
+  get project(): Project {
+    const [{ record, repository }] = this.members;
+    const { root: hostRoot, containerPath } = record;
+    if (!isInside(containerPath, this.workingFolder)) {
+      return {
+        hostRoot: this.archive.folder,
+        containerRoot: this.workingFolder,
+        folder: "",
+        readFiles: async () => new Map(),
+      };
+    }
+    return {
+      hostRoot,
+      containerRoot: containerPath,
+      folder: posix.relative(containerPath, this.workingFolder),
+      readFiles: (paths, pattern) => readFiles(repository.git, record.work.innerTip, paths, pattern),
+    };
   }
 
   /** Guards the record, the branches and the container's life. Held briefly, never while the agent works. */
@@ -56,7 +77,7 @@ export class Sandbox {
     const gone = new PatchlabError(`Sandbox ${this.id} has been destroyed`);
     if (!existsSync(this.archive.folder)) throw gone;
     using stack = new DisposableStack();
-    stack.use(await lock(this.archive.path("state.lock"), () => log.info(`Waiting for another command on ${this.id}`)));
+    stack.use(await this.archive.lock());
     const current = await this.archive.read();
     if (!current) throw gone;
     this.record = current;

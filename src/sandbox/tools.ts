@@ -1,4 +1,5 @@
 // Puts a sandbox's tool together from the settings and the other parts of patchlab.
+
 import { posix } from "node:path";
 import type { Extras } from "../opencode/sandbox/delivery.ts";
 import { CONFIG_FOLDER } from "../opencode/sandbox/host-config.ts";
@@ -7,19 +8,23 @@ import { CONTAINER_HOME } from "../opencode/sandbox/release.ts";
 import { openCodeTool } from "../opencode/sandbox/tool.ts";
 import { stagePack } from "../packs/staged.ts";
 import { pluginFile } from "../plugins/catalogue.ts";
+import { UsageError } from "../support/errors.ts";
+import { withHostVariables } from "../tools/host-variables.ts";
+import { manifestTool, shellTool } from "../tools/manifest-tool.ts";
 import type { Tool } from "../tools/tool.ts";
 import { INNER_BASELINE_REF } from "../workspace/transfer.ts";
 import { readConfiguration } from "./configuration.ts";
+import type { ToolChoice } from "./record.ts";
 
-export interface ToolChoice {
-  /** Left out for a new sandbox. */
-  readonly version?: string;
-  readonly packs: readonly string[];
-}
-
-export async function loadTool({ version, packs }: ToolChoice): Promise<Tool> {
+/** `version` is left out for a new sandbox. */
+export async function loadTool(choice: Omit<ToolChoice, "version"> & { version?: string }): Promise<Tool> {
+  const { name, version, packs, manifest, hostVariables } = choice;
+  if (manifest || name === "shell") {
+    if (packs.length > 0) throw new UsageError(`Packs are for the built-in OpenCode, not for the tool ${name}`);
+    return withHostVariables(manifest ? manifestTool(manifest) : shellTool(), hostVariables);
+  }
   const settings = (await readConfiguration()).tool_configuration.opencode;
-  return openCodeTool(settings, extrasFor(packs, settings.handoff), version);
+  return withHostVariables(await openCodeTool(settings, extrasFor(packs, settings.handoff), version), hostVariables);
 }
 
 function extrasFor(packNames: readonly string[], hasHandoff: boolean): Extras {

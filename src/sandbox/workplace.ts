@@ -1,4 +1,5 @@
 import type { Container } from "../engine/container.ts";
+import type { SetFile } from "../support/file-set.ts";
 import type { Child, RunOptions, RunResult } from "../support/process.ts";
 import { Runner, shellScript } from "../support/runner.ts";
 import type { Delivery } from "../tools/setup.ts";
@@ -59,11 +60,23 @@ export class Workplace extends Runner {
 }
 
 /** Sends files and variables on stdin, so that they show in no argv and not in `docker inspect`. */
-export async function deliver(container: Container, { files, replaces, environment }: Delivery): Promise<void> {
+export function deliver(container: Container, { files, replaces, environment }: Delivery): Promise<void> {
+  return unpackInto(
+    container,
+    new Map([...files, [".patchlab/environment", { content: exportLines(environment) }]]),
+    replaces,
+  );
+}
+
+/** Writes files under the container's home, after removing the folders in `replaces`. */
+export async function unpackInto(
+  container: Container,
+  files: ReadonlyMap<string, SetFile>,
+  replaces: readonly string[] = [],
+): Promise<void> {
   const executables = [...files].filter(([, { isExecutable }]) => isExecutable).map(([path]) => `${path}\0`);
   const archive = new Bun.Archive({
     ...Object.fromEntries([...files].map(([path, { content }]) => [path, content])),
-    ".patchlab/environment": exportLines(environment),
     ".patchlab/executables": executables.join(""),
   });
   await container.text(shellScript(deliverScript, ...replaces), { input: await archive.bytes() });

@@ -1,6 +1,7 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { hasErrorCode, PatchlabError } from "./errors.ts";
+import { isInside, writeAtomically } from "./files.ts";
 
 export interface SetFile {
   readonly content: Uint8Array | string;
@@ -16,6 +17,11 @@ export class FileSet extends Map<string, SetFile> {
   readonly unreadable: string[] = [];
   private bytes = 0;
 
+  /** With `boundary`, a real path, reading anything outside that folder is an error, through links too. */
+  constructor(private readonly boundary?: string) {
+    super();
+  }
+
   /**
    * Adds a host file, or all that a folder holds, following symlinks. Returns whether it exists.
    * `skip` gets paths relative to the folder.
@@ -29,6 +35,9 @@ export class FileSet extends Map<string, SetFile> {
       const source = join(hostPath, relative);
       try {
         const stats = await stat(source);
+        if (this.boundary && !isInside(this.boundary, await realpath(source))) {
+          throw new PatchlabError(`${source} is outside ${this.boundary}, whose files may copy only from inside it`);
+        }
         if (stats.isFile()) {
           this.requireRoom(stats.size, hostPath);
           this.set(join(path, relative), { content: await readFile(source), isExecutable: (stats.mode & 0o100) !== 0 });
@@ -46,6 +55,13 @@ export class FileSet extends Map<string, SetFile> {
       }
     };
     return walk("", []);
+  }
+
+  /** Only the user may read what is written. */
+  async writeTo(folder: string): Promise<void> {
+    for (const [path, { content, isExecutable }] of this) {
+      await writeAtomically(join(folder, path), content, isExecutable ? 0o700 : 0o600);
+    }
   }
 
   text(path: string): string | undefined {

@@ -60,3 +60,13 @@ export async function* readLines(stream: ReadableStream<Uint8Array>): AsyncItera
   }
   if (unfinished) yield unfinished;
 }
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
+/** A short name for a JSON value. */
+export function contentHash(value: unknown): string {
+  return Bun.SHA256.hash(JSON.stringify(value), "hex").slice(0, 24);
+}

@@ -1,7 +1,9 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import * as v from "valibot";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { PatchlabError } from "./errors.ts";
-import { readText } from "./files.ts";
+import { unlessMissing } from "./files.ts";
 import { nearest } from "./text.ts";
 
 const LARGEST_BYTES = 64 * 1024;
@@ -17,10 +19,30 @@ export function mapping<const Entries extends v.ObjectEntries>(
   });
 }
 
+/** In the order of their names. */
+export async function listYamlFiles(folder: string): Promise<string[]> {
+  const names = (await unlessMissing(readdir(folder))) ?? [];
+  return names
+    .filter((name) => /\.ya?ml$/.test(name))
+    .sort()
+    .map((name) => join(folder, name));
+}
+
 export async function readYaml<T>(schema: v.GenericSchema<unknown, T>, path: string): Promise<T> {
-  if (Bun.file(path).size > LARGEST_BYTES)
+  return parseYaml(schema, await readYamlText(path), path);
+}
+
+/** Empty for a file that does not exist. */
+export async function readYamlText(path: string): Promise<string> {
+  const text =
+    (await unlessMissing(
+      Bun.file(path)
+        .slice(0, LARGEST_BYTES + 1)
+        .text(),
+    )) ?? "";
+  if (Buffer.byteLength(text) > LARGEST_BYTES)
     throw new PatchlabError(`${path} is larger than ${LARGEST_BYTES / 1024} KiB`);
-  return parseYaml(schema, (await readText(path)) ?? "", path);
+  return text;
 }
 
 /** Parses a settings file into a typed value. A mistake is reported with its file and line. */

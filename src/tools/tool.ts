@@ -8,10 +8,14 @@ export interface Tool {
   readonly name: string;
   readonly version: string;
   readonly defaultBaseImage: string;
+  /** The project's language does not choose the base. */
+  readonly needsOwnBaseImage?: boolean;
   readonly image: ImageRecipe;
+  /** Where the paths in the tar of `saveState` start, if not at the home folder. */
+  readonly stateRoot?: string;
   /** Reads what the tool needs from the host. Nothing has entered the container yet. */
   prepare(request: SessionRequest): Promise<Setup>;
-  /** Writes the tool's conversations, free of credentials, as a tar of paths under its home. */
+  /** Writes the tool's conversations, free of credentials, as a tar that a rebuilt container gets back. */
   saveState(container: Runner, request: SaveRequest): Promise<Conversation | undefined>;
 }
 

@@ -48,7 +48,7 @@ export function isWithheld(scope: Scope, path: string): boolean {
 }
 
 /** As in `.gitignore`, a pattern without a slash matches at any depth, and a folder matches all it holds. */
-function matcherOf(patterns: readonly string[]): (path: string) => boolean {
+export function matcherOf(patterns: readonly string[]): (path: string) => boolean {
   const globs = patterns.flatMap((pattern) => {
     const trimmed = pattern.replace(/\/+$/, "");
     const anchored = trimmed.includes("/") ? trimmed.replace(/^\.?\//, "") : `**/${trimmed}`;

@@ -24,7 +24,8 @@ export interface Baseline {
 
 export interface Snapshot {
   readonly baseline: Baseline;
-  readonly fileCount: number;
+  /** As the container gets them. */
+  readonly files: readonly Entry[];
   readonly withheld: readonly string[];
   /** Submodules that are not checked out, and untracked repositories. */
   readonly skipped: readonly string[];
@@ -34,8 +35,13 @@ export const SNAPSHOT_MESSAGE =
   "Snapshot of uncommitted changes\n\nThe sandbox started here. It is not the agent's work.\n";
 
 /** Captures HEAD and the uncommitted files that `scope` admits. The host's tree, index and refs do not change. */
-export async function takeSnapshot(repository: Repository, head: string, scope: Scope): Promise<Snapshot> {
-  const walk = new Walk(repository, scope);
+export async function takeSnapshot(
+  repository: Repository,
+  head: string,
+  scope: Scope,
+  keepsEdit?: (path: GitPath) => boolean,
+): Promise<Snapshot> {
+  const walk = new Walk(repository, scope, keepsEdit);
   const [git, { tree, isDirty }] = await Promise.all([repository.committer(), walk.capture("", head)]);
   const [commit, entries] = await Promise.all([
     isDirty ? git.commitTree(tree, [head], SNAPSHOT_MESSAGE) : head,
@@ -57,7 +63,7 @@ export async function takeSnapshot(repository: Repository, head: string, scope: 
   ]);
   return {
     baseline: { commit, innerCommit, shallow, ignoreRules: rules },
-    fileCount: admitted.length,
+    files: expanded.length > 0 ? await listTree(git, innerTree) : admitted,
     withheld: [...walk.withheld].map(toText).sort(),
     skipped: walk.skipped.map(toText),
   };
@@ -87,6 +93,7 @@ class Walk {
   constructor(
     private readonly repository: Repository,
     private readonly scope: Scope,
+    private readonly keepsEdit: (path: GitPath) => boolean = () => true,
   ) {
     this.judge = judgeBy(scope);
   }
@@ -98,7 +105,7 @@ class Walk {
       localChanges(git, prefix ? [] : this.scope.sources),
       git.treeOf(head),
     ]);
-    const { admitted } = await this.divide(changes, prefix);
+    const admitted = (await this.divide(changes, prefix)).admitted.filter(({ path }) => this.keepsEdit(prefix + path));
     this.skipped.push(...admitted.filter(({ kind }) => kind === "nested repository").map(({ path }) => prefix + path));
     const tree = admitted.length > 0 ? await treeWith(git, head, admitted) : headTree;
     return { tree, isDirty: tree !== headTree };

@@ -1,9 +1,12 @@
 // Git objects cross between host and container as packs.
+
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { type Runner, shellScript } from "../support/runner.ts";
+import { quotePath, toGitPath } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
 import collectScript from "./scripts/collect.sh" with { type: "text" };
+import disownScript from "./scripts/disown.sh" with { type: "text" };
 import sealScript from "./scripts/seal.sh" with { type: "text" };
 import type { Baseline } from "./snapshot.ts";
 
@@ -13,7 +16,14 @@ export interface Copy {
   readonly path: string;
 }
 
+/** A commit that the container has checked out already. */
+export interface Held extends Pick<Baseline, "innerCommit" | "shallow"> {
+  /** The object folder that has the commit, where the sandbox's own does not. */
+  readonly store?: string;
+}
+
 export interface Checkout {
+  readonly held?: Held;
   readonly baseline: Baseline;
   /** The inner baseline, or earlier work on top of it. */
   readonly tip: string;
@@ -37,18 +47,40 @@ export const INNER_BASELINE_REF = "refs/patchlab/baseline";
 const LARGEST_PACK_BYTES = 4 * 1024 ** 3;
 
 export async function sendCheckout(repository: Repository, copy: Copy, checkout: Checkout): Promise<void> {
-  const { baseline, tip, branch, folders } = checkout;
+  const { baseline, tip, branch, folders, held } = checkout;
   const { name, email } = await repository.identity();
-  const objectFormat = tip.length === 64 ? "sha256" : "sha1";
-  const commits = [baseline.innerCommit, tip, baseline.shallow.join("\n")];
-  const args = [copy.path, objectFormat, branch, ...commits, name, email, baseline.ignoreRules];
+  const shallow = [...new Set([...baseline.shallow, ...(held?.shallow ?? [])])];
+  const commits = [baseline.innerCommit, tip, shallow.join("\n")];
+  const args = [
+    copy.path,
+    tip.length === 64 ? "sha256" : "sha1",
+    branch,
+    ...commits,
+    name,
+    email,
+    baseline.ignoreRules,
+  ];
   const script = shellScript(checkoutScript, ...args, ...folders.map((folder) => folder || "."));
-  const revisions = [...baseline.shallow.map((commit) => `--shallow ${commit}`), baseline.innerCommit, tip];
+
+  const known = held ? [`^${held.innerCommit}`, `^${held.innerCommit}^{tree}`] : [];
+  const revisions = [...shallow.map((commit) => `--shallow ${commit}`), baseline.innerCommit, tip, ...known];
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: held?.store && quotePath(toGitPath(held.store)) };
   // Stored deltas are reused. Searching for new ones costs more than sending the bytes.
   const pack = ["pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset", "--window=0"];
-  await repository.git.pipe(pack, { input: `${revisions.join("\n")}\n` }, (input) =>
+  await repository.git.pipe(pack, { input: `${revisions.join("\n")}\n`, env }, (input) =>
     copy.container.text(script, { input }),
   );
+}
+
+/** Keeps what has been written since the baseline out of the agent's work. Returns the tracked files that it put back. */
+export function disownChanges({ container, path }: Copy): Promise<string[]> {
+  return container.lines(shellScript(disownScript, path));
+}
+
+/** Has git record each file as it now is, so that it need not read them again. */
+export async function settleIndex({ container, path }: Copy): Promise<void> {
+  // git distrusts an index that is no younger than its files.
+  await container.text(shellScript('sleep 1 && git -C "$1" update-index -q --refresh --force-write-index', path));
 }
 
 /** Brings the container's commits into the store, through fsck. `known` commits are not sent again. */

@@ -9,13 +9,13 @@ import { parseDuration } from "../../src/cli/shared/values.ts";
 test.each([
   [[".", "-p", "Fix it"], { prompt: "Fix it" }],
   [[".", "-p"], { prompt: "-" }],
-  [["-p", "-", "src"], { prompt: "-", source: "src" }],
+  [["-p", "-", "src"], { prompt: "-", folder: "src" }],
   [["-p", "--include-secrets"], { prompt: "-", "include-secrets": true }],
   [["--prompt=-fix this"], { prompt: "-fix this" }],
   [["-p=fix"], { prompt: "fix" }],
   [["--passthrough=--model", "--passthrough", "a/b"], { passthrough: ["--model", "a/b"] }],
   [["--passthrough=--no-replay"], { passthrough: ["--no-replay"], interactive: true }],
-  [["--no-interactive"], { interactive: false, source: "." }],
+  [["--no-interactive"], { interactive: false }],
 ])("create %j", (argv, expected) => {
   expect(parseInvocation(create, argv).args).toMatchObject(expected);
 });

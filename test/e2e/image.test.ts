@@ -1,34 +1,11 @@
 import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { BINARY } from "../../scripts/build.ts";
 import { BARE_IMAGE, BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { OPENCODE_RELEASES, openCodeFolder } from "../../scripts/environment/opencode.ts";
 import { packageNames } from "../../src/opencode/sandbox/release.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { writeFiles } from "../helpers/user.ts";
-
-/** A base that no earlier run has built on. Disposing removes it, and the images built on it. */
-async function freshBase(user: SandboxUser, from: string, instructions = "") {
-  const mark = crypto.randomUUID();
-  const name = `patchlab-test-fresh:${mark}`;
-  await user.must(["docker", "build", "--tag", name, "-"], {
-    input: `FROM ${from}\nLABEL test=${mark}\n${instructions}`,
-  });
-  return {
-    create: () => user.run([BINARY, "create", "--no-interactive", "--image", name]),
-    async [Symbol.asyncDispose]() {
-      await user.run(["docker", "rm", "--force", ...(await user.containers())]);
-      const images = await user.must([
-        "docker",
-        "images",
-        "--format={{.Repository}}:{{.Tag}}",
-        `--filter=label=test=${mark}`,
-      ]);
-      await user.run(["docker", "rmi", ...images.split("\n")]);
-    },
-  };
-}
 
 test("a first run installs what a bare base lacks, fetches OpenCode when the host has a shim, and builds once", async () => {
   await using user = await SandboxUser.start(2);
@@ -55,22 +32,22 @@ test("a first run installs what a bare base lacks, fetches OpenCode when the hos
   });
   user.writeHome({ ".npmrc": `registry=${registry.url}\n` });
   user.env.PATH = `${user.root}/shims:${user.env.PATH}`;
-  await using base = await freshBase(user, BARE_IMAGE);
+  const base = await user.freshBase(BARE_IMAGE);
 
-  expect(await base.create()).toMatchObject({
+  expect(await user.create("--no-interactive", "--image", base)).toMatchObject({
     exitCode: 0,
     stderr: expect.stringContaining(`Building the image for OpenCode ${version}`),
   });
   const inventory =
     "opencode --version; id -u; rg --version >/dev/null; test -s /etc/ssl/certs/ca-certificates.crt; git status -s";
   expect(await user.inside(inventory)).toBe(`opencode v${version}\n1001`);
-  expect((await base.create()).stderr).not.toContain("Building");
+  expect((await user.create("--no-interactive", "--image", base)).stderr).not.toContain("Building");
 });
 
 test("a failed build shows its last lines, and leaves no sandbox", async () => {
   await using user = await SandboxUser.start(1);
-  await using base = await freshBase(user, BASE_IMAGE, "RUN rm /usr/bin/rg /usr/bin/apt-get");
-  expect(await base.create()).toMatchObject({
+  const base = await user.freshBase(BASE_IMAGE, "RUN rm /usr/bin/rg /usr/bin/apt-get");
+  expect(await user.create("--no-interactive", "--image", base)).toMatchObject({
     exitCode: 1,
     stdout: "",
     stderr: expect.stringContaining("The base image lacks ripgrep"),

@@ -22,12 +22,16 @@ export function obey({ prompt, toolResults, model }: ModelRequest): Reply {
 /** A user with OpenCode, a scripted model on loopback and a repository. Disposing removes their containers. */
 export class SandboxUser extends User {
   readonly model;
+  /** Set by a test that fills the warm cache, to have its images removed. */
+  madeImages = false;
   readonly state = join(this.home, ".patchlab");
 
   private constructor(major: Major, script: Script) {
     super(major);
     this.model = startScriptedModel(script);
     this.env.OPENCODE_DISABLE_MODELS_FETCH = "1";
+    // No test wants a cache that fills behind its back, unless it says so.
+    this.env.CI = "true";
     this.configure({});
   }
 
@@ -49,7 +53,7 @@ export class SandboxUser extends User {
   }
 
   createCommand(...args: string[]) {
-    return [BINARY, "create", "--image", BASE_IMAGE, ...args];
+    return [BINARY, "create", "--image", BASE_IMAGE, "--cpus=0", ...args];
   }
 
   create(...args: string[]) {
@@ -59,6 +63,11 @@ export class SandboxUser extends User {
   /** Makes a sandbox without starting the agent, and returns its id. */
   idle(...args: string[]) {
     return this.must(this.createCommand("--no-interactive", ...args));
+  }
+
+  /** The same with the shell as its tool, for tests that need no OpenCode. */
+  plain(...args: string[]) {
+    return this.idle("--tool", "shell", ...args);
   }
 
   /** Runs a shell script in the repository's only sandbox. */
@@ -77,6 +86,15 @@ export class SandboxUser extends User {
       .filter(Boolean);
   }
 
+  /** A base that no earlier run has built on. It goes with this user, and so do the images built on it. */
+  async freshBase(from: string, instructions = "", context = "") {
+    const name = `patchlab-test-fresh:${crypto.randomUUID()}`;
+    const input = `FROM ${from}\n${instructions}\nLABEL patchlab.test=${JSON.stringify(this.root)}`;
+    await this.must(["docker", "build", "--tag", name, ...(context ? ["--file", "-", context] : ["-"])], { input });
+    this.madeImages = true;
+    return name;
+  }
+
   archives() {
     const names = existsSync(this.state) ? readdirSync(this.state) : [];
     return names.filter((name) => /^[0-9a-f]{8}$/.test(name));
@@ -85,6 +103,13 @@ export class SandboxUser extends User {
   async [Symbol.asyncDispose]() {
     const containers = await this.containers();
     if (containers.length > 0) await this.run(["docker", "rm", "--force", ...containers], { cwd: "/" });
+    for (const labels of this.madeImages
+      ? [[`patchlab.state=${this.state}`, "patchlab.kind=warm"], [`patchlab.test=${this.root}`]]
+      : []) {
+      const filters = labels.map((label) => `--filter=label=${label}`);
+      const images = await this.must(["docker", "images", "--quiet", ...filters]);
+      if (images) await this.run(["docker", "rmi", "--force", ...new Set(images.split("\n"))]);
+    }
     this.model[Symbol.dispose]();
     this[Symbol.dispose]();
   }

@@ -1,14 +1,22 @@
 # Adds to a base image what a sandbox needs and it lacks.
 set -eu
-user=$1 home=$2
+user=$1 home=$2 extent=$3
+shift 3
 
-missing=
-command -v git >/dev/null || missing="$missing git"
-command -v rg >/dev/null || missing="$missing ripgrep"
-command -v tar >/dev/null || missing="$missing tar"
-[ -s /etc/ssl/certs/ca-certificates.crt ] || missing="$missing ca-certificates"
-# Bun-built programs need the C++ runtime, which Alpine leaves out.
-[ ! -e /etc/alpine-release ] || [ -e /usr/lib/libstdc++.so.6 ] || missing="$missing libstdc++"
+missing=${*:+ $*}
+if [ "$extent" = prebuilt ]; then
+  if ! command -v git >/dev/null || ! id "$user" >/dev/null 2>&1; then
+    echo "A prebuilt base must already have git and the user $user" >&2
+    exit 1
+  fi
+else
+  command -v git >/dev/null || missing="$missing git"
+  command -v rg >/dev/null || missing="$missing ripgrep"
+  command -v tar >/dev/null || missing="$missing tar"
+  [ -s /etc/ssl/certs/ca-certificates.crt ] || missing="$missing ca-certificates"
+  # Bun-built programs need the C++ runtime, which Alpine leaves out.
+  [ ! -e /etc/alpine-release ] || [ -e /usr/lib/libstdc++.so.6 ] || missing="$missing libstdc++"
+fi
 
 # shellcheck disable=SC2086
 if [ -z "$missing" ]; then

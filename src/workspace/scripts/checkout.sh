@@ -1,20 +1,30 @@
-# Makes a repository from the pack on stdin, and checks it out.
+# Brings a folder to the commit in the pack on stdin. It may be new, or hold an earlier checkout of ours.
 set -eu
 folder=$1 object_format=$2 branch=$3 baseline=$4 tip=$5 shallow=$6 name=$7 email=$8 ignore_rules=$9
 shift 9
+git() { command git -c core.hooksPath=/dev/null -c core.logAllRefUpdates=false -c checkout.workers=0 "$@"; }
 
 mkdir -p "$folder"
 cd "$folder"
-git init --quiet --template= --object-format="$object_format" --initial-branch="$branch"
+earlier=
+if [ -d .git ]; then
+  earlier=$(git rev-parse HEAD)
+else
+  git init --quiet --template= --object-format="$object_format"
+  mkdir -p .git/info
+  # The host's filters, LFS among them, are applied on the host.
+  echo '* -filter' >.git/info/attributes
+  : >.git/info/not-work
+fi
 git config user.name "$name"
 git config user.email "$email"
-mkdir -p .git/info
-printf '%s\n' "$ignore_rules" >.git/info/exclude
-# The host's filters, LFS among them, are applied on the host.
-echo '* -filter' >.git/info/attributes
+printf '%s\n' "$ignore_rules" | cat - .git/info/not-work >.git/info/exclude
 [ -z "$shallow" ] || printf '%s\n' "$shallow" >.git/shallow
-
 git index-pack --stdin >/dev/null
-printf 'create refs/patchlab/baseline %s\ncreate HEAD %s\n' "$baseline" "$tip" | git update-ref --stdin
-git -c checkout.workers=0 read-tree -u --reset HEAD
+
+# Going from the earlier commit touches only the files that differ.
+{ [ -n "$earlier" ] && git read-tree -m -u "$earlier" "$tip" 2>/dev/null; } || git read-tree -u --reset "$tip"
+rm -rf .git/refs/heads/*
+printf 'update refs/patchlab/baseline %s\nupdate refs/heads/%s %s\n' "$baseline" "$branch" "$tip" | git update-ref --stdin
+git symbolic-ref HEAD "refs/heads/$branch"
 mkdir -p -- "$@"

@@ -1,0 +1,17 @@
+import { ensureImage } from "../engine/images.ts";
+import { drawBlueprint } from "../sandbox/blueprint.ts";
+import { catchInterruption } from "../support/interruption.ts";
+import { print } from "../support/log.ts";
+import { command } from "./command.ts";
+import { IMAGE_FLAGS, readImageFlags } from "./shared/create-flags.ts";
+
+export default command({
+  description: "Build the tool's image for a project ahead of time, and print its name",
+  examples: ["patchlab build-image", "patchlab build-image --tool shell --image python:3.13-slim --force-rebuild"],
+  args: IMAGE_FLAGS,
+  async run(args) {
+    const { engine, order } = await drawBlueprint(readImageFlags(args));
+    using interruption = catchInterruption();
+    print(await ensureImage(engine, order, { forceRebuild: args["force-rebuild"], signal: interruption.signal }));
+  },
+});

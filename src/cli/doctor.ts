@@ -1,0 +1,3 @@
+import { command } from "./command.ts";
+
+export default command({ description: "Not built yet", examples: [], args: {}, hidden: true });

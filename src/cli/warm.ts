@@ -1,0 +1,22 @@
+import { ensureImage } from "../engine/images.ts";
+import { drawBlueprint } from "../sandbox/blueprint.ts";
+import { shapeOf } from "../sandbox/first-container.ts";
+import { fillCache } from "../sandbox/warm-fill.ts";
+import { catchInterruption } from "../support/interruption.ts";
+import { log } from "../support/log.ts";
+import { command } from "./command.ts";
+import { readWorkspaceFlags, WORKSPACE_FLAGS } from "./shared/create-flags.ts";
+
+export default command({
+  description: "Cache a repository's checkout and dependencies, so that create starts at once",
+  examples: ["patchlab warm", "patchlab warm packages/api --exclude fixtures"],
+  args: WORKSPACE_FLAGS,
+  async run(args) {
+    const blueprint = await drawBlueprint(readWorkspaceFlags(args));
+    using interruption = catchInterruption();
+    const { signal } = interruption;
+    const image = await ensureImage(blueprint.engine, blueprint.order, { forceRebuild: args["force-rebuild"], signal });
+    const isFilled = await fillCache({ ...shapeOf(blueprint, image), limits: await blueprint.decideLimits() }, signal);
+    log.info(isFilled ? "The cache is warm for a create with the same flags" : "The cache was warm already");
+  },
+});

@@ -1,0 +1,14 @@
+# Keeps what has been written so far from counting as the agent's work: tracked files are put back,
+# and new ones are ignored.
+set -eu
+cd "$1"
+git() { command git -c core.hooksPath=/dev/null -c core.logAllRefUpdates=false -c core.quotePath=false "$@"; }
+
+git reset --quiet refs/patchlab/baseline --
+git diff --name-only
+git reset --quiet --hard
+# File by file where possible, so that what the agent adds to the same folders still counts.
+grouping=
+[ "$(git ls-files --others --exclude-standard | wc -l)" -le 1000 ] || grouping=--directory
+new=$(git ls-files -z --others --exclude-standard $grouping | tr '\n\0' '?\n' | sed 's/[][\\* ]/\\&/g; s|^|/|')
+printf '%s\n' "$new" | tee -a .git/info/not-work >>.git/info/exclude
