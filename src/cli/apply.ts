@@ -63,7 +63,7 @@ function report({ root, plan }: Applied, dryRun: boolean): void {
 
   const names = nameList(conflicts, Number.POSITIVE_INFINITY);
   if (dryRun) throw new PatchlabError(`There would be conflicts in ${names}`);
-  const advice = sharedFiles.length > 0 ? "" : ", then git add and git commit; or undo this with: git reset --merge";
+  const advice = plan.stagesConflicts ? ", then git add and git commit; or undo this with: git reset --merge" : "";
   throw new PatchlabError(`Conflicts in ${names}`, {
     hints: [`Resolve the marked lines${advice}`, "A binary file keeps your version. The agent's stays on its branch."],
   });

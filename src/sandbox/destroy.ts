@@ -58,7 +58,7 @@ export async function findLosses(sandbox: Sandbox): Promise<string[]> {
 }
 
 function reachableMembers(sandbox: Sandbox): Member[] {
-  return sandbox.members.filter(({ record }) => existsSync(record.root) && existsSync(record.gitFolder));
+  return sandbox.members.filter(({ record }) => existsSync(record.gitFolder));
 }
 
 async function requireNoCheckout(id: string, { repository }: Member): Promise<void> {

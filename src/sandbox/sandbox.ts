@@ -40,7 +40,7 @@ export class Sandbox {
   get members(): [Member, ...Member[]] {
     const toMember = (record: RepositoryRecord, index: number): Member => ({
       record,
-      repository: new Repository(record.root, this.archive.objects(index)),
+      repository: new Repository(worktreeOf(record), this.archive.objects(index)),
       copy: { container: this.container, path: record.containerPath },
       refusedPatchPath: this.archive.refusedPatch(index),
     });
@@ -109,7 +109,7 @@ export class Sandbox {
   }
 
   requireRepositories(): void {
-    const missing = this.record.repositories.find(({ root }) => !existsSync(root));
+    const missing = this.record.repositories.find(({ gitFolder }) => !existsSync(gitFolder));
     if (!missing) return;
     throw new PatchlabError(`The repository of sandbox ${this.id} is no longer at ${missing.root}`, {
       hints: [`Move it back, or give the sandbox up with: patchlab destroy ${this.id} --force`],
@@ -119,4 +119,9 @@ export class Sandbox {
   save(): Promise<void> {
     return this.archive.write(this.record);
   }
+}
+
+/** A linked worktree may have been removed since, and then the repository's main one stands in. */
+function worktreeOf({ root, gitFolder }: RepositoryRecord): string {
+  return existsSync(root) ? root : gitFolder.replace(/\/\.git$/, "");
 }

@@ -39,6 +39,8 @@ export interface Progress {
   readonly base: string;
   /** The `apply` that brought it, if one did. */
   readonly application?: Application;
+  /** False when the host's files differ from that apply's result in a way that may or may not be built on it. */
+  readonly isCertain: boolean;
 }
 
 export async function findProgress(
@@ -46,25 +48,33 @@ export async function findProgress(
   host: HostState,
   work: { readonly baseline: string; readonly tip: string; readonly applications: readonly Application[] },
 ): Promise<Progress> {
-  let progress: Progress = { base: work.baseline };
+  let progress: Progress = { base: work.baseline, isCertain: true };
   for (const application of work.applications.toReversed()) {
-    if (!(await stillHolds(git, host, application))) continue;
-    progress = { base: application.tip, application };
+    const standing = await standingOf(git, host, application);
+    if (standing === "undone") continue;
+    progress = { base: application.tip, application, isCertain: standing === "holds" };
     break;
   }
   const merged = (await git.attempt(["merge-base", host.head, work.tip])).stdout.toString().trim();
   const isFurther = merged !== "" && merged !== progress.base && (await git.isAncestor(progress.base, merged));
-  return isFurther ? { base: merged } : progress;
+  return isFurther ? { base: merged, isCertain: true } : progress;
 }
 
-async function stillHolds(git: Git, host: HostState, { head, outcome, before, after }: Application): Promise<boolean> {
-  if (!(await git.isAncestor(head, host.head))) {
-    // Rebased, amended or reset: judge by content.
-    const again = await mergeTrees(git, before, host.tree, after);
-    return again.isClean && again.tree === host.tree;
-  }
-  if (outcome === "committed") return true;
-  const [written, changedSince] = await Promise.all([diffTrees(git, before, after), diffTrees(git, before, host.tree)]);
-  const stillDiffers = collidesWith(changedSince.map(({ path }) => path));
-  return written.some(({ path }) => stillDiffers(path));
+async function standingOf(
+  git: Git,
+  host: HostState,
+  application: Application,
+): Promise<"holds" | "unclear" | "undone"> {
+  const { head, outcome, before, after } = application;
+  const isOnSameHistory = await git.isAncestor(head, host.head);
+  if (isOnSameHistory && outcome === "committed") return "holds";
+
+  // Applying it again shows what is missing. A conflict is a file that the user has since changed in the same lines.
+  const again = await mergeTrees(git, before, host.tree, after);
+  const [written, missing] = await Promise.all([diffTrees(git, before, after), diffTrees(git, host.tree, again.tree)]);
+  const isConflicted = collidesWith(again.conflicts);
+  if (missing.some(({ path }) => !isConflicted(path))) return "undone";
+  if (again.isClean || written.some(({ path }) => !isConflicted(path))) return "holds";
+  const sinceHead = new Set((await diffTrees(git, head, host.tree)).map(({ path }) => path));
+  return isOnSameHistory && written.some(({ path }) => sinceHead.has(path)) ? "unclear" : "undone";
 }

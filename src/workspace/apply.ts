@@ -1,4 +1,4 @@
-import { type Application, findProgress, type HostState, readHostState } from "./applications.ts";
+import { type Application, findProgress, type HostState, type Progress, readHostState } from "./applications.ts";
 import { branchName, isKeptElsewhere } from "./branches.ts";
 import type { Git } from "./git.ts";
 import { recordConflicts, requireNothingInTheWay, requireSettledHost, writeFiles } from "./host-files.ts";
@@ -28,6 +28,8 @@ export interface ApplyPlan {
   /** Files in which the user has uncommitted edits too. */
   readonly sharedFiles: readonly string[];
   readonly conflicts: readonly string[];
+  /** Whether the conflicts are in the index too, as after `git merge`. */
+  readonly stagesConflicts: boolean;
   carryOut(): Promise<void>;
 }
 
@@ -38,8 +40,8 @@ export async function planApply(
   mode: ApplyMode,
 ): Promise<ApplyPlan | undefined> {
   const git = await repository.committer();
+  await requireSettledHost(git, work.id);
   const { host, base } = await locate(git, work);
-  await requireSettledHost(git, host, work.id);
   const [ontoHead, ontoFiles, changed] = await Promise.all([
     mergeTrees(git, base, host.head, work.tip),
     mergeTrees(git, base, host.tree, work.tip),
@@ -55,15 +57,19 @@ export async function planApply(
   const states = { tip: work.tip, before: host.tree, after: ontoFiles.tree };
 
   if (sharedFiles.length > 0 || !ontoHead.isClean) {
+    // Giving up a merge resets the index, so it is used only when it holds nothing of the user's.
+    const stagesConflicts =
+      sharedFiles.length === 0 && (await git.succeeds(["diff-index", "--cached", "--quiet", host.head]));
     return {
       ...common,
       application: { ...states, head: host.head, outcome: ontoFiles.isClean ? "uncommitted" : "conflicts" },
       commitCount: 0,
       squashedInstead: false,
       conflicts: ontoFiles.conflicts.map(toText),
+      stagesConflicts,
       async carryOut() {
         await writeFiles(git, host.tree, ontoFiles.tree);
-        if (sharedFiles.length === 0) await recordConflicts(repository, host, ontoFiles, written, work.tip);
+        if (stagesConflicts) await recordConflicts(repository, host, ontoFiles, written, work.tip);
       },
     };
   }
@@ -75,6 +81,7 @@ export async function planApply(
     commitCount: Number(await git.text(["rev-list", "--count", commit, `^${host.head}`])),
     squashedInstead,
     conflicts: [],
+    stagesConflicts: false,
     async carryOut() {
       await repository.publish(commit, [host.head, work.tip]);
       const flags = ["--ff-only", "--quiet", "--no-autostash", "--no-verify-signatures", "--no-squash"];
@@ -91,16 +98,15 @@ export async function isUnapplied(repository: Repository, work: AgentWork): Prom
   for (const commit of [work.tip, ...committed.map(({ head }) => head)]) {
     if (await isKeptElsewhere(git, work.id, commit)) return false;
   }
-  const { host, base, application } = await locate(git, work);
+  if (!(await git.succeeds(["rev-parse", "--verify", "HEAD"]))) return true;
+  const { host, base, application, isCertain } = await locate(git, work);
+  if (!isCertain) return true;
   if (application?.outcome === "conflicts" && application.head === host.head) return true;
   const merge = await mergeTrees(git, base, host.tree, work.tip);
   return !merge.isClean || merge.tree !== host.tree;
 }
 
-async function locate(
-  git: Git,
-  work: AgentWork,
-): Promise<{ host: HostState; base: string; application?: Application }> {
+async function locate(git: Git, work: AgentWork): Promise<{ host: HostState } & Progress> {
   const host = await readHostState(git, work.baseline, [work.tip, ...work.applications.map(({ tip }) => tip)]);
   return { host, ...(await findProgress(git, host, work)) };
 }

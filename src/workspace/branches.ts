@@ -2,6 +2,9 @@
 //   refs/heads/patchlab/<id>         the branch; `-2`, `-3` and so on stand in while it cannot move
 //   refs/patchlab/<id>/tips/<commit> every tip we wrote: keeps it reachable, and tells our commits from the user's
 //   refs/patchlab/<id>/quarantine    commits that hold a credential
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { readText, unlessMissing } from "../support/files.ts";
 import type { Git } from "./git.ts";
 
 export interface Branch {
@@ -27,7 +30,7 @@ export function quarantineRef(id: string): string {
 }
 
 export async function listBranches(git: Git, id: string): Promise<Branch[]> {
-  const refs = await listRefs(git, id);
+  const [refs, rebased] = await Promise.all([listRefs(git, id), branchesInRebase(git)]);
   const ours = new Set(
     refs.filter(({ ref }) => ref.startsWith(`refs/patchlab/${id}/tips/`)).map(({ commit }) => commit),
   );
@@ -35,6 +38,7 @@ export async function listBranches(git: Git, id: string): Promise<Branch[]> {
     .filter(({ ref }) => ref.startsWith("refs/heads/"))
     .map(({ ref, ...rest }) => ({
       ...rest,
+      worktree: rest.worktree || (rebased.includes(ref) ? "a rebase" : ""),
       name: ref.slice("refs/heads/".length),
       holdsUserCommits: !ours.has(rest.commit),
     }));
@@ -86,6 +90,16 @@ async function listRefs(git: Git, id: string): Promise<{ ref: string; commit: st
     .map((line) => line.split("\0"))
     .map(([ref = "", commit = "", worktree = ""]) => ({ ref, commit, worktree }))
     .filter(({ ref }) => isSandboxRef(ref, id));
+}
+
+/** During a rebase HEAD is detached, and git does not count the branch as checked out. */
+async function branchesInRebase(git: Git): Promise<string[]> {
+  const folder = await git.text(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  const linked = (await unlessMissing(readdir(join(folder, "worktrees")))) ?? [];
+  const files = [folder, ...linked.map((name) => join(folder, "worktrees", name))].flatMap((worktree) =>
+    ["rebase-merge", "rebase-apply"].map((state) => join(worktree, state, "head-name")),
+  );
+  return (await Promise.all(files.map(readText))).flatMap((text) => text?.trim() ?? []);
 }
 
 function isSandboxRef(ref: string, id: string): boolean {

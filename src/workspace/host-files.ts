@@ -1,5 +1,7 @@
 // The checks before, and the steps of, changing the user's working tree.
+
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
 import { nameList } from "../support/text.ts";
 import type { HostState } from "./applications.ts";
@@ -36,8 +38,27 @@ export async function recordConflicts(
   await repository.host.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
 }
 
-export async function requireSettledHost(git: Git, host: HostState, id: string): Promise<void> {
-  const unmerged = host.changes.filter(({ kind }) => kind === "unmerged").map(({ path }) => toText(path));
+const OPERATIONS = {
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+};
+
+export async function requireSettledHost(git: Git, id: string): Promise<void> {
+  const [gitFolder, stages, hasCommit] = await Promise.all([
+    git.text(["rev-parse", "--absolute-git-dir"]),
+    git.bytes(["ls-files", "--unmerged", "-z"]),
+    git.succeeds(["rev-parse", "--verify", "HEAD"]),
+  ]);
+  const [, operation] = Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitFolder, name))) ?? [];
+  if (operation)
+    throw new PatchlabError(`${git.folder} is in the middle of a ${operation}`, {
+      hints: ["Finish or abort it first"],
+    });
+  if (!hasCommit) throw new PatchlabError(`The current branch of ${git.folder} has no commit to apply the work to`);
+  const unmerged = [...new Set(splitRecords(stages).map((stage) => toText(stage.slice(stage.indexOf("\t") + 1))))];
   if (unmerged.length > 0) {
     throw new PatchlabError(`${git.folder} has unresolved conflicts in ${nameList(unmerged)}`, {
       hints: ["Resolve and commit them, or give up that merge with: git reset --merge"],

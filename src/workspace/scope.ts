@@ -12,16 +12,17 @@ export interface Scope {
 export type Verdict = "admitted" | "outside" | "excluded" | "secret";
 
 const SECRET_FILES = [
-  /\.env(\.[^/]*)?|\.envrc|\.dev\.vars/,
+  /\.env\.[^/]*|[^/]*\.env|\.envrc|\.dev\.vars/,
   /[^/]*\.(pem|key|p12|pfx|ppk|jks|keystore|tfstate|tfstate\.backup)/,
-  /id_(rsa|dsa|ecdsa|ed25519)(_sk)?/,
+  /id_(rsa|dsa|ecdsa|ed25519)([_-][^/.]*)?/,
+  /terraform\.tfvars(\.json)?|\.?secrets\.(ya?ml|json|toml)/,
   /[._]netrc|\.git-credentials|\.pgpass|\.pypirc|\.htpasswd|\.vault-token|\.s3cfg/,
   /\.(aws|gem)\/credentials|\.cargo\/credentials(\.toml)?|\.docker\/config\.json|\.kube\/config/,
   /(\.?credentials|application_default_credentials|client_secret[^/]*|service[-_]account[^/]*)\.json/,
   /\.(ssh|gnupg)\/.*/,
 ];
 const SECRET = new RegExp(`(^|/)(${SECRET_FILES.map(({ source }) => source).join("|")})$`, "is");
-const TEMPLATE = /(^|\/)\.env(\.[^/]*)?\.(example|sample|template|dist)$/i;
+const TEMPLATE = /(^|\/)(\.env(\.[^/]*)?\.(example|sample|template|dist)|(example|sample|template)\.env)$/i;
 
 /** Files that usually hold settings a build needs, and are secret only when they hold a login. */
 export const MAY_HOLD_LOGIN = /(^|\/)\.(npmrc|yarnrc\.yml)$/;

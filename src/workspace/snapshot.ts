@@ -111,12 +111,16 @@ class Walk {
     return { tree, isDirty: tree !== headTree };
   }
 
-  async divide<T extends { path: GitPath }>(items: readonly T[], prefix = ""): Promise<{ admitted: T[]; hidden: T[] }> {
+  async divide<T extends { path: GitPath; oid?: string }>(
+    items: readonly T[],
+    prefix = "",
+  ): Promise<{ admitted: T[]; hidden: T[] }> {
     const [admitted, hidden]: [T[], T[]] = [[], []];
     for (const item of items) {
       const path = prefix + item.path;
       let verdict = this.judge(path);
-      if (verdict === "admitted" && MAY_HOLD_LOGIN.test(path) && (await this.holdsLogin(path))) verdict = "secret";
+      if (verdict === "admitted" && MAY_HOLD_LOGIN.test(path) && (await this.holdsLogin(path, item.oid)))
+        verdict = "secret";
       if (verdict === "secret") this.withheld.add(path);
       (verdict === "admitted" ? admitted : hidden).push(item);
     }
@@ -145,8 +149,12 @@ class Walk {
     return edits.flat();
   }
 
-  private async holdsLogin(path: GitPath): Promise<boolean> {
-    return !this.scope.includeSecrets && holdsLogin((await readText(join(this.repository.root, toText(path)))) ?? "");
+  /** In the working tree, or in the version that would be sent. */
+  private async holdsLogin(path: GitPath, oid: string | undefined): Promise<boolean> {
+    if (this.scope.includeSecrets) return false;
+    const { root, git } = this.repository;
+    const texts = await Promise.all([readText(join(root, toText(path))), oid && git.text(["cat-file", "-p", oid])]);
+    return texts.some((text) => holdsLogin(text ?? ""));
   }
 }
 

@@ -116,7 +116,9 @@ function parseReport(report: string): Received {
     tip,
     head: values(/^patchlab head ([0-9a-f]*)$/gm)[0] ?? "",
     leftInside: [
-      ...values(/^patchlab aside (.*)$/gm).map((ref) => ref.replace("refs/heads/", "branch ").replace("refs/", "a ")),
+      ...values(/^patchlab aside (.*)$/gm).map((ref) =>
+        ref.replace("refs/heads/", "branch ").replace("refs/tags/", "tag ").replace("refs/", "a "),
+      ),
       ...values(/^patchlab worktree (.*)$/gm).map((path) => `worktree ${path}`),
       ...values(/^error: '(.*)\/' does not have a commit checked out$/gm).map((path) => `nested repository ${path}`),
       ...values(/^error: unable to index file '(.*[^/])'$/gm).map((path) => `unreadable file ${path}`),

@@ -185,3 +185,15 @@ test("an engine that does not answer is named, with the fix", async () => {
   });
   expect([user.archives(), await user.git("branch", "--list", "patchlab/*")]).toEqual([[], ""]);
 });
+
+test("work done through exec outlives both its container and the worktree that it came from", async () => {
+  await using user = await SandboxUser.start(1);
+  await user.git("worktree", "add", "-q", "../side");
+  await user.plain("../side");
+  await user.inside("echo kept >new");
+  await user.must(["docker", "rm", "--force", ...(await user.containers())]);
+  await user.git("worktree", "remove", "../side");
+  await user.must([BINARY, "apply"]);
+  await user.must([BINARY, "destroy"]);
+  expect([user.read("new"), await user.git("branch", "--list", "patchlab/*")]).toEqual(["kept\n", ""]);
+});

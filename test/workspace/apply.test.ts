@@ -125,3 +125,40 @@ test("an ignored file of the user's is never overwritten", async () => {
   await expect(workspace.apply()).rejects.toThrow("in the way: settings.local");
   expect(user.read("settings.local")).toBe("precious");
 });
+
+test("work merged into the working tree and then thrown away is unapplied again", async () => {
+  using user = new User();
+  const workspace = await open(user, { a: LINES.replace("1", "mine") });
+  await workspace.session(replaceLine("9", "agent"));
+  await workspace.apply();
+  await user.git("reset", "-q", "--hard");
+  expect(await workspace.isUnapplied()).toBe(true);
+  await workspace.apply();
+  expect(user.read("a")).toBe(LINES.replace("9", "agent"));
+});
+
+test("a conflict that was given up stays unapplied, whatever the user commits next", async () => {
+  using user = new User();
+  const workspace = await open(user, {});
+  await workspace.session(replaceLine("5", "agent"));
+  await user.commit({ a: LINES.replace("5", "host") });
+  await workspace.apply();
+  await user.git("reset", "--merge");
+  for (const text of [LINES.replace("5", "host").replace("1", "elsewhere"), LINES.replace("5", "same line")]) {
+    await user.commit({ a: text });
+    expect(await workspace.isUnapplied()).toBe(true);
+  }
+});
+
+test("a conflict leaves an index with staged work alone, and a merge in progress is refused", async () => {
+  using user = new User();
+  const workspace = await open(user, {});
+  await workspace.session(replaceLine("5", "agent"));
+  await user.commit({ a: LINES.replace("5", "host") });
+  user.write({ staged: "", ".git/MERGE_HEAD": await user.git("rev-parse", "HEAD~") });
+  await user.git("add", "staged");
+  await expect(workspace.apply()).rejects.toThrow("in the middle of a merge");
+  await user.git("merge", "--quit");
+  expect(await workspace.apply()).toMatchObject({ conflicts: ["a"], stagesConflicts: false });
+  expect(await user.git("status", "--short")).toBe(" M a\nA  staged");
+});

@@ -135,13 +135,19 @@ test("stashes, side branches, worktrees and nested repositories are named", asyn
   using user = new User();
   const workspace = await open(user);
   const work = await workspace.session(`
-    git switch -qc side; git commit -q --allow-empty -m Side; git switch -q -
+    git switch -qc side; git commit -q --allow-empty -m Side; git tag v1; git switch -q -
     echo 2 >a; git stash -q
     git worktree add -q --detach ../tree
     git init -q empty; touch empty/file
     git init -q full; git -C full -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m Start
     echo 2 >b`);
-  expect(work.leftInside).toEqual(["branch side", "a stash", `worktree ${user.root}/tree`, "nested repository empty"]);
+  expect(work.leftInside).toEqual([
+    "branch side",
+    "a stash",
+    "tag v1",
+    `worktree ${user.root}/tree`,
+    "nested repository empty",
+  ]);
   expect(work.nestedRepositories).toEqual(["full"]);
   expect(await workspace.changes()).toEqual(["M b"]);
 });
@@ -156,4 +162,13 @@ test("a rebuilt copy has the collected work and still no secret, and continues t
   await workspace.session("cp a copy; git add copy; git commit -qm Copy");
   expect(await workspace.subjects()).toEqual(["Leftovers", "Copy"]);
   expect(await user.git("show", `${BRANCH}:copy`)).toBe("2");
+});
+
+test("a branch that the user is rebasing is not moved", async () => {
+  using user = new User();
+  const workspace = await open(user);
+  await workspace.session("echo 2 >a");
+  await user.git("worktree", "add", "-q", "../review", BRANCH);
+  await user.git("-C", "../review", "-c", "sequence.editor=echo break >", "rebase", "-i", "HEAD~");
+  expect((await workspace.session("echo 3 >a")).branch).toBe(`${BRANCH}-2`);
 });

@@ -8,9 +8,9 @@ const EVERYTHING = { sources: [""], include: [], exclude: [], includeSecrets: fa
 
 test("credential files are secret at any depth, and their look-alikes are not", () => {
   const secret =
-    ".env .env.local .ENV a/.envrc a/b.pem b.key .netrc a/.aws/credentials id_rsa .ssh/config .gnupg/a/b .pypirc";
+    ".env .env.local .ENV a/.envrc a/b.pem b.key .netrc a/.aws/credentials id_rsa .ssh/config .gnupg/a/b .pypirc prod.env id_rsa_work";
   const harmless =
-    ".env.example .env.local.sample environment.ts id_rsa.pub keys.ts .aws/config .env/bin/python monkey";
+    ".env.example .env.local.sample environment.ts id_rsa.pub keys.ts .aws/config .env/bin/python monkey example.env";
   expect(secret.split(" ").filter((path) => judgeBy(EVERYTHING)(path) !== "secret")).toEqual([]);
   expect(harmless.split(" ").filter((path) => judgeBy(EVERYTHING)(path) !== "admitted")).toEqual([]);
   expect(judgeBy({ ...EVERYTHING, includeSecrets: true })(".env")).toBe("admitted");

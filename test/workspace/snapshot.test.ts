@@ -181,3 +181,11 @@ test("a folder that is no repository, or has no commit, is an error with the fix
   await user.git("init", "-q");
   await expect(findSource(user.project)).rejects.toThrow("has no commits yet");
 });
+
+test("a committed registry token is withheld even when the working copy is clean of it", async () => {
+  using user = new User();
+  await user.initRepository({ a: "1", ".npmrc": "_authToken=SECRET" });
+  await user.git("update-index", "--skip-worktree", ".npmrc");
+  user.write({ ".npmrc": "" });
+  expect(await (await Workspace.open(user)).inside(ALL_OBJECTS)).not.toContain("SECRET");
+});

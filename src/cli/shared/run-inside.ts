@@ -1,19 +1,23 @@
-import { existsSync } from "node:fs";
+import { collect } from "../../sandbox/collect.ts";
 import { reportMemoryKills } from "../../sandbox/memory.ts";
 import { enterSandbox } from "../../sandbox/resume.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { ExitCode } from "../../support/errors.ts";
+import { ExitCode, messageOf } from "../../support/errors.ts";
 import { catchInterruption } from "../../support/interruption.ts";
+import { log } from "../../support/log.ts";
 
 /** Runs the user's command on our own stdin and stdout, and returns its exit code. */
 export async function runInside(sandbox: Sandbox, argv: readonly string[]): Promise<number> {
   const workplace = await enterSandbox(sandbox);
   using interruption = catchInterruption();
   const exitCode = await workplace.supervise(workplace.attach(argv), interruption.signal);
-  if (exitCode !== ExitCode.done && !interruption.signal.aborted && existsSync(sandbox.archive.folder)) {
-    using _held = await sandbox.lock();
-    await reportMemoryKills(sandbox);
-    await sandbox.save();
-  }
+  await keepWork(sandbox, exitCode).catch((error) => log.warn(`The work is not collected yet: ${messageOf(error)}`));
   return interruption.signal.aborted ? ExitCode.interrupted : exitCode;
+}
+
+/** So that the work does not depend on the container until the next command. */
+async function keepWork(sandbox: Sandbox, exitCode: number): Promise<void> {
+  using _held = await sandbox.lock();
+  if (exitCode !== ExitCode.done) await reportMemoryKills(sandbox);
+  await collect(sandbox);
 }

@@ -31,7 +31,7 @@ fi
 {
   echo "patchlab head $head"
   echo "patchlab tip $tip"
-  git for-each-ref --no-merged="$tip" --format='patchlab aside %(refname)' refs/heads refs/stash
+  git for-each-ref --no-merged="$tip" --format='patchlab aside %(refname)' refs/heads refs/tags refs/stash
   [ ! -d .git/worktrees ] || git worktree list --porcelain | sed -n '2,$s/^worktree /patchlab worktree /p'
 } >&2
 {
