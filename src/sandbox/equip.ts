@@ -6,23 +6,16 @@ import { fingerprintsOf } from "../support/fingerprints.ts";
 import { log } from "../support/log.ts";
 import type { Route, Setup } from "../tools/setup.ts";
 import type { Launch, Tool } from "../tools/tool.ts";
-import { readFiles } from "../workspace/objects.ts";
 import { approvePorts, portsToOpen, requireModelServer } from "./host-ports.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { AGENT_MARK, deliver, Workplace } from "./workplace.ts";
 
 export function prepareTool(sandbox: Sandbox, tool: Tool, launch: Launch): Promise<Setup> {
-  const [{ record, repository }] = sandbox.members;
   return tool.prepare({
     launch,
     conversation: sandbox.record.conversation,
     stagingFolder: sandbox.archive.staging(tool.name),
-    project: {
-      hostRoot: record.root,
-      containerRoot: record.containerPath,
-      folder: record.scope.sources[0] ?? "",
-      readFiles: (paths, pattern) => readFiles(repository.git, record.work.innerTip, paths, pattern),
-    },
+    project: sandbox.project,
   });
 }
 
