@@ -1,0 +1,78 @@
+// The checks that need no container.
+import { existsSync } from "node:fs";
+import { currentEngineAddress, Engine } from "../engine/engine.ts";
+import { repositoryTop } from "../handoff/workspace.ts";
+import { type ConfigLocation, readConfigFiles } from "../opencode/config-file.ts";
+import { overallStatus, planInstall } from "../opencode/owned-files.ts";
+import { openCodeFolders } from "../opencode/paths.ts";
+import { DEFAULT_VERSION, findHostOpenCode } from "../opencode/sandbox/release.ts";
+import { PLUGIN_NAMES } from "../plugins/catalogue.ts";
+import { ownedPlugin } from "../plugins/installer.ts";
+import { npmRivalWarnings } from "../plugins/npm-rival.ts";
+import { configurationPath, readConfiguration, readRepositoryConfiguration } from "../sandbox/configuration.ts";
+import { PatchlabError } from "../support/errors.ts";
+import { run } from "../support/process.ts";
+import { type Finding, ok, warning } from "./check.ts";
+
+/** The first whose `merge-tree` can merge without a working tree. */
+const OLDEST_GIT = "2.38";
+
+export async function checkGit(): Promise<Finding> {
+  const version = /\d+\.\d+\.\d+/.exec(await run(["git", "--version"]))?.[0] ?? "";
+  if (Bun.semver.satisfies(version, `>=${OLDEST_GIT}`)) return ok(`git ${version}`);
+  throw new PatchlabError(`git ${version} is too old for patchlab apply`, {
+    hints: [`Install git ${OLDEST_GIT} or later`],
+  });
+}
+
+export async function checkEngine(): Promise<Finding> {
+  const engine = new Engine(await currentEngineAddress());
+  const server = await engine.text(["version", "--format={{.Server.Version}} on {{.Server.Os}}/{{.Server.Arch}}"]);
+  if (server.includes(" on linux/")) return ok(`Docker ${server}`);
+  throw new PatchlabError(`Docker ${server} cannot run Linux images`, { hints: ["Switch it to Linux containers"] });
+}
+
+export async function checkSettings(): Promise<Finding> {
+  const root = repositoryTop(process.cwd());
+  const [, repository] = await Promise.all([readConfiguration(), root ? readRepositoryConfiguration(root) : undefined]);
+  const paths = new Set([configurationPath(), ...(repository ? [repository.path] : [])].filter(existsSync));
+  return ok([...paths].join(", ") || "The defaults");
+}
+
+export async function checkOpenCode(): Promise<Finding> {
+  const host = await findHostOpenCode();
+  if (host) return ok(`OpenCode ${host.version}`);
+  return warning(
+    `No working opencode on PATH, so sandboxes get OpenCode ${DEFAULT_VERSION}`,
+    "To log in to a provider, install it: npm install -g opencode-ai",
+  );
+}
+
+export async function checkOpenCodeConfig(): Promise<Finding> {
+  const files = (await Promise.all(configLocations().map(readConfigFiles))).flat();
+  return ok(files.map(({ path }) => path).join(", ") || "None");
+}
+
+export async function checkPlugins(): Promise<Finding> {
+  const plugins = await Promise.all(
+    PLUGIN_NAMES.map(async (name) => {
+      const status = overallStatus(await planInstall(ownedPlugin(name, openCodeFolders().config)));
+      return { name, status };
+    }),
+  );
+  const summary = plugins.map(({ name, status }) => `${name} ${status === "missing" ? "not installed" : status}`);
+  const fixes = plugins.flatMap(({ name, status }) => {
+    if (status === "outdated") return [`Update it: patchlab plugin install ${name}`];
+    return status === "edited" ? [`Restore it: patchlab plugin install ${name} --force`] : [];
+  });
+  if (plugins.some(({ name, status }) => name === "handoff" && status !== "missing"))
+    fixes.push(...(await Promise.all(configLocations().map(npmRivalWarnings))).flat());
+  return fixes.length > 0 ? warning(summary.join(", "), ...fixes) : ok(summary.join(", "));
+}
+
+function configLocations(): ConfigLocation[] {
+  return [
+    { scope: "global", folder: openCodeFolders().config },
+    { scope: "project", folder: repositoryTop(process.cwd()) ?? process.cwd() },
+  ];
+}

@@ -1,0 +1,27 @@
+import { HostConfig } from "./host-config.ts";
+import { mergeConfigs, objectAt, section } from "./layers.ts";
+import { findLoopbackUrls } from "./loopback.ts";
+import { chooseModel, modelName, modelServer, namedProviders } from "./models.ts";
+
+export interface LoopbackModel {
+  /** `provider/model` */
+  readonly name: string;
+  readonly url: string;
+}
+
+/** The models in the user's own config that this machine serves. */
+export async function findLoopbackModels(): Promise<LoopbackModel[]> {
+  const host = new HostConfig(process.env);
+  await host.read();
+  const config = mergeConfigs([...host.lower, ...host.upper].map(({ values }) => values));
+  const usual = chooseModel(config, {}, undefined, undefined);
+  return [...new Set(namedProviders(config))].flatMap((provider) => {
+    const declared = Object.keys(objectAt(section(config, "provider"), provider, "models"));
+    const ids = new Set([...(usual?.provider === provider ? [usual.id] : []), ...declared]);
+    // A provider without any still has a server to try.
+    return (ids.size > 0 ? [...ids] : ["*"]).flatMap((id) => {
+      const url = modelServer(config, { provider, id }, {})?.url;
+      return url && findLoopbackUrls(url).length > 0 ? [{ name: modelName({ provider, id }), url }] : [];
+    });
+  });
+}
