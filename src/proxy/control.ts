@@ -1,44 +1,65 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { networkInterfaces } from "node:os";
 import type { Container, ContainerState } from "../engine/container.ts";
 import { hasErrorCode, PatchlabError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { readJson } from "../support/json.ts";
 import { lock, tryLock } from "../support/lock.ts";
 import { ownCommand, spawn } from "../support/process.ts";
-import { type Forward, type ProxyPlan, ProxyState, proxyFiles } from "./files.ts";
-import type { Endpoint } from "./relay.ts";
+import { type Bridge, type Door, type Listener, type ProxyPlan, ProxyState, proxyFiles, type Transport } from "./files.ts";
+import { chooseBinding, isBridgeUsable } from "./bridge.ts";
+import { hostSettings } from "./host-settings.ts";
+import { installRuntime } from "./tunnel/runtime.ts";
+import { pointHostNameAtLoopback } from "../engine/network.ts";
+import { log } from "../support/log.ts";
 
-export interface Opening extends Endpoint {
-  /** Listen on the same port number if it is free. Otherwise any will do, and none is kept from the host's own servers. */
-  readonly keepsNumber: boolean;
+export interface ProxyRequest {
+  readonly folder: string;
+  readonly container: Container;
+  readonly state: ContainerState;
+  /** `listenPort` is a wish. */
+  readonly doors: readonly Door[];
+  /** A Bun executable that the image has. */
+  readonly runtime?: string;
 }
 
-/** Lets a container reach exactly these host endpoints, starting or replacing its proxy when needed. */
-export async function ensureProxy(
-  folder: string,
-  container: Container,
-  state: ContainerState,
-  openings: readonly Opening[],
-): Promise<Forward[]> {
+/** Gives a container exactly these doors, starting or replacing its proxy when needed. */
+export async function ensureProxy(request: ProxyRequest): Promise<Listener[]> {
+  const { folder, container, state, doors } = request;
   const earlier = await readJson(ProxyState, proxyFiles(folder).state);
-  const binding = chooseBinding(state);
-  const forwards = openings.map(({ host, port, keepsNumber }) => {
-    // On loopback, the same number would be the target itself.
-    const preferred = keepsNumber && binding.admittedAddress ? port : 0;
-    return { host, port, listenPort: earlier?.forwards.find((old) => old.port === port)?.listenPort ?? preferred };
-  });
-  const isCurrent = earlier?.containerStartedAt === state.startedAt && Bun.deepEquals(earlier.forwards, forwards);
-  if (isCurrent && isProxyRunning(folder)) return forwards;
+  const digest = Bun.SHA256.hash(JSON.stringify([doors, hostSettings(process.env)]), "hex");
+  const isSameRun = earlier?.containerStartedAt === state.startedAt;
+  if (isSameRun && earlier.digest === digest && isProxyRunning(folder)) return earlier.listeners;
 
   await stopProxy(folder);
-  if (forwards.length === 0) {
+  if (doors.length === 0) {
     await rm(proxyFiles(folder).state, { force: true });
     return [];
   }
-  const owner = { engine: container.engine.address, container: container.name, containerStartedAt: state.startedAt };
-  return (await launch(folder, { ...owner, ...binding, forwards })).forwards;
+  const start = (transport: Transport): Promise<Listener[]> =>
+    launch(folder, {
+      ...{ engine: container.engine.address, container: container.name, containerStartedAt: state.startedAt },
+      ...{ digest, transport },
+      doors: doors.map((door) => ({ ...door, listenPort: portToTry(door, transport, earlier) })),
+    });
+  const needsTunnel = doors.some(({ kind }) => kind !== "port") || (isSameRun && earlier.way === "tunnel");
+  if (!needsTunnel) {
+    const bridge: Bridge = { way: "bridge", ...chooseBinding(state) };
+    const [listeners, isUsable] = await Promise.all([start(bridge), isBridgeUsable(container, bridge)]);
+    if (isUsable) return listeners;
+    log.debug("The container cannot reach this machine directly, so a tunnel is used");
+    await stopProxy(folder);
+  }
+  const runtime = request.runtime ?? (await installRuntime(container));
+  await pointHostNameAtLoopback(container);
+  return start({ way: "tunnel", runtime });
+}
+
+/** Programs that are still running inside know the earlier port. */
+function portToTry({ name, listenPort }: Door, transport: Transport, earlier: ProxyState | undefined): number {
+  // On the host's loopback, the same number would be the target itself.
+  const wish = transport.way === "bridge" && !transport.admittedAddress ? 0 : listenPort;
+  return wish || (earlier?.listeners.find((listener) => listener.name === name)?.listenPort ?? 0);
 }
 
 export async function runningProxy(folder: string): Promise<ProxyState | undefined> {
@@ -56,18 +77,6 @@ export async function stopProxy(folder: string): Promise<void> {
   using _ended = await lock(proxyFiles(folder).lock);
 }
 
-/** The bridge's gateway where this machine has that address. Behind a VM, containers arrive on loopback. */
-export function chooseBinding(
-  { gateway, address }: Pick<ContainerState, "gateway" | "address">,
-  localAddresses: readonly string[] = Object.values(networkInterfaces()).flatMap(
-    (list) => list?.map((a) => a.address) ?? [],
-  ),
-): Pick<ProxyPlan, "bindAddress" | "admittedAddress"> {
-  return localAddresses.includes(gateway)
-    ? { bindAddress: gateway, admittedAddress: address }
-    : { bindAddress: "127.0.0.1" };
-}
-
 function isProxyRunning(folder: string): boolean {
   const path = proxyFiles(folder).lock;
   if (!existsSync(path)) return false;
@@ -75,7 +84,7 @@ function isProxyRunning(folder: string): boolean {
   return free === undefined;
 }
 
-async function launch(folder: string, plan: ProxyPlan): Promise<ProxyState> {
+async function launch(folder: string, plan: ProxyPlan): Promise<Listener[]> {
   const files = proxyFiles(folder);
   const child = spawn([...ownCommand(), "serve-proxy", folder], {
     cwd: "/",
@@ -89,6 +98,6 @@ async function launch(folder: string, plan: ProxyPlan): Promise<ProxyState> {
   await reader.cancel();
   child.unref();
   const state = hasDied ? undefined : await readJson(ProxyState, files.state);
-  if (state) return state;
-  throw new PatchlabError(`The proxy for local models did not start\n${await readText(files.log)}`.trimEnd());
+  if (state) return state.listeners;
+  throw new PatchlabError(`The sandbox's proxy did not start\n${await readText(files.log)}`.trimEnd());
 }

@@ -2,30 +2,78 @@
 import { join } from "node:path";
 import * as v from "valibot";
 
-const Forward = v.object({ host: v.string(), port: v.number(), listenPort: v.number() });
+const Texts = v.pipe(v.array(v.string()), v.readonly());
+const BrokeredKey = v.object({ placeholder: v.string(), value: v.string(), headers: Texts });
 
+const Listener = v.object({
+  name: v.string(),
+  /** One that is 0 or taken gives way to a free one. */
+  listenPort: v.number(),
+  /** The host's loopback port that it leads to. */
+  port: v.optional(v.number()),
+});
+
+const PortDoor = v.object({ ...Listener.entries, kind: v.literal("port"), host: v.string(), port: v.number() });
+const WebDoor = v.object({ ...Listener.entries, kind: v.literal("web"), sandbox: v.string(), ownHosts: Texts });
+const ModelDoor = v.object({
+  ...Listener.entries,
+  kind: v.literal("model"),
+  origin: v.string(),
+  basePaths: Texts,
+  onlyModelRoutes: v.boolean(),
+  keys: v.pipe(v.array(BrokeredKey), v.readonly()),
+});
+
+/** A port that the sandbox can connect to, and where that leads. */
+const Door = v.variant("kind", [PortDoor, WebDoor, ModelDoor]);
+
+const Way = v.variant("way", [
+  v.object({
+    way: v.literal("bridge"),
+    bindAddress: v.string(),
+    /** The only address that may connect. Absent where all containers arrive from the host's loopback. */
+    admittedAddress: v.optional(v.string()),
+  }),
+  v.object({ way: v.literal("tunnel"), runtime: v.string() }),
+]);
+
+/** It holds keys, so it goes to the proxy on stdin and is never stored. */
 export const ProxyPlan = v.object({
   engine: v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]),
   container: v.string(),
   containerStartedAt: v.string(),
-  bindAddress: v.string(),
-  /** The only address that may connect. Absent where all containers arrive from the host's loopback. */
-  admittedAddress: v.optional(v.string()),
-  /** A `listenPort` that is 0 or taken gives way to a free one. */
-  forwards: v.array(Forward),
+  /** Changes with what the doors lead to. */
+  digest: v.string(),
+  transport: Way,
+  doors: v.array(Door),
 });
 
-export const ProxyState = v.object({ formatVersion: v.literal(1), pid: v.number(), ...ProxyPlan.entries });
+export const ProxyState = v.object({
+  formatVersion: v.literal(1),
+  pid: v.number(),
+  containerStartedAt: v.string(),
+  digest: v.string(),
+  way: v.picklist(["bridge", "tunnel"]),
+  bindAddress: v.optional(v.string()),
+  listeners: v.array(Listener),
+});
 
-export type Forward = v.InferOutput<typeof Forward>;
+export type BrokeredKey = v.InferOutput<typeof BrokeredKey>;
+export type Listener = v.InferOutput<typeof Listener>;
+export type ModelDoor = v.InferOutput<typeof ModelDoor>;
+export type Door = v.InferOutput<typeof Door>;
+export type Transport = v.InferOutput<typeof Way>;
+export type Bridge = Extract<Transport, { way: "bridge" }>;
 export type ProxyPlan = v.InferOutput<typeof ProxyPlan>;
 export type ProxyState = v.InferOutput<typeof ProxyState>;
 
-export function proxyFiles(folder: string): { state: string; lock: string; log: string } {
+export function proxyFiles(folder: string): Record<"state" | "lock" | "log" | "allowed" | "refused", string> {
   return {
     state: join(folder, "host-proxy.json"),
     // Held for as long as the proxy lives, so a process id is never trusted after its process has gone.
     lock: join(folder, "host-proxy.lock"),
     log: join(folder, "host-proxy.log"),
+    allowed: join(folder, "allowed-hosts.json"),
+    refused: join(folder, "refused-hosts.json"),
   };
 }

@@ -1,32 +1,70 @@
 import { Container } from "../engine/container.ts";
 import { Engine } from "../engine/engine.ts";
-import { hasErrorCode } from "../support/errors.ts";
+import { hasErrorCode, PatchlabError } from "../support/errors.ts";
 import { writePrivateJson } from "../support/json.ts";
 import { lock } from "../support/lock.ts";
-import { type Forward, type ProxyPlan, type ProxyState, proxyFiles } from "./files.ts";
-import { startRelay } from "./relay.ts";
+import { listeningTask, serveDoors } from "./doors.ts";
+import { type Bridge, type Door, type ProxyPlan, type ProxyState, proxyFiles } from "./files.ts";
+import { type Endpoint, startRelay } from "./relay.ts";
+import { startTunnel } from "./tunnel/start.ts";
 
-/** The detached proxy process: relays until its container stops or it is told to end. */
+const TUNNEL_START_MS = 30_000;
+
+interface Service {
+  /** Of each door. */
+  readonly ports: readonly number[];
+  readonly ended: Promise<unknown>;
+}
+
+/** The detached proxy process: serves until its container or its tunnel stops, or it is told to end. */
 export async function serveProxy(folder: string, plan: ProxyPlan): Promise<void> {
+  const { transport, doors, containerStartedAt, digest } = plan;
   const files = proxyFiles(folder);
   using _held = await lock(files.lock);
   using stack = new DisposableStack();
-  const admits = (address: string): boolean => plan.admittedAddress === undefined || address === plan.admittedAddress;
-  const listen = (forward: Forward, port: number): Forward => {
+  const terminated = new Promise((resolve) => process.on("SIGTERM", resolve));
+  const container = new Container(new Engine(plan.engine), plan.container);
+  const { ports, ended } =
+    transport.way === "bridge"
+      ? overBridge(stack, container, doors, transport)
+      : await overTunnel(stack, container, doors, transport.runtime, folder);
+
+  await writePrivateJson(files.state, {
+    ...{ formatVersion: 1, pid: process.pid, containerStartedAt, digest, way: transport.way },
+    bindAddress: transport.way === "bridge" ? transport.bindAddress : undefined,
+    listeners: doors.map(({ name, port }, index) => ({ name, port, listenPort: ports[index] ?? 0 })),
+  } satisfies ProxyState);
+  console.log("ready");
+  await Promise.race([ended, terminated]);
+}
+
+function overBridge(stack: DisposableStack, container: Container, doors: readonly Door[], bridge: Bridge): Service {
+  const { bindAddress, admittedAddress } = bridge;
+  const admits = (address: string): boolean => admittedAddress === undefined || address === admittedAddress;
+  const listen = (target: Endpoint, port: number): number => {
     try {
-      const listener = startRelay({ host: plan.bindAddress, port }, forward, admits);
-      stack.defer(() => listener.stop(true));
-      return { ...forward, listenPort: listener.port };
+      return stack.adopt(startRelay({ host: bindAddress, port }, target, admits), (relay) => relay.stop(true)).port;
     } catch (error) {
       if (port === 0 || !hasErrorCode(error, "EADDRINUSE", "EACCES")) throw error;
-      return listen(forward, 0);
+      return listen(target, 0);
     }
   };
-  const forwards = plan.forwards.map((forward) => listen(forward, forward.listenPort));
+  return {
+    ports: doors.filter((door) => door.kind === "port").map((door) => listen(door, door.listenPort)),
+    ended: stack.adopt(container.watch(), (watcher) => watcher.kill()).exited,
+  };
+}
 
-  const watcher = new Container(new Engine(plan.engine), plan.container).watch();
-  process.on("SIGTERM", () => watcher.kill());
-  await writePrivateJson(files.state, { formatVersion: 1, pid: process.pid, ...plan, forwards } satisfies ProxyState);
-  console.log("ready");
-  await watcher.exited;
+async function overTunnel(
+  stack: DisposableStack,
+  container: Container,
+  doors: readonly Door[],
+  runtime: string,
+  folder: string,
+): Promise<Service> {
+  const { pipes, ended } = stack.use(startTunnel(container, runtime, listeningTask(doors)));
+  const silence = Bun.sleep(TUNNEL_START_MS).then(() => "It does not answer");
+  const ports = await Promise.race([serveDoors(pipes, doors, folder, process.env), ended, silence]);
+  if (typeof ports === "string") throw new PatchlabError(`The tunnel's inner end did not start\n${ports}`);
+  return { ports, ended };
 }

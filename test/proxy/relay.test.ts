@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import { chooseBinding } from "../../src/proxy/control.ts";
+import { chooseBinding } from "../../src/proxy/bridge.ts";
 import { startRelay } from "../../src/proxy/relay.ts";
 import { eventually } from "../helpers/terminal.ts";
 

@@ -1,0 +1,48 @@
+// One request that came out of the tunnel, and the ways to answer it.
+import { once } from "node:events";
+import type { ClientRequest, IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { ServerHttp2Stream } from "node:http2";
+import type { Socket } from "node:net";
+import { abort, endToEnd, REASON_HEADER, splice } from "./tunnel/channel.ts";
+
+export interface Exchange {
+  readonly stream: ServerHttp2Stream;
+  readonly method: string;
+  /** A path, a whole URL, or the `host:port` of a CONNECT. */
+  readonly target: string;
+  readonly headers: IncomingHttpHeaders;
+}
+
+export function refuse({ stream }: Exchange, status: number, reason: string): void {
+  if (stream.destroyed) return;
+  if (stream.headersSent) return abort(stream);
+  const line = `patchlab: ${reason}`.replace(/[^ -~]/g, " ");
+  stream.respond({ ":status": status, "content-type": "text/plain", [REASON_HEADER]: line });
+  stream.resume();
+  if (stream.writable) stream.end(`${line}\n`);
+}
+
+export function join({ stream }: Exchange, socket: Socket): void {
+  if (stream.destroyed) return void socket.destroy();
+  stream.respond({ ":status": 200 });
+  splice(socket, stream);
+}
+
+/** Sends the request's body on, and waits for the head of the reply. */
+export async function pass({ stream }: Exchange, request: ClientRequest): Promise<IncomingMessage> {
+  request.on("error", () => stream.headersSent && abort(stream));
+  stream.on("close", () => request.destroy());
+  if (stream.destroyed) request.destroy();
+  stream.pipe(request);
+  const [reply] = await once(request, "response");
+  return reply;
+}
+
+/** Each piece goes out as it arrives. */
+export function streamReply({ stream }: Exchange, reply: IncomingMessage, headers = reply.headers): void {
+  stream.respond({ ...endToEnd(headers), ":status": reply.statusCode });
+  reply.on("error", () => abort(stream));
+  // The reply to a HEAD, for one, ends with its headers.
+  if (stream.writable) reply.pipe(stream);
+  else reply.resume();
+}

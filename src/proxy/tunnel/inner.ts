@@ -1,0 +1,97 @@
+// The end of the tunnel in the container. It decides nothing: the agent could replace it.
+import { once } from "node:events";
+import http from "node:http";
+import type { ClientHttp2Session } from "node:http2";
+import net from "node:net";
+import { Duplex } from "node:stream";
+import {
+  abort,
+  acceptStreams,
+  carry,
+  DOOR_HEADER,
+  endToEnd,
+  type InnerListener,
+  type InnerTask,
+  openStreams,
+  PORTS_HEADER,
+  REASON_HEADER,
+  splice,
+  TARGET_HEADER,
+} from "./channel.ts";
+
+const request: InnerTask = JSON.parse(process.argv.at(-1) ?? "");
+const pipes = Duplex.from({ readable: process.stdin, writable: process.stdout });
+process.stdin.on("end", () => process.exit(0));
+pipes.on("error", () => process.exit(1));
+pipes.on("close", () => process.exit(0));
+
+if (request.task === "connect") connectTo(request.port);
+else await listenOn(request.listeners);
+
+function connectTo(port: number): void {
+  acceptStreams(pipes, (stream) => {
+    stream.respond({ ":status": 200 });
+    splice(net.connect({ host: "localhost", port, allowHalfOpen: true, noDelay: true }), stream);
+  });
+}
+
+async function listenOn(listeners: readonly InnerListener[]): Promise<void> {
+  const session = openStreams(pipes);
+  const ports = await Promise.all(
+    listeners.map(({ name, speaks, listenPort }) =>
+      listen(() => (speaks === "tcp" ? byteServer(session, name) : requestServer(session, name)), listenPort),
+    ),
+  );
+  session.request({ [PORTS_HEADER]: JSON.stringify(ports) }).resume();
+}
+
+/** The previous tunnel may hold the port for a moment longer. */
+async function listen(createServer: () => net.Server, port: number, triesLeft = 10): Promise<number> {
+  const server = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(server, "listening");
+    return (server.address() as net.AddressInfo).port;
+  } catch (error) {
+    if (port === 0) throw error;
+    await Bun.sleep(100);
+    return listen(createServer, triesLeft > 0 ? port : 0, triesLeft - 1);
+  }
+}
+
+function byteServer(session: ClientHttp2Session, door: string): net.Server {
+  return net.createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+    carry(session, socket, { [DOOR_HEADER]: door }),
+  );
+}
+
+function requestServer(session: ClientHttp2Session, door: string): net.Server {
+  const addressed = ({ url }: http.IncomingMessage): http.OutgoingHttpHeaders => ({
+    [DOOR_HEADER]: door,
+    [TARGET_HEADER]: url,
+  });
+  const server = http.createServer({ requestTimeout: 0 }, (incoming, response) => {
+    const headers = { ...endToEnd(incoming.headers), ...addressed(incoming), ":method": incoming.method };
+    const stream = session.request(headers, { endStream: false });
+    stream.on("error", () => response.destroy());
+    stream.on("close", () => {
+      if (stream.rstCode || !response.headersSent) response.destroy();
+    });
+    stream.on("response", (reply) => {
+      response.writeHead(Number(reply[":status"]), endToEnd(reply)).flushHeaders();
+      stream.pipe(response);
+    });
+    response.on("close", () => abort(stream));
+    incoming.pipe(stream);
+  });
+  return server.on("connect", (incoming, socket, head) => {
+    const stream = session.request({ ":method": "CONNECT", ":authority": "tunnel", ...addressed(incoming) });
+    socket.on("error", () => abort(stream));
+    stream.on("error", () => socket.destroy());
+    stream.on("response", (reply) => {
+      // Some clients show only the status line of a refusal, and others only its body.
+      socket.write(`HTTP/1.1 ${reply[":status"]} ${reply[REASON_HEADER] ?? "OK"}\r\n\r\n`);
+      if (head.length > 0) stream.write(head);
+      splice(socket, stream);
+    });
+  });
+}

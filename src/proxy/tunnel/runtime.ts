@@ -1,0 +1,61 @@
+// A Bun executable for the tunnel's inner end, in images whose tool is not one.
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Container } from "../../engine/container.ts";
+import { PatchlabError } from "../../support/errors.ts";
+import { withProgress } from "../../support/log.ts";
+import { stateFolder } from "../../support/paths.ts";
+import { tryRun } from "../../support/process.ts";
+import { shellScript } from "../../support/runner.ts";
+import { lastLines } from "../../support/text.ts";
+
+/** From the container's home. */
+const RUNTIME = ".patchlab/bun";
+const CHECK = 'BUN_BE_BUN=1 "$1" --version';
+const INSTALL = `mkdir -p .patchlab && rm -f "$1" && cat >"$1" && chmod u+x "$1" && ${CHECK}`;
+// The baseline build runs on processors without AVX2 too.
+const BUILDS: Readonly<Record<string, (libc: string) => string>> = {
+  x86_64: (libc) => `x64${libc}-baseline`,
+  aarch64: (libc) => `aarch64${libc}`,
+};
+
+/** Returns the path of a Bun in the container, putting one there if need be: ourselves, or else Bun's own package. */
+export async function installRuntime(container: Container): Promise<string> {
+  if (await container.succeeds(shellScript(CHECK, RUNTIME))) return RUNTIME;
+  const install = shellScript(INSTALL, RUNTIME);
+  if (process.platform === "linux" && (await container.succeeds(install, { input: Bun.file(process.execPath) })))
+    return RUNTIME;
+  const [machine = "", musl] = await container.lines(shellScript("uname -m; ls /lib/ld-musl-* 2>/dev/null || true"));
+  await container.text(install, { input: Bun.file(await download(runtimePackage(machine, musl !== undefined))) });
+  return RUNTIME;
+}
+
+export function runtimePackage(machine: string, isMusl: boolean): string {
+  const build = Object.hasOwn(BUILDS, machine) ? BUILDS[machine]?.(isMusl ? "-musl" : "") : undefined;
+  if (!build) throw new PatchlabError(`The tunnel needs Bun, which has no build for ${machine}`);
+  return `@oven/bun-linux-${build}`;
+}
+
+async function download(name: string): Promise<string> {
+  const cached = join(stateFolder(), "cache", `${name.replace("@oven/", "")}-${Bun.version}`);
+  if (existsSync(cached)) return cached;
+  await mkdir(dirname(cached), { recursive: true });
+  const project = await mkdtemp(`${cached}.download-`);
+  try {
+    await Bun.write(join(project, "package.json"), "{}");
+    const flags = ["--ignore-scripts", "--os=*", "--cpu=*", `--cache-dir=${join(project, "cache")}`];
+    const { exitCode, stderr } = await withProgress("Downloading the tunnel's runtime (only this once)", () =>
+      tryRun([process.execPath, "add", ...flags, `${name}@${Bun.version}`], { cwd: project, env: { BUN_BE_BUN: "1" } }),
+    );
+    if (exitCode !== 0) {
+      throw new PatchlabError(`Cannot download ${name}@${Bun.version} for the tunnel\n${lastLines(stderr, 5)}`, {
+        hints: ["Check the network and your npm settings"],
+      });
+    }
+    await rename(join(project, "node_modules", name, "bin/bun"), cached);
+    return cached;
+  } finally {
+    await rm(project, { recursive: true, force: true });
+  }
+}
