@@ -1,3 +1,23 @@
+import { allowHost } from "../sandbox/allow.ts";
+import { findSandbox } from "../sandbox/find.ts";
+import { log } from "../support/log.ts";
 import { command } from "./command.ts";
+import { idAndValue } from "./shared/id-and-value.ts";
+import { parseHost } from "./shared/network-flags.ts";
+import { SANDBOX_ID } from "./shared/values.ts";
 
-export default command({ description: "Not built yet", examples: [], args: {}, hidden: true });
+export default command({
+  description: "Let a locked sandbox reach one more host, at once",
+  examples: ["patchlab allow 3f2a pypi.org", "patchlab allow '*.example.com'", "patchlab allow 3f2a 10.0.0.5:8443"],
+  args: {
+    id: SANDBOX_ID,
+    host: { type: "positional", description: "HOST or *.DOMAIN, for ports 80 and 443, or either with :PORT" },
+  },
+  async run(args) {
+    const { id, value } = await idAndValue(args.id, args.host, "host");
+    const rule = parseHost("allow", value);
+    const sandbox = await findSandbox(id);
+    await allowHost(sandbox, rule);
+    log.info(`Sandbox ${sandbox.id} may now reach ${rule}`);
+  },
+});

@@ -19,7 +19,8 @@ export async function serveModel(exchange: Exchange, door: ModelDoor, outbound: 
   // Uncompressed, so that a key in an error can be found.
   const headers = { ...withKeys(exchange.headers, door.keys), "accept-encoding": "identity" };
   const reply = await pass(exchange, await outbound.request(url, method, headers));
-  const hide = (text: string): string => door.keys.reduce((rest, key) => rest.replaceAll(key.value, key.placeholder), text);
+  const hide = (text: string): string =>
+    door.keys.reduce((rest, key) => rest.replaceAll(key.value, key.placeholder), text);
   const replyHeaders = mapHeaders(reply.headers, hide);
   if (Number(reply.statusCode) < 300) return streamReply(exchange, reply, replyHeaders);
 

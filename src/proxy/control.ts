@@ -1,17 +1,25 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { Container, ContainerState } from "../engine/container.ts";
+import { pointHostNameAtLoopback } from "../engine/network.ts";
 import { hasErrorCode, PatchlabError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { readJson } from "../support/json.ts";
 import { lock, tryLock } from "../support/lock.ts";
+import { log } from "../support/log.ts";
 import { ownCommand, spawn } from "../support/process.ts";
-import { type Bridge, type Door, type Listener, type ProxyPlan, ProxyState, proxyFiles, type Transport } from "./files.ts";
 import { chooseBinding, isBridgeUsable } from "./bridge.ts";
+import {
+  type Bridge,
+  type Door,
+  type Listener,
+  type ProxyPlan,
+  ProxyState,
+  proxyFiles,
+  type Transport,
+} from "./files.ts";
 import { hostSettings } from "./host-settings.ts";
 import { installRuntime } from "./tunnel/runtime.ts";
-import { pointHostNameAtLoopback } from "../engine/network.ts";
-import { log } from "../support/log.ts";
 
 export interface ProxyRequest {
   readonly folder: string;

@@ -25,7 +25,11 @@ const Port = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535));
 export function listeningTask(doors: readonly Door[]): InnerTask {
   return {
     task: "listen",
-    listeners: doors.map(({ name, kind, listenPort }) => ({ name, listenPort, speaks: kind === "port" ? "tcp" : "http" })),
+    listeners: doors.map(({ name, kind, listenPort }) => ({
+      name,
+      listenPort,
+      speaks: kind === "port" ? "tcp" : "http",
+    })),
   };
 }
 

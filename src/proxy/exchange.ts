@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
+import { Transform } from "node:stream";
 import { abort, endToEnd, REASON_HEADER, splice } from "./tunnel/channel.ts";
 
 export interface Exchange {
@@ -29,13 +30,30 @@ export function join({ stream }: Exchange, socket: Socket): void {
 }
 
 /** Sends the request's body on, and waits for the head of the reply. */
-export async function pass({ stream }: Exchange, request: ClientRequest): Promise<IncomingMessage> {
+export async function pass({ stream, headers }: Exchange, request: ClientRequest): Promise<IncomingMessage> {
+  // Bytes outside the body's frame would reach the server as a second request, which nobody has checked.
+  const length = headers["content-length"];
+  if (length === undefined && !stream.endAfterHeaders) request.setHeader("transfer-encoding", "chunked");
+  request.setHeader("connection", "close");
+  const body = length === undefined ? stream : stream.pipe(atMost(Number(length)));
+  body.on("error", (error) => request.destroy(error));
   request.on("error", () => stream.headersSent && abort(stream));
   stream.on("close", () => request.destroy());
   if (stream.destroyed) request.destroy();
-  stream.pipe(request);
+  body.pipe(request);
   const [reply] = await once(request, "response");
   return reply;
+}
+
+function atMost(bytes: number): Transform {
+  let left = bytes;
+  return new Transform({
+    transform(chunk: Buffer, _encoding, done) {
+      left -= chunk.length;
+      if (left >= 0) done(null, chunk);
+      else done(new Error("the body is longer than its content-length"));
+    },
+  });
 }
 
 /** Each piece goes out as it arrives. */

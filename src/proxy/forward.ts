@@ -16,7 +16,11 @@ export interface Forwarding extends Disposable {
 }
 
 /** Opens a port of the container, even one on its loopback, on the host's loopback. */
-export async function forwardPort(container: Container, runtime: string, { hostPort, port }: PortPair): Promise<Forwarding> {
+export async function forwardPort(
+  container: Container,
+  runtime: string,
+  { hostPort, port }: PortPair,
+): Promise<Forwarding> {
   using stack = new DisposableStack();
   const { pipes, ended } = stack.use(startTunnel(container, runtime, { task: "connect", port }));
   const session = openStreams(pipes);

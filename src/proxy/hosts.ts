@@ -34,6 +34,11 @@ export function formatHostRule({ host, port }: HostRule): string {
   return (isIP(host) === 6 ? `[${host}]` : host) + (port === undefined ? "" : `:${port}`);
 }
 
+export function normalHostRule(text: string): string | undefined {
+  const rule = parseHostRule(text);
+  return rule && formatHostRule(rule);
+}
+
 /** The shortest rule that lets an endpoint through. */
 export function ruleFor({ host, port }: Endpoint): string {
   return formatHostRule({ host, port: WEB_PORTS.includes(port) ? undefined : port });

@@ -1,5 +1,4 @@
-import type { Opening } from "../proxy/control.ts";
-import { isListening } from "../proxy/relay.ts";
+import { type Endpoint, isListening } from "../proxy/relay.ts";
 import { canPrompt, confirm } from "../support/confirm.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
@@ -22,14 +21,13 @@ export async function approvePorts(named: readonly HostPort[], permits: NetworkR
   return [...approved];
 }
 
-export function portsToOpen(named: readonly HostPort[], { hostPorts, approvedPorts }: NetworkRecord): Opening[] {
+export function portsToOpen(named: readonly HostPort[], { hostPorts, approvedPorts }: NetworkRecord): Endpoint[] {
   const allowed = named.filter(({ port, untrustedSource }) => !untrustedSource || approvedPorts.includes(port));
   return [...new Set([...allowed.map(({ port }) => port), ...hostPorts])]
     .sort((a, b) => a - b)
     .map((port) => ({
       port,
       host: named.find((candidate) => candidate.port === port)?.host ?? "localhost",
-      keepsNumber: hostPorts.includes(port),
     }));
 }
 

@@ -1,26 +1,76 @@
 // The points in a sandbox's life at which its network has something to do.
+import { existsSync } from "node:fs";
 import { HOST_NAME } from "../engine/container.ts";
+import { cutNetwork } from "../engine/network.ts";
 import { runningProxy } from "../proxy/control.ts";
+import { type Refusal, readRefusals } from "../proxy/host-lists.ts";
+import { formatHostRule, isAllowed, parseHostRule } from "../proxy/hosts.ts";
+import { log } from "../support/log.ts";
+import { nameList } from "../support/text.ts";
 import type { Tool } from "../tools/tool.ts";
+import { prepareTool } from "./equip.ts";
+import type { NetworkRecord } from "./network-settings.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-export interface NetworkDescription {
+export interface NetworkDescription extends Pick<NetworkRecord, "keys" | "allowedHosts"> {
+  readonly network: NetworkRecord["mode"];
+  /** How the running proxy is reached. */
+  readonly proxy: "bridge" | "tunnel" | null;
   readonly forwards: readonly { readonly port: number; readonly listenPort: number }[];
+  readonly refusedHosts: readonly Refusal[];
 }
 
 /** Runs in each new container after set-up, before anything that the agent wrote enters it. */
-export async function confineContainer(_sandbox: Sandbox): Promise<void> {}
+export async function confineContainer({ record, container }: Sandbox): Promise<void> {
+  if (record.network.mode === "locked") await cutNetwork(container);
+}
 
 /** Runs when a session has ended and its container is up. The sandbox's lock is held. */
-export async function afterSession(_sandbox: Sandbox, _tool: Tool): Promise<void> {}
+export async function afterSession(sandbox: Sandbox, tool: Tool): Promise<void> {
+  const { id, record, archive, container } = sandbox;
+  const startedAt = record.sessions.at(-1)?.startedAt ?? "";
+  const refused = (await standingRefusals(sandbox)).filter(({ lastAt }) => lastAt >= startedAt);
+  if (refused.length > 0) {
+    log.warn(`The locked network refused: ${nameList(refused.map(refusalLabel))}`);
+    log.info(`  Allow one that you trust with: patchlab allow ${id} HOST`);
+  }
+  if (record.network.keys === "copy" && existsSync(archive.staging(tool.name))) {
+    const setup = await prepareTool(sandbox, tool, { mode: "none", passthrough: [] });
+    await setup.returnLogins?.(container);
+  }
+}
 
 /** Keys of the JSON of `inspect` and `list`. */
-export async function describeNetwork({ archive }: Sandbox): Promise<NetworkDescription> {
-  const proxy = await runningProxy(archive.folder);
-  return { forwards: proxy?.forwards.map(({ port, listenPort }) => ({ port, listenPort })) ?? [] };
+export async function describeNetwork(sandbox: Sandbox): Promise<NetworkDescription> {
+  const { mode, keys, allowedHosts } = sandbox.record.network;
+  const proxy = await runningProxy(sandbox.archive.folder);
+  return {
+    ...{ network: mode, keys, allowedHosts },
+    proxy: proxy?.way ?? null,
+    forwards: proxy?.listeners.flatMap(({ port, listenPort }) => (port ? [{ port, listenPort }] : [])) ?? [],
+    refusedHosts: await standingRefusals(sandbox),
+  };
 }
 
 /** The same for people, as rows of a label and a value. */
-export function networkRows({ forwards }: NetworkDescription): string[][] {
-  return forwards.map(({ port, listenPort }) => ["Host port", `${port}, as ${HOST_NAME}:${listenPort}`]);
+export function networkRows({ network, keys, allowedHosts, forwards, refusedHosts }: NetworkDescription): string[][] {
+  return [
+    ["Network", network],
+    ["  Allowed", network === "locked" ? allowedHosts.join(", ") : ""],
+    ["  Refused", refusedHosts.map(refusalLabel).join(", ")],
+    ["Keys", keys === "host" ? "kept on the host" : "copied in"],
+    ...forwards.map(({ port, listenPort }) => ["Host port", `${port}, as ${HOST_NAME}:${listenPort}`]),
+  ];
+}
+
+/** Without those that have been allowed since. */
+async function standingRefusals({ archive, record }: Sandbox): Promise<Refusal[]> {
+  return (await readRefusals(archive.folder)).filter(
+    ({ rule, port }) => !isAllowed(record.network.allowedHosts, { host: parseHostRule(rule)?.host ?? "", port }),
+  );
+}
+
+function refusalLabel({ host, rule, count }: Refusal): string {
+  const name = formatHostRule({ host });
+  return rule + (rule.startsWith(name) ? "" : ` (for ${name})`) + (count > 1 ? ` (${count} times)` : "");
 }

@@ -24,6 +24,28 @@ export interface HostPort {
 /** The `host:port` at which the container reaches a host port, or nothing when that port stays closed. */
 export type Route = (port: number) => string | undefined;
 
+/** A server that the tool's models run on. */
+export interface ModelServer {
+  readonly origin: string;
+  /** The paths of its base URLs. */
+  readonly basePaths: readonly string[];
+  /** Set when it is one of the `hostPorts`. */
+  readonly port?: number;
+  /** Each takes the place of its placeholder in these headers, on the way to this server alone. */
+  readonly keys: readonly {
+    readonly placeholder: string;
+    readonly value: string;
+    readonly headers: readonly string[];
+  }[];
+}
+
+/** What a tool must know of a sandbox's network, beyond the route to host ports. */
+export interface Reach {
+  readonly isLocked: boolean;
+  /** The origin that stands in for a model server's inside. Nothing when it is reached under its own name. */
+  standIn(origin: string): string | undefined;
+}
+
 export interface Delivery {
   /** By path from the container's home. */
   readonly files: FileSet;
@@ -39,9 +61,16 @@ export interface Setup {
   readonly credentials: readonly string[];
   /** For `--keys host`: the same set-up with no credential in it, and the names of those that it would have had. */
   readonly withoutCredentials?: () => { setup: Setup; leftOut: string[] };
-  delivery(route: Route): Promise<Delivery>;
+  readonly modelServers?: readonly ModelServer[];
+  /** Other URLs of the user's own configuration, whose hosts a locked sandbox may reach. */
+  readonly ownUrls?: readonly string[];
+  /** A Bun executable in the image, for the tunnel. Without one, patchlab brings its own. */
+  readonly bunExecutable?: string;
+  /** Carries logins that the sandbox has renewed back to the host. */
+  returnLogins?(container: Runner): Promise<void>;
+  delivery(route: Route, reach?: Reach): Promise<Delivery>;
   /** Completes the set-up inside. Throws when the chosen model cannot work, and warns of what else will not. */
-  activate(workplace: Runner, route: Route): Promise<void>;
+  activate(workplace: Runner, route: Route, reach?: Reach): Promise<void>;
   interactiveCommand(workplace: Runner): Promise<string[]>;
   /** Yields the events of one turn, ending with `exit`. */
   turn(workplace: Runner, request: TurnRequest): AsyncIterable<TurnEvent>;

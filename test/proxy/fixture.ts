@@ -29,7 +29,10 @@ export async function openDoor(door: Partial<Door>, env = {}) {
 }
 
 /** A web server on loopback that keeps the requests it gets. */
-export function webServer(answer = (_request: Request): Response | Promise<Response> => new Response("hello"), tls?: Bun.TLSOptions) {
+export function webServer(
+  answer = (_request: Request): Response | Promise<Response> => new Response("hello"),
+  tls?: Bun.TLSOptions,
+) {
   const requests: { line: string; headers: Record<string, string> }[] = [];
   const server = Bun.serve({
     hostname: "127.0.0.1",
@@ -40,7 +43,12 @@ export function webServer(answer = (_request: Request): Response | Promise<Respo
       return answer(request);
     },
   });
-  return { port: Number(server.port), url: server.url.origin, requests, [Symbol.dispose]: () => void server.stop(true) };
+  return {
+    port: Number(server.port),
+    url: server.url.origin,
+    requests,
+    [Symbol.dispose]: () => void server.stop(true),
+  };
 }
 
 export async function tcpServer(handle: (socket: net.Socket) => void = (socket) => socket.end()) {
@@ -70,6 +78,14 @@ export async function certificate() {
   const folder = mkdtempSync(join(tmpdir(), "certificate-"));
   const [key, path] = [join(folder, "key.pem"), join(folder, "cert.pem")];
   const flags = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=localhost -addext";
-  await tryRun(["openssl", ...flags.split(" "), "subjectAltName=DNS:localhost,DNS:models.test", "-keyout", key, "-out", path]);
+  await tryRun([
+    "openssl",
+    ...flags.split(" "),
+    "subjectAltName=DNS:localhost,DNS:models.test",
+    "-keyout",
+    key,
+    "-out",
+    path,
+  ]);
   return { path, tls: { key: Bun.file(key), cert: Bun.file(path) } };
 }

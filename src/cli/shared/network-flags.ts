@@ -1,8 +1,27 @@
+import { HOST_RULE_FORMS, normalHostRule } from "../../proxy/hosts.ts";
 import type { NetworkWishes } from "../../sandbox/network.ts";
+import { KEY_MODES, NETWORK_MODES } from "../../sandbox/network-settings.ts";
+import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
 import { parsePort } from "./values.ts";
 
 export const NETWORK_FLAGS = {
+  network: {
+    type: "enum",
+    options: [...NETWORK_MODES],
+    description: "locked: reach only your models, your MCP servers and allowed hosts",
+  },
+  "allow-host": {
+    type: "string",
+    multiple: true,
+    valueHint: "HOST",
+    description: "Let a locked sandbox reach HOST, *.DOMAIN or HOST:PORT (repeatable)",
+  },
+  keys: {
+    type: "enum",
+    options: [...KEY_MODES],
+    description: "host: the sandbox gets placeholders for your API keys (the default when locked)",
+  },
   "host-port": {
     type: "string",
     multiple: true,
@@ -12,5 +31,16 @@ export const NETWORK_FLAGS = {
 } as const;
 
 export function readNetworkFlags(args: Arguments<typeof NETWORK_FLAGS>): NetworkWishes {
-  return { hostPorts: args["host-port"].map((port) => parsePort("--host-port", port)) };
+  return {
+    mode: args.network,
+    keys: args.keys,
+    allowedHosts: args["allow-host"].map((host) => parseHost("--allow-host", host)),
+    hostPorts: args["host-port"].map((port) => parsePort("--host-port", port)),
+  };
+}
+
+export function parseHost(taker: string, text: string): string {
+  const rule = normalHostRule(text);
+  if (rule) return rule;
+  throw new UsageError(`${taker} takes ${HOST_RULE_FORMS}, but got "${text}"`);
 }

@@ -1,19 +1,29 @@
-import { mkdir, rm } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { HOST_NAME } from "../../engine/container.ts";
 import { PatchlabError } from "../../support/errors.ts";
-import { writePrivateJson } from "../../support/json.ts";
 import { log } from "../../support/log.ts";
 import type { Runner } from "../../support/runner.ts";
-import type { Route } from "../../tools/setup.ts";
+import type { Reach, Route } from "../../tools/setup.ts";
 import { activateInside } from "./helper.ts";
 import { mcpServers, textsAt } from "./layers.ts";
 import { routeLoopbackUrls } from "./loopback.ts";
+import { standInUrl } from "./model-servers.ts";
 import { modelName } from "./models.ts";
+import { stageLogins } from "./renewed-logins.ts";
 import type { Survey } from "./survey.ts";
 
+export interface Connections {
+  readonly route: Route;
+  readonly reach?: Reach;
+  readonly usesProxy: boolean;
+}
+
 /** Installs the logins, and finds out from inside what will not work. */
-export async function activate(survey: Survey, workplace: Runner, route: Route, usesProxy: boolean): Promise<void> {
+export async function activate(
+  survey: Survey,
+  workplace: Runner,
+  { route, reach, usesProxy }: Connections,
+): Promise<void> {
   const { isVersion2, logins, request, model } = survey;
   const accounts = Object.fromEntries(
     Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, route), login]),
@@ -25,7 +35,9 @@ export async function activate(survey: Survey, workplace: Runner, route: Route, 
     return command && !isStaged ? [{ name: path.at(-1), command }] : [];
   });
   const modelUrl =
-    request.launch.mode === "none" || !survey.modelUrl ? undefined : routeLoopbackUrls(survey.modelUrl, route);
+    request.launch.mode === "none" || !survey.modelUrl
+      ? undefined
+      : (standInUrl(survey.modelUrl, reach) ?? routeLoopbackUrls(survey.modelUrl, route));
   const [{ missingCommands, connectionFailure }] = await Promise.all([
     activateInside(workplace, {
       task: "activate",
@@ -36,7 +48,7 @@ export async function activate(survey: Survey, workplace: Runner, route: Route, 
       workingFolder: posix.join(request.project.containerRoot, request.project.folder),
       modelUrl,
     }),
-    stageLogins(survey),
+    stageLogins(request.stagingFolder, logins.accounts),
   ]);
 
   for (const { name, command } of servers.filter((server) => missingCommands.includes(server.command))) {
@@ -54,13 +66,6 @@ export async function activate(survey: Survey, workplace: Runner, route: Route, 
 function connectionAdvice(isOnHost: boolean, usesProxy: boolean): string {
   if (!isOnHost) return "Check that the server is up, and that containers have a network";
   return usesProxy
-    ? "Let containers reach the host in your firewall, for example: sudo ufw allow in on docker0"
+    ? "The sandbox's proxy has stopped; run the command again"
     : "proxy_local_models is false, so the server must listen beyond loopback, for example with OLLAMA_HOST=0.0.0.0";
-}
-
-async function stageLogins({ logins, request }: Survey): Promise<void> {
-  const path = join(request.stagingFolder, "auth.json");
-  if (Object.keys(logins.accounts).length === 0) return rm(path, { force: true });
-  await mkdir(request.stagingFolder, { recursive: true, mode: 0o700 });
-  await writePrivateJson(path, logins.accounts);
 }

@@ -3,12 +3,13 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { log } from "../../support/log.ts";
 import { nameList } from "../../support/text.ts";
-import type { Delivery, Route } from "../../tools/setup.ts";
+import type { Delivery, Reach, Route } from "../../tools/setup.ts";
 import { type JsonObject, parseConfig } from "../config-text.ts";
 import { placeholderVariables } from "./environment.ts";
 import { CONFIG_FOLDER, STAGED_FOLDERS } from "./host-config.ts";
 import { CONFIG_NAMES, mergeConfigs, projectFolders, textsAt } from "./layers.ts";
 import { routeLoopbackUrls } from "./loopback.ts";
+import { standInLayer } from "./model-servers.ts";
 import { modelName } from "./models.ts";
 import { routingLayer } from "./ports.ts";
 import { Relocator } from "./relocate.ts";
@@ -26,7 +27,7 @@ export interface Extras {
   readonly environment: Readonly<Record<string, string>>;
 }
 
-export async function buildDelivery(survey: Survey, extras: Extras, route: Route): Promise<Delivery> {
+export async function buildDelivery(survey: Survey, extras: Extras, route: Route, reach?: Reach): Promise<Delivery> {
   const { host, request, config } = survey;
   const { files } = host;
   const relocator = new Relocator(host, request.project, route);
@@ -46,13 +47,20 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
       files.set(join(CONFIG_FOLDER, name), { content });
   }
   const defaults = Object.fromEntries(Object.entries(extras.defaultConfig).filter(([key]) => !(key in config)));
-  const topLayer = mergeConfigs([defaults, ownContent, routingLayer(survey, route), modelLayer(survey)]);
+  const topLayer = mergeConfigs([
+    defaults,
+    ownContent,
+    routingLayer(survey, route),
+    standInLayer(survey, reach),
+    modelLayer(survey),
+  ]);
   const variables = Object.entries(survey.variables).map(([name, value]) => [
     name,
     name.endsWith("_BASE_URL") ? routeLoopbackUrls(value, route) : value,
   ]);
   const environment = {
     OPENCODE_DISABLE_AUTOUPDATE: "1",
+    ...(reach?.isLocked ? { OPENCODE_DISABLE_MODELS_FETCH: "1" } : {}),
     ...(survey.isVersion2 && hidesFreeModels(survey) ? { OPENCODE_DISABLE_FREE_MODELS: "1" } : {}),
     // Offline, OpenCode 1 would retry installing its plugin package for over a minute before it starts.
     ...(survey.isVersion2 ? {} : { npm_config_fetch_retries: "0" }),

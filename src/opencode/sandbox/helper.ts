@@ -7,6 +7,7 @@ import { lastLines } from "../../support/text.ts";
 import type { Conversation, SaveRequest } from "../../tools/tool.ts";
 import { bundleHelper } from "./helper.macro.ts" with { type: "macro" };
 import type * as protocol from "./inner/protocol.ts";
+import { type Accounts, Entries } from "./logins.ts";
 import { EXECUTABLE } from "./release.ts";
 
 const COMMAND = shellScript(
@@ -32,6 +33,11 @@ export async function activateInside(
 ): Promise<protocol.ActivateReply> {
   const messages = await workplace.pipe(COMMAND, { input: JSON.stringify(request) }, (output) => output.cancel());
   return parseJson(ActivateReply, lastLines(messages, 1), "The container's reply");
+}
+
+export async function readLoginsInside(container: Runner, request: protocol.ReadLoginsRequest): Promise<Accounts> {
+  const messages = await container.pipe(COMMAND, { input: JSON.stringify(request) }, (output) => output.cancel());
+  return parseJson(Entries, lastLines(messages, 1), "The container's list of logins");
 }
 
 export async function selectModelInside(workplace: Runner, request: protocol.SelectModelRequest): Promise<void> {

@@ -9,9 +9,11 @@ import type { JsonObject } from "../config-text.ts";
 import { openCodeFolders } from "../paths.ts";
 import { isObject, textAt } from "./layers.ts";
 
+export type Accounts = Readonly<Record<string, JsonObject>>;
+
 export interface Logins {
   /** OpenCode 1: the content of `auth.json`. OpenCode 2: what `auth import` takes, by id. */
-  readonly accounts: Readonly<Record<string, JsonObject>>;
+  readonly accounts: Accounts;
   /** The content of `mcp-auth.json`. */
   readonly mcp: Readonly<Record<string, JsonObject>>;
   readonly providers: readonly string[];
@@ -20,7 +22,7 @@ export interface Logins {
 export const NO_LOGINS: Logins = { accounts: {}, mcp: {}, providers: [] };
 
 const Entry = v.custom<JsonObject>(isObject);
-const Entries = v.record(v.string(), Entry);
+export const Entries = v.record(v.string(), Entry);
 const Row = v.object({
   id: v.string(),
   integration_id: v.nullable(v.string()),
@@ -33,7 +35,7 @@ export async function readHostLogins(env: Environment, forVersion2: boolean): Pr
   const { data } = openCodeFolders(env);
   const mcp = (await readJson(Entries, join(data, "mcp-auth.json"))) ?? {};
   // Once OpenCode 2 has run, `auth.json` is only a leftover.
-  const stored = forVersion2 ? readDatabase(resolve(data, env.OPENCODE_DB || "opencode.db")) : undefined;
+  const stored = forVersion2 ? readDatabase(databasePath(env)) : undefined;
   const authFile = stored ? {} : ((await readJson(Entries, join(data, "auth.json"))) ?? {});
   if (!forVersion2) return { accounts: authFile, mcp, providers: Object.keys(authFile) };
 
@@ -45,8 +47,17 @@ export async function readHostLogins(env: Environment, forVersion2: boolean): Pr
   };
 }
 
+export function databasePath(env: Environment): string {
+  return resolve(openCodeFolders(env).data, env.OPENCODE_DB || "opencode.db");
+}
+
+/** The provider that a login is for, and its secrets, in either version's form. */
+export function describeLogin(id: string, account: JsonObject): { provider: string; login: JsonObject } {
+  return { provider: textAt(account, "integrationID") ?? id, login: isObject(account.value) ? account.value : account };
+}
+
 /** Read directly, because `opencode auth export` takes seconds and migrates the user's database. */
-function readDatabase(path: string): JsonObject[] | undefined {
+export function readDatabase(path: string): JsonObject[] | undefined {
   if (!existsSync(path)) return undefined;
   using database = new Database(path, { readonly: true });
   database.run("PRAGMA busy_timeout = 5000");

@@ -1,15 +1,18 @@
-import type { SessionRequest, Setup } from "../../tools/setup.ts";
+import type { Setup } from "../../tools/setup.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { activate } from "./activation.ts";
 import { credentialsIn } from "./credentials.ts";
 import { buildDelivery, type Extras, guardedFiles } from "./delivery.ts";
 import { saveState } from "./helper.ts";
+import { hideKeys } from "./hidden-keys.ts";
 import { interactiveCommand, type LaunchPlan, runTurn } from "./launcher.ts";
+import { findModelServers, ownUrls } from "./model-servers.ts";
 import { isDeclared } from "./models.ts";
 import { findHostPorts } from "./ports.ts";
-import { DEFAULT_VERSION, findHostOpenCode, imageRecipe, isVersion2 } from "./release.ts";
+import { DEFAULT_VERSION, EXECUTABLE, findHostOpenCode, imageRecipe, isVersion2 } from "./release.ts";
+import { returnLogins } from "./renewed-logins.ts";
 import type { OpenCodeSettings } from "./settings.ts";
-import { survey } from "./survey.ts";
+import { type Survey, survey } from "./survey.ts";
 
 /** The built-in tool: at `version` for a sandbox that has one, and otherwise at the host's. */
 export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, version?: string): Promise<Tool> {
@@ -20,19 +23,13 @@ export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, v
     version: chosen,
     defaultBaseImage: "node:22-slim",
     image: imageRecipe(chosen, host),
-    prepare: (request) => prepare(request, settings, extras, isVersion2(chosen)),
+    prepare: async (request) => setupFor(await survey(request, settings, isVersion2(chosen)), settings, extras),
     saveState,
   };
 }
 
-async function prepare(
-  request: SessionRequest,
-  settings: OpenCodeSettings,
-  extras: Extras,
-  isVersion2: boolean,
-): Promise<Setup> {
-  const found = await survey(request, settings, isVersion2);
-  const { choices, model, logins, variables, host } = found;
+function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Setup {
+  const { isVersion2, request, choices, model, logins, variables, host } = found;
   const plan: LaunchPlan = {
     isVersion2,
     choices,
@@ -47,8 +44,18 @@ async function prepare(
     usesProxy,
     hostPorts: findHostPorts(found),
     credentials: credentialsIn(variables, logins.accounts, logins.mcp, ...host.documents.map(({ values }) => values)),
-    delivery: (route) => buildDelivery(found, extras, route),
-    activate: (workplace, route) => activate(found, workplace, route, usesProxy),
+    modelServers: findModelServers(found),
+    ownUrls: ownUrls(found),
+    bunExecutable: EXECUTABLE,
+    withoutCredentials() {
+      const { survey: keyless, modelServers, leftOut, scrub } = hideKeys(found);
+      const setup = setupFor(keyless, settings, extras);
+      const delivery: Setup["delivery"] = async (route, reach) => scrub(await setup.delivery(route, reach));
+      return { leftOut, setup: { ...setup, credentials: [], modelServers, delivery } };
+    },
+    returnLogins: (container) => returnLogins(container, request.stagingFolder, isVersion2),
+    delivery: (route, reach) => buildDelivery(found, extras, route, reach),
+    activate: (workplace, route, reach) => activate(found, workplace, { route, reach, usesProxy }),
     interactiveCommand: (workplace) => interactiveCommand(workplace, plan),
     turn: (workplace, turn) => runTurn(workplace, plan, turn),
   };

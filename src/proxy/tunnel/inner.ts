@@ -71,7 +71,8 @@ function requestServer(session: ClientHttp2Session, door: string): net.Server {
   });
   const server = http.createServer({ requestTimeout: 0 }, (incoming, response) => {
     const headers = { ...endToEnd(incoming.headers), ...addressed(incoming), ":method": incoming.method };
-    const stream = session.request(headers, { endStream: false });
+    const hasBody = "content-length" in incoming.headers || "transfer-encoding" in incoming.headers;
+    const stream = session.request(headers, { endStream: !hasBody });
     stream.on("error", () => response.destroy());
     stream.on("close", () => {
       if (stream.rstCode || !response.headersSent) response.destroy();
@@ -81,7 +82,7 @@ function requestServer(session: ClientHttp2Session, door: string): net.Server {
       stream.pipe(response);
     });
     response.on("close", () => abort(stream));
-    incoming.pipe(stream);
+    if (hasBody) incoming.pipe(stream);
   });
   return server.on("connect", (incoming, socket, head) => {
     const stream = session.request({ ":method": "CONNECT", ":authority": "tunnel", ...addressed(incoming) });

@@ -1,7 +1,14 @@
 import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { mergeLogins } from "./merge-logins.ts";
-import { type ActivateReply, type ActivateRequest, DATA_FOLDER, DATABASE, type Entries } from "./protocol.ts";
+import {
+  type ActivateReply,
+  type ActivateRequest,
+  DATA_FOLDER,
+  DATABASE,
+  type Entries,
+  type ReadLoginsRequest,
+} from "./protocol.ts";
 
 const STAGED_IDS = ".patchlab/staged-logins.json";
 const CONNECT_TIMEOUT_MS = 4000;
@@ -29,14 +36,7 @@ function importAccounts(host: Entries, stagedEarlier: readonly string[]): void {
   if (existsSync(DATABASE)) {
     using database = new Database(DATABASE);
     database.run("PRAGMA busy_timeout = 5000");
-    type Row = { id: string; integration_id: string; label: string; active: number; value: string };
-    const rows = database.query<Row, []>("SELECT * FROM credential").all();
-    const inside: Entries = Object.fromEntries(
-      rows.map(({ id, integration_id: integrationID, label, active, value }) => [
-        id,
-        { id, integrationID, label, active: active === 1, value: JSON.parse(value) },
-      ]),
-    );
+    const inside = storedAccounts(database);
     const wanted = mergeLogins(inside, host, stagedEarlier);
     const differs = (id: string): boolean => !Bun.deepEquals(inside[id], wanted[id]);
     for (const id of Object.keys(inside).filter(differs)) database.run("DELETE FROM credential WHERE id = ?", [id]);
@@ -49,6 +49,24 @@ function importAccounts(host: Entries, stagedEarlier: readonly string[]): void {
   });
   // Its complaint would quote the logins.
   if (!success) throw new Error("OpenCode refused to import the host's logins");
+}
+
+export async function readLogins({ isVersion2 }: ReadLoginsRequest): Promise<Entries> {
+  if (!isVersion2) return readEntries(`${DATA_FOLDER}/auth.json`);
+  using database = new Database(DATABASE);
+  database.run("PRAGMA busy_timeout = 5000");
+  return storedAccounts(database);
+}
+
+function storedAccounts(database: Database): Entries {
+  type Row = { id: string; integration_id: string; label: string; active: number; value: string };
+  const rows = database.query<Row, []>("SELECT * FROM credential").all();
+  return Object.fromEntries(
+    rows.map(({ id, integration_id: integrationID, label, active, value }) => [
+      id,
+      { id, integrationID, label, active: active === 1, value: JSON.parse(value) },
+    ]),
+  );
 }
 
 async function tryConnecting(url: string | undefined): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 // Runs in the container's home, on the Bun inside OpenCode's executable. The request comes on stdin,
 // and the reply is the last line of stderr.
-import { activate } from "./activate.ts";
+import { activate, readLogins } from "./activate.ts";
 import type { Request } from "./protocol.ts";
 import { save } from "./save.ts";
 import { selectModel } from "./select-model.ts";
@@ -9,6 +9,8 @@ function perform(request: Request): unknown {
   switch (request.task) {
     case "activate":
       return activate(request);
+    case "read logins":
+      return readLogins(request);
     case "save":
       return save(request);
     case "select model":

@@ -32,7 +32,12 @@ export interface SelectModelRequest {
   readonly model: { readonly providerID: string; readonly modelID: string; readonly variant?: string };
 }
 
-export type Request = ActivateRequest | SaveRequest | SelectModelRequest;
+export interface ReadLoginsRequest {
+  readonly task: "read logins";
+  readonly isVersion2: boolean;
+}
+
+export type Request = ActivateRequest | ReadLoginsRequest | SaveRequest | SelectModelRequest;
 
 /** Paths from the container's home. */
 export const DATA_FOLDER = ".local/share/opencode";

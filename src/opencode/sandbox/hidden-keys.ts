@@ -1,0 +1,141 @@
+// `--keys host`: which credentials the proxy can add for the sandbox, and a set-up that holds none of them.
+import { basename } from "node:path";
+import { stripComments } from "jsonc-parser";
+import { fingerprintsOf } from "../../support/fingerprints.ts";
+import { log } from "../../support/log.ts";
+import { nameList } from "../../support/text.ts";
+import type { Delivery, ModelServer } from "../../tools/setup.ts";
+import { type Credential, locateCredentials } from "./credentials.ts";
+import { mapTexts, objectAt, textAt } from "./layers.ts";
+import { describeLogin, type Logins } from "./logins.ts";
+import { findModelServers, type Provider } from "./model-servers.ts";
+import { namedProviders } from "./models.ts";
+import type { Survey } from "./survey.ts";
+
+export interface HiddenKeys {
+  readonly survey: Survey;
+  readonly modelServers: readonly ModelServer[];
+  readonly leftOut: string[];
+  /** Takes every known credential out of every file and variable, wherever it stands. */
+  scrub(delivery: Delivery): Delivery;
+}
+
+const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
+/** They hold, or lead to, credentials that are not one value. */
+const OPAQUE_VARIABLES = ["GOOGLE_APPLICATION_CREDENTIALS", "OPENCODE_AUTH_CONTENT"];
+/** Where plugins keep logins, and backups keep older keys. */
+const OPAQUE_FILE =
+  /^(\.env(\..*)?|\.npmrc|.*(auth|accounts|credentials|secrets|tokens)\.json|.*\.(pem|key|bak|backup))$/;
+
+export function hideKeys(survey: Survey): HiddenKeys {
+  const named = nameCredentials(survey);
+  // A local server takes any key, and its provider's name is a usual choice.
+  const providerNames = namedProviders(survey.config);
+  const secrets = named.filter(({ value }) => fingerprintsOf([value]).length > 0 && !providerNames.includes(value));
+  const values = [...new Set(secrets.map(({ value }) => value))];
+  const placeholderOf = (value: string): string => `patchlab-placeholder-${values.indexOf(value) + 1}-key`;
+  const modelServers = findModelServers(survey, (provider) =>
+    keysOf(provider, survey)
+      .filter(({ value }) => values.includes(value))
+      .map((key) => ({ ...key, placeholder: placeholderOf(key.value) })),
+  );
+  const brokered = new Set(modelServers.flatMap(({ keys }) => keys.map(({ value }) => value)));
+  const lost = values.filter((value) => !brokered.has(value));
+  const hide = replacer(values.map((value) => [value, brokered.has(value) ? placeholderOf(value) : ""]));
+
+  const tooShort = named.filter(({ value }) => value.length < 8 && /\d/.test(value)).map(({ name }) => name);
+  if (tooShort.length > 0) log.warn(`Copied in, being too short to tell from other text: ${nameList(tooShort)}`);
+  const variables = Object.entries(survey.variables).filter(
+    ([name, value]) => !OPAQUE_VARIABLES.includes(name) && !lost.includes(value.trim()),
+  );
+  const { logins, leftOut: lostLogins } = keylessLogins(survey.logins, lost, hide);
+  const opaqueFiles = [...survey.host.files.keys()].filter(
+    (path) => OPAQUE_FILE.test(basename(path)) && !path.includes("/node_modules/"),
+  );
+  const leftOut = [
+    ...lostLogins,
+    ...OPAQUE_VARIABLES.filter((name) => name in survey.variables),
+    ...secrets.filter(({ value, isLogin }) => lost.includes(value) && !isLogin).map(({ name }) => name),
+    ...opaqueFiles.filter((path) => !brokered.has(survey.host.files.text(path)?.trim() ?? "")),
+  ];
+  return {
+    survey: { ...survey, variables: Object.fromEntries(variables), logins },
+    modelServers,
+    leftOut: [...new Set(leftOut)],
+    scrub(delivery) {
+      const { files, environment } = delivery;
+      // Emptied, because a missing file that the config names is fatal.
+      for (const path of opaqueFiles.filter((name) => leftOut.includes(name))) files.set(path, { content: "" });
+      // A key that is commented out is a key all the same.
+      for (const path of survey.host.documents.flatMap(({ stagedPath }) => stagedPath ?? []))
+        files.set(path, { content: stripComments(files.text(path) ?? "{}") });
+      for (const [path, file] of files) {
+        const bytes = Buffer.from(file.content).toString("latin1");
+        files.set(path, { ...file, content: Buffer.from(hide(bytes), "latin1") });
+      }
+      return {
+        ...delivery,
+        environment: Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, hide(value)])),
+      };
+    },
+  };
+}
+
+function nameCredentials({ variables, host, logins }: Survey): { name: string; value: string; isLogin?: boolean }[] {
+  const byPath = ({ path, value }: Credential): { name: string; value: string } => ({ name: path.join("."), value });
+  return [
+    ...[variables, ...host.documents.map(({ values }) => values)].flatMap(locateCredentials).map(byPath),
+    ...[logins.accounts, logins.mcp].flatMap(locateCredentials).map((found) => ({ ...byPath(found), isLogin: true })),
+  ];
+}
+
+/** The values that OpenCode would send to a provider in a header. */
+function keysOf({ id, entry, variables: names }: Provider, survey: Survey): { value: string; headers: string[] }[] {
+  const fromVariables = names.flatMap((name) => survey.variables[name]?.trim() ?? []);
+  const fromLogins = Object.entries(survey.logins.accounts)
+    .map(([loginId, account]) => describeLogin(loginId, account))
+    .flatMap(({ provider, login }) => (provider === id ? (textAt(login, "key") ?? []) : []));
+  const fromConfig = locateCredentials(entry).flatMap(({ path, value }) => {
+    const name = path.at(-1) ?? "";
+    if (path.at(-2) === "headers") return [{ value, headers: [name.toLowerCase()] }];
+    return ["apiKey", "authToken"].includes(name) ? [{ value, headers: KEY_HEADERS }] : [];
+  });
+  return [...[...fromVariables, ...fromLogins].map((value) => ({ value, headers: KEY_HEADERS })), ...fromConfig];
+}
+
+function keylessLogins(
+  { accounts, mcp }: Logins,
+  lost: readonly string[],
+  hide: (text: string) => string,
+): { logins: Logins; leftOut: string[] } {
+  const all = Object.entries(accounts).map(([id, account]) => ({ id, account, ...describeLogin(id, account) }));
+  const kept = all.filter(
+    ({ login }) => (login.type === "api" || login.type === "key") && !lost.includes(textAt(login, "key") ?? ""),
+  );
+  return {
+    logins: {
+      accounts: Object.fromEntries(kept.map(({ id, account }) => [id, objectAt(mapTexts(account, hide))])),
+      mcp: {},
+      providers: kept.map(({ provider }) => provider),
+    },
+    leftOut: [
+      ...all.filter((entry) => !kept.includes(entry)).map(({ provider }) => `the ${provider} login`),
+      ...Object.keys(mcp).map((name) => `the login to the MCP server ${name}`),
+    ],
+  };
+}
+
+/** Replaces each value as it is, as JSON spells it, and as its UTF-8 bytes read one by one. The longest goes first. */
+function replacer(pairs: readonly (readonly [string, string])[]): (text: string) => string {
+  const spellings = new Map(
+    pairs.flatMap(([value, replacement]) =>
+      [value, JSON.stringify(value).slice(1, -1)]
+        .flatMap((spelling) => [spelling, Buffer.from(spelling).toString("latin1")])
+        .map((spelling) => [spelling, replacement] as const),
+    ),
+  );
+  if (spellings.size === 0) return (text) => text;
+  const longestFirst = [...spellings.keys()].sort((a, b) => b.length - a.length);
+  const pattern = new RegExp(longestFirst.map((spelling) => RegExp.escape(spelling)).join("|"), "g");
+  return (text) => text.replace(pattern, (found) => spellings.get(found) ?? "");
+}
