@@ -18,6 +18,8 @@ export async function build(path: string = BINARY, crossFlags: readonly string[]
       "--minify",
       "--bytecode",
       "--format=esm",
+      // Otherwise every command would load the built-in modules that any command imports, HTTP/2 among them.
+      "--splitting",
       // patchlab runs inside repositories that it does not trust.
       "--no-compile-autoload-bunfig",
       "--no-compile-autoload-dotenv",

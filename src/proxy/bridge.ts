@@ -1,35 +1,64 @@
 // The direct way from a container to the host, where there is one.
 import { networkInterfaces } from "node:os";
-import { type Container, type ContainerState, HOST_NAME } from "../engine/container.ts";
+import { type ContainerState, HOST_NAME } from "../engine/container.ts";
+import type { Child, RunOptions, RunResult } from "../support/process.ts";
+import { Runner, shellScript } from "../support/runner.ts";
 import type { Bridge } from "./files.ts";
 
-const PROBE_SECONDS = "2";
+// With git, because every image has it, and on its own protocol, which starts at once and asks no web proxy.
+const CALL_BESIDE =
+  'timeout 1 git ls-remote "$1" </dev/null >/dev/null 2>&1 & shift; "$@"; ended=$?; wait; exit $ended';
 
-/** The bridge's gateway where this machine has that address. Behind a VM, containers arrive on loopback. */
-export function chooseBinding(
+/** Nothing when the gateway is not this machine: behind a VM, with rootless Docker and on most remote engines. */
+export function findBridge(
   { gateway, address }: Pick<ContainerState, "gateway" | "address">,
   localAddresses: readonly string[] = Object.values(networkInterfaces()).flatMap(
     (list) => list?.map((a) => a.address) ?? [],
   ),
-): Omit<Bridge, "way"> {
+): Bridge | undefined {
   return localAddresses.includes(gateway)
-    ? { bindAddress: gateway, admittedAddress: address }
-    : { bindAddress: "127.0.0.1" };
+    ? { way: "bridge", bindAddress: gateway, admittedAddress: address }
+    : undefined;
 }
 
-/** Has the container call us, with git because every image has it. A firewall or a remote engine prevents that. */
-export async function isBridgeUsable(container: Container, { bindAddress }: Bridge): Promise<boolean> {
+/**
+ * Whether the container can call this machine, which a firewall or a remote engine prevents.
+ * The call rides on a command that `work` runs anyway, so it costs no `docker exec` of its own.
+ */
+export async function isReachableDuring(
+  container: Runner,
+  bindAddress: string,
+  work: (container: Runner) => Promise<void>,
+): Promise<boolean> {
   const token = crypto.randomUUID();
   let hasArrived = false;
-  await using server = Bun.serve({
+  using listener = Bun.listen({
     hostname: bindAddress,
     port: 0,
-    fetch({ url }) {
-      hasArrived ||= url.includes(token);
-      return new Response(null, { status: 404 });
+    socket: {
+      data(socket, request) {
+        hasArrived ||= request.includes(token);
+        socket.end();
+      },
     },
   });
-  const url = `http://${HOST_NAME}:${server.port}/${token}`;
-  await container.attempt(["timeout", PROBE_SECONDS, "git", "-c", "http.proxy=", "ls-remote", url]);
+  await work(new Caller(container, `git://${HOST_NAME}:${listener.port}/${token}`));
   return hasArrived;
+}
+
+class Caller extends Runner {
+  constructor(
+    private readonly container: Runner,
+    private readonly url: string,
+  ) {
+    super();
+  }
+
+  start(argv: readonly string[], options?: RunOptions): Child {
+    return this.container.start(shellScript(CALL_BESIDE, this.url, ...argv), options);
+  }
+
+  failure(argv: readonly string[], result: RunResult): Error {
+    return this.container.failure(argv, result);
+  }
 }

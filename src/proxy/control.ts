@@ -6,18 +6,9 @@ import { hasErrorCode, PatchlabError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { readJson } from "../support/json.ts";
 import { lock, tryLock } from "../support/lock.ts";
-import { log } from "../support/log.ts";
 import { ownCommand, spawn } from "../support/process.ts";
-import { chooseBinding, isBridgeUsable } from "./bridge.ts";
-import {
-  type Bridge,
-  type Door,
-  type Listener,
-  type ProxyPlan,
-  ProxyState,
-  proxyFiles,
-  type Transport,
-} from "./files.ts";
+import { findBridge } from "./bridge.ts";
+import { type Door, type Listener, type ProxyPlan, ProxyState, proxyFiles, type Transport } from "./files.ts";
 import { hostSettings } from "./host-settings.ts";
 import { installRuntime } from "./tunnel/runtime.ts";
 
@@ -29,45 +20,47 @@ export interface ProxyRequest {
   readonly doors: readonly Door[];
   /** A Bun executable that the image has. */
   readonly runtime?: string;
+  readonly isBridgeBlocked?: boolean;
+}
+
+export interface RunningProxy {
+  readonly listeners: readonly Listener[];
+  /** The address of the bridge, unless a tunnel is used. A firewall may keep the container from it. */
+  readonly bridgeAddress?: string;
 }
 
 /** Gives a container exactly these doors, starting or replacing its proxy when needed. */
-export async function ensureProxy(request: ProxyRequest): Promise<Listener[]> {
-  const { folder, container, state, doors } = request;
+export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> {
+  const { folder, container, state, doors, isBridgeBlocked } = request;
   const earlier = await readJson(ProxyState, proxyFiles(folder).state);
   const digest = Bun.SHA256.hash(JSON.stringify([doors, hostSettings(process.env)]), "hex");
   const isSameRun = earlier?.containerStartedAt === state.startedAt;
-  if (isSameRun && earlier.digest === digest && isProxyRunning(folder)) return earlier.listeners;
+  if (isSameRun && earlier.digest === digest && !isBridgeBlocked && isProxyRunning(folder))
+    return { listeners: earlier.listeners, bridgeAddress: earlier.bindAddress };
 
   await stopProxy(folder);
   if (doors.length === 0) {
     await rm(proxyFiles(folder).state, { force: true });
-    return [];
+    return { listeners: [] };
   }
+  // Programs that are still running inside know the earlier ports.
+  const earlierPort = (name: string): number => earlier?.listeners.find((one) => one.name === name)?.listenPort ?? 0;
   const start = (transport: Transport): Promise<Listener[]> =>
     launch(folder, {
       ...{ engine: container.engine.address, container: container.name, containerStartedAt: state.startedAt },
       ...{ digest, transport },
-      doors: doors.map((door) => ({ ...door, listenPort: portToTry(door, transport, earlier) })),
+      doors: doors.map((door) => ({ ...door, listenPort: door.listenPort || earlierPort(door.name) })),
     });
-  const needsTunnel = doors.some(({ kind }) => kind !== "port") || (isSameRun && earlier.way === "tunnel");
-  if (!needsTunnel) {
-    const bridge: Bridge = { way: "bridge", ...chooseBinding(state) };
-    const [listeners, isUsable] = await Promise.all([start(bridge), isBridgeUsable(container, bridge)]);
-    if (isUsable) return listeners;
-    log.debug("The container cannot reach this machine directly, so a tunnel is used");
-    await stopProxy(folder);
-  }
-  const runtime = request.runtime ?? (await installRuntime(container));
-  await pointHostNameAtLoopback(container);
-  return start({ way: "tunnel", runtime });
-}
+  const needsTunnel =
+    isBridgeBlocked || doors.some(({ kind }) => kind !== "port") || (isSameRun && earlier.way === "tunnel");
+  const bridge = needsTunnel ? undefined : findBridge(state);
+  if (bridge) return { listeners: await start(bridge), bridgeAddress: bridge.bindAddress };
 
-/** Programs that are still running inside know the earlier port. */
-function portToTry({ name, listenPort }: Door, transport: Transport, earlier: ProxyState | undefined): number {
-  // On the host's loopback, the same number would be the target itself.
-  const wish = transport.way === "bridge" && !transport.admittedAddress ? 0 : listenPort;
-  return wish || (earlier?.listeners.find((listener) => listener.name === name)?.listenPort ?? 0);
+  const [runtime] = await Promise.all([
+    request.runtime ?? installRuntime(container),
+    pointHostNameAtLoopback(container),
+  ]);
+  return { listeners: await start({ way: "tunnel", runtime }) };
 }
 
 export async function runningProxy(folder: string): Promise<ProxyState | undefined> {

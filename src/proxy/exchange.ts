@@ -16,7 +16,7 @@ export interface Exchange {
 
 export function refuse({ stream }: Exchange, status: number, reason: string): void {
   if (stream.destroyed) return;
-  if (stream.headersSent) return abort(stream);
+  if (stream.headersSent) return void abort(stream);
   const line = `patchlab: ${reason}`.replace(/[^ -~]/g, " ");
   stream.respond({ ":status": status, "content-type": "text/plain", [REASON_HEADER]: line });
   stream.resume();

@@ -31,8 +31,8 @@ const Way = v.variant("way", [
   v.object({
     way: v.literal("bridge"),
     bindAddress: v.string(),
-    /** The only address that may connect. Absent where all containers arrive from the host's loopback. */
-    admittedAddress: v.optional(v.string()),
+    /** The only address that may connect. */
+    admittedAddress: v.string(),
   }),
   v.object({ way: v.literal("tunnel"), runtime: v.string() }),
 ]);

@@ -1,6 +1,5 @@
 // The host's own web proxy and certificate authorities.
 import { existsSync, readFileSync } from "node:fs";
-import { rootCertificates } from "node:tls";
 import { PatchlabError } from "../support/errors.ts";
 import type { Environment } from "../support/process.ts";
 import { isLoopback } from "./hosts.ts";
@@ -40,5 +39,6 @@ export function certificateBundle(env: Environment): string | undefined {
     .filter((path) => existsSync(path))
     // Such a file may hold a private key too.
     .flatMap((path) => readFileSync(path, "utf8").match(/-+BEGIN CERTIFICATE-+[^-]+-+END CERTIFICATE-+/g) ?? []);
-  return own.length > 0 ? `${[...new Set([...own, ...rootCertificates])].join("\n")}\n` : undefined;
+  if (own.length === 0) return undefined;
+  return `${[...new Set([...own, ...process.getBuiltinModule("node:tls").rootCertificates])].join("\n")}\n`;
 }

@@ -1,5 +1,4 @@
 // Which hosts a locked sandbox may reach. Pure: nothing here resolves a name.
-import { BlockList, isIP } from "node:net";
 import type { Endpoint } from "./relay.ts";
 
 /** `host` may start with `*.`. Without a port, a rule covers 80 and 443. */
@@ -14,24 +13,18 @@ const WEB_PORTS = [80, 443];
 const RULE = /^(\*\.)?([^\s:/\\?#@*%[\]]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
 const NAME = /^(?=.{1,253}$)[\w-]+(\.[\w-]+)*$/;
 
-const PRIVATE = new BlockList();
-const PRIVATE_RANGES = `0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24
-  192.168.0.0/16 198.18.0.0/15 224.0.0.0/3 ::/96 64:ff9b:1::/48 fc00::/7 fe80::/9 ff00::/8`;
-for (const [network = "", bits] of PRIVATE_RANGES.split(/\s+/).map((range) => range.split("/")))
-  PRIVATE.addSubnet(network, Number(bits), familyOf(network));
-
 /** Brings every spelling of a name or an address to one. Nothing for text that is no rule. */
 export function parseHostRule(text: string): HostRule | undefined {
   const [, wildcard = "", written, digits] = RULE.exec(text) ?? [];
   const host = written && bareHost(URL.parse(`http://${written}`)?.hostname ?? "");
   const port = digits === undefined ? undefined : Number(digits);
   if (!host || port === 0 || (port ?? 0) > 65535) return undefined;
-  const isValid = isIP(host) ? !wildcard : NAME.test(host);
+  const isValid = ipVersion(host) ? !wildcard : NAME.test(host);
   return isValid ? { host: wildcard + host, port } : undefined;
 }
 
 export function formatHostRule({ host, port }: HostRule): string {
-  return (isIP(host) === 6 ? `[${host}]` : host) + (port === undefined ? "" : `:${port}`);
+  return (ipVersion(host) === "ipv6" ? `[${host}]` : host) + (port === undefined ? "" : `:${port}`);
 }
 
 export function normalHostRule(text: string): string | undefined {
@@ -61,19 +54,16 @@ export function isAllowed(rules: readonly string[], { host, port }: Endpoint): b
     .some((rule) => (rule.host.startsWith("*.") ? host.endsWith(rule.host.slice(1)) : rule.host === host));
 }
 
-/** Loopback, link-local, private and multicast addresses, also when IPv6 wraps them. */
-export function isPrivateAddress(address: string): boolean {
-  return isIP(address) !== 0 && PRIVATE.check(address, familyOf(address));
-}
-
 export function isLoopback(host: string): boolean {
-  return ["localhost", "::1", "0.0.0.0"].includes(host) || (isIP(host) === 4 && host.startsWith("127."));
+  return ["localhost", "::1", "0.0.0.0"].includes(host) || (ipVersion(host) === "ipv4" && host.startsWith("127."));
 }
 
 function bareHost(hostname: string): string {
   return hostname.replace(/^\[|[\].]$/g, "");
 }
 
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return isIP(address) === 6 ? "ipv6" : "ipv4";
+/** For a host as a URL or a resolver spells it. Nothing for a name. */
+export function ipVersion(host: string): "ipv4" | "ipv6" | undefined {
+  if (host.includes(":")) return "ipv6";
+  return /^\d+(\.\d+){3}$/.test(host) ? "ipv4" : undefined;
 }

@@ -1,16 +1,12 @@
 import { Container } from "../engine/container.ts";
 import { Engine } from "../engine/engine.ts";
-import { hasErrorCode, PatchlabError } from "../support/errors.ts";
+import { hasErrorCode } from "../support/errors.ts";
 import { writePrivateJson } from "../support/json.ts";
 import { lock } from "../support/lock.ts";
-import { listeningTask, serveDoors } from "./doors.ts";
 import { type Bridge, type Door, type ProxyPlan, type ProxyState, proxyFiles } from "./files.ts";
 import { type Endpoint, startRelay } from "./relay.ts";
-import { startTunnel } from "./tunnel/start.ts";
 
-const TUNNEL_START_MS = 30_000;
-
-interface Service {
+export interface Service {
   /** Of each door. */
   readonly ports: readonly number[];
   readonly ended: Promise<unknown>;
@@ -24,10 +20,11 @@ export async function serveProxy(folder: string, plan: ProxyPlan): Promise<void>
   using stack = new DisposableStack();
   const terminated = new Promise((resolve) => process.on("SIGTERM", resolve));
   const container = new Container(new Engine(plan.engine), plan.container);
+  // HTTP/2 and the broker are loaded only for a tunnel, which keeps the plain relay small.
   const { ports, ended } =
     transport.way === "bridge"
       ? overBridge(stack, container, doors, transport)
-      : await overTunnel(stack, container, doors, transport.runtime, folder);
+      : await (await import("./serve-tunnel.ts")).overTunnel(stack, container, doors, transport.runtime, folder);
 
   await writePrivateJson(files.state, {
     ...{ formatVersion: 1, pid: process.pid, containerStartedAt, digest, way: transport.way },
@@ -40,7 +37,7 @@ export async function serveProxy(folder: string, plan: ProxyPlan): Promise<void>
 
 function overBridge(stack: DisposableStack, container: Container, doors: readonly Door[], bridge: Bridge): Service {
   const { bindAddress, admittedAddress } = bridge;
-  const admits = (address: string): boolean => admittedAddress === undefined || address === admittedAddress;
+  const admits = (address: string): boolean => address === admittedAddress;
   const listen = (target: Endpoint, port: number): number => {
     try {
       return stack.adopt(startRelay({ host: bindAddress, port }, target, admits), (relay) => relay.stop(true)).port;
@@ -53,18 +50,4 @@ function overBridge(stack: DisposableStack, container: Container, doors: readonl
     ports: doors.filter((door) => door.kind === "port").map((door) => listen(door, door.listenPort)),
     ended: stack.adopt(container.watch(), (watcher) => watcher.kill()).exited,
   };
-}
-
-async function overTunnel(
-  stack: DisposableStack,
-  container: Container,
-  doors: readonly Door[],
-  runtime: string,
-  folder: string,
-): Promise<Service> {
-  const { pipes, ended } = stack.use(startTunnel(container, runtime, listeningTask(doors)));
-  const silence = Bun.sleep(TUNNEL_START_MS).then(() => "It does not answer");
-  const ports = await Promise.race([serveDoors(pipes, doors, folder, process.env), ended, silence]);
-  if (typeof ports === "string") throw new PatchlabError(`The tunnel's inner end did not start\n${ports}`);
-  return { ports, ended };
 }

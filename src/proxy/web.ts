@@ -2,8 +2,9 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import { type Exchange, join, pass, refuse, streamReply } from "./exchange.ts";
-import { endpointOf, formatHostRule, isAllowed, isPrivateAddress, parseEndpoint, ruleFor } from "./hosts.ts";
+import { endpointOf, formatHostRule, isAllowed, parseEndpoint, ruleFor } from "./hosts.ts";
 import type { Outbound } from "./outbound.ts";
+import { isPrivateAddress } from "./private-addresses.ts";
 import type { Endpoint } from "./relay.ts";
 
 export interface WebPolicy {

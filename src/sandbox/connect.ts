@@ -1,64 +1,82 @@
 // Opens a session's doors, and tells the tool and the programs inside where they are.
 import { posix } from "node:path";
 import { type ContainerState, HOST_NAME } from "../engine/container.ts";
-import { ensureProxy } from "../proxy/control.ts";
+import { isReachableDuring } from "../proxy/bridge.ts";
+import { ensureProxy, type RunningProxy } from "../proxy/control.ts";
+import type { Door } from "../proxy/files.ts";
 import { writeAllowedHosts } from "../proxy/host-lists.ts";
 import { CA_VARIABLES, certificateBundle } from "../proxy/host-settings.ts";
 import { log } from "../support/log.ts";
+import type { Runner } from "../support/runner.ts";
 import { nameList } from "../support/text.ts";
 import type { Delivery, Reach, Route, Setup } from "../tools/setup.ts";
 import { planDoors, WEB_DOOR } from "./doors.ts";
 import { portsToOpen } from "./host-ports.ts";
+import type { NetworkRecord } from "./network-settings.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { deliver } from "./workplace.ts";
 
 export interface Connection {
   readonly route: Route;
   readonly reach: Reach;
-  /** Adds what programs need to find the web proxy, where there is one. */
-  addTo(delivery: Delivery): Delivery;
 }
 
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
 const CA_BUNDLE = ".patchlab/certificates.pem";
 
-export async function connectSandbox(sandbox: Sandbox, setup: Setup, state: ContainerState): Promise<Connection> {
+/** Starts the proxy and delivers the tool's set-up, which names the proxy's ports. */
+export async function connectAndDeliver(sandbox: Sandbox, setup: Setup, state: ContainerState): Promise<Connection> {
   const { id, record, container, archive } = sandbox;
   const { network } = record;
-  const isLocked = network.mode === "locked";
-  if (isLocked) await writeAllowedHosts(archive.folder, network.allowedHosts);
+  if (network.mode === "locked") await writeAllowedHosts(archive.folder, network.allowedHosts);
   const doors = planDoors(id, network, setup);
-  const listeners = await ensureProxy({
-    folder: archive.folder,
-    container,
-    state,
-    doors,
-    runtime: setup.bunExecutable,
-  });
-  const originOf = (name: string): string | undefined => {
-    const listener = listeners.find((candidate) => candidate.name === name);
-    return listener && `http://127.0.0.1:${listener.listenPort}`;
-  };
-  const openings = portsToOpen(setup.hostPorts, network);
-  const route: Route = (port) => {
-    const listenPort = listeners.find((listener) => listener.port === port)?.listenPort ?? port;
-    return openings.some((opening) => opening.port === port) ? `${HOST_NAME}:${listenPort}` : undefined;
+  const request = { folder: archive.folder, container, state, doors, runtime: setup.bunExecutable };
+  let proxy = await ensureProxy(request);
+  const send = async (runner: Runner): Promise<void> => {
+    const { route, reach } = connectionOf(proxy, network, setup);
+    const delivery = await setup.delivery(route, reach);
+    await delivery.files.addFromHost(archive.path("context"), "context");
+    const webProxy = originOf(proxy, WEB_DOOR);
+    await deliver(runner, webProxy ? withWebProxy(delivery, webProxy, record.home) : delivery);
   };
 
-  for (const port of network.hostPorts) log.info(`Port ${port} of this machine is ${route(port)} in the sandbox`);
-  if (isLocked) {
-    const own = doors.flatMap((door) => {
-      if (door.kind === "web") return door.ownHosts;
-      return door.kind === "model" ? new URL(door.origin).host : `localhost:${door.port}`;
-    });
-    const reachable = nameList([...new Set([...own, ...network.allowedHosts])], Number.POSITIVE_INFINITY);
-    log.info(`The network is locked${reachable ? `, except for ${reachable}` : ""}`);
+  if (!proxy.bridgeAddress) await send(container);
+  else if (!(await isReachableDuring(container, proxy.bridgeAddress, send))) {
+    log.debug("The container cannot reach this machine directly, so a tunnel is used");
+    const { listeners } = proxy;
+    proxy = await ensureProxy({ ...request, isBridgeBlocked: true });
+    if (!Bun.deepEquals(listeners, proxy.listeners)) await send(container);
   }
-  const webProxy = originOf(WEB_DOOR);
+  const connection = connectionOf(proxy, network, setup);
+  announce(network, doors, connection.route);
+  return connection;
+}
+
+function connectionOf(proxy: RunningProxy, network: NetworkRecord, { hostPorts }: Setup): Connection {
+  const openings = portsToOpen(hostPorts, network);
   return {
-    route,
-    reach: { isLocked, standIn: originOf },
-    addTo: (delivery) => (webProxy ? withWebProxy(delivery, webProxy, record.home) : delivery),
+    route(port) {
+      const listenPort = proxy.listeners.find((listener) => listener.port === port)?.listenPort ?? port;
+      return openings.some((opening) => opening.port === port) ? `${HOST_NAME}:${listenPort}` : undefined;
+    },
+    reach: { isLocked: network.mode === "locked", standIn: (origin) => originOf(proxy, origin) },
   };
+}
+
+function originOf({ listeners }: RunningProxy, door: string): string | undefined {
+  const listener = listeners.find(({ name }) => name === door);
+  return listener && `http://127.0.0.1:${listener.listenPort}`;
+}
+
+function announce({ mode, hostPorts, allowedHosts }: NetworkRecord, doors: readonly Door[], route: Route): void {
+  for (const port of hostPorts) log.info(`Port ${port} of this machine is ${route(port)} in the sandbox`);
+  if (mode !== "locked") return;
+  const own = doors.flatMap((door) => {
+    if (door.kind === "web") return door.ownHosts;
+    return door.kind === "model" ? new URL(door.origin).host : `localhost:${door.port}`;
+  });
+  const reachable = nameList([...new Set([...own, ...allowedHosts])], Number.POSITIVE_INFINITY);
+  log.info(`The network is locked${reachable ? `, except for ${reachable}` : ""}`);
 }
 
 function withWebProxy(delivery: Delivery, url: string, home: string): Delivery {

@@ -1,6 +1,7 @@
 // Which doors a session gets, from what its tool needs and what its user has permitted.
 import type { Door } from "../proxy/files.ts";
-import { endpointOf, formatHostRule, isPrivateAddress } from "../proxy/hosts.ts";
+import { endpointOf, formatHostRule } from "../proxy/hosts.ts";
+import { isPrivateAddress } from "../proxy/private-addresses.ts";
 import type { ModelServer, Setup } from "../tools/setup.ts";
 import { portsToOpen } from "./host-ports.ts";
 import type { NetworkRecord } from "./network-settings.ts";

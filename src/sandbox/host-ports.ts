@@ -8,27 +8,36 @@ import type { NetworkRecord } from "./network-settings.ts";
 /** Asks about the ports that only the repository names. Returns every port that is now approved. */
 export async function approvePorts(named: readonly HostPort[], permits: NetworkRecord): Promise<number[]> {
   const approved = new Set(permits.approvedPorts);
-  for (const { port, untrustedSource, servesModel } of named) {
+  for (const hostPort of named) {
+    const { port, untrustedSource, servesModel } = hostPort;
     // A resumed conversation names its model's port again, and is then not trusted.
     if (!untrustedSource && servesModel) approved.add(port);
-    if (!untrustedSource || approved.has(port) || permits.hostPorts.includes(port)) continue;
+    const canOpen = mayBeApproved(hostPort, permits);
+    if (!untrustedSource || (canOpen && approved.has(port)) || permits.hostPorts.includes(port)) continue;
     const request = `${untrustedSource} asks for port ${port} of this machine`;
     const remedy = `Allow it with --host-port ${port}`;
-    if (canPrompt() && (await confirm(`${request}. Let the sandbox reach it?`))) approved.add(port);
+    if (canOpen && canPrompt() && (await confirm(`${request}. Let the sandbox reach it?`))) approved.add(port);
     else if (servesModel) throw new PatchlabError(`${request}, for the model ${servesModel}`, { hints: [remedy] });
     else log.warn(`${request}, which stays closed. ${remedy}`);
   }
   return [...approved];
 }
 
-export function portsToOpen(named: readonly HostPort[], { hostPorts, approvedPorts }: NetworkRecord): Endpoint[] {
-  const allowed = named.filter(({ port, untrustedSource }) => !untrustedSource || approvedPorts.includes(port));
-  return [...new Set([...allowed.map(({ port }) => port), ...hostPorts])]
+export function portsToOpen(named: readonly HostPort[], permits: NetworkRecord): Endpoint[] {
+  const allowed = named.filter(
+    (one) => !one.untrustedSource || (mayBeApproved(one, permits) && permits.approvedPorts.includes(one.port)),
+  );
+  return [...new Set([...allowed.map(({ port }) => port), ...permits.hostPorts])]
     .sort((a, b) => a - b)
     .map((port) => ({
       port,
       host: named.find((candidate) => candidate.port === port)?.host ?? "localhost",
     }));
+}
+
+/** The agent can edit the repository, and must not turn a model's guarded port into a plain one by naming it anew. */
+function mayBeApproved({ servesModel }: HostPort, { mode }: NetworkRecord): boolean {
+  return mode === "open" || servesModel !== undefined;
 }
 
 /** OpenCode would retry in silence for over a minute. */

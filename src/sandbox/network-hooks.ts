@@ -1,5 +1,4 @@
 // The points in a sandbox's life at which its network has something to do.
-import { existsSync } from "node:fs";
 import { HOST_NAME } from "../engine/container.ts";
 import { cutNetwork } from "../engine/network.ts";
 import { runningProxy } from "../proxy/control.ts";
@@ -8,7 +7,6 @@ import { formatHostRule, isAllowed, parseHostRule } from "../proxy/hosts.ts";
 import { log } from "../support/log.ts";
 import { nameList } from "../support/text.ts";
 import type { Tool } from "../tools/tool.ts";
-import { prepareTool } from "./equip.ts";
 import type { NetworkRecord } from "./network-settings.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -34,10 +32,7 @@ export async function afterSession(sandbox: Sandbox, tool: Tool): Promise<void> 
     log.warn(`The locked network refused: ${nameList(refused.map(refusalLabel))}`);
     log.info(`  Allow one that you trust with: patchlab allow ${id} HOST`);
   }
-  if (record.network.keys === "copy" && existsSync(archive.staging(tool.name))) {
-    const setup = await prepareTool(sandbox, tool, { mode: "none", passthrough: [] });
-    await setup.returnLogins?.(container);
-  }
+  await tool.returnLogins?.(container, archive.staging(tool.name));
 }
 
 /** Keys of the JSON of `inspect` and `list`. */

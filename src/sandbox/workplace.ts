@@ -60,7 +60,7 @@ export class Workplace extends Runner {
 }
 
 /** Sends files and variables on stdin, so that they show in no argv and not in `docker inspect`. */
-export function deliver(container: Container, { files, replaces, environment }: Delivery): Promise<void> {
+export function deliver(container: Runner, { files, replaces, environment }: Delivery): Promise<void> {
   return unpackInto(
     container,
     new Map([...files, [".patchlab/environment", { content: exportLines(environment) }]]),
@@ -70,7 +70,7 @@ export function deliver(container: Container, { files, replaces, environment }: 
 
 /** Writes files under the container's home, after removing the folders in `replaces`. */
 export async function unpackInto(
-  container: Container,
+  container: Runner,
   files: ReadonlyMap<string, SetFile>,
   replaces: readonly string[] = [],
 ): Promise<void> {

@@ -9,12 +9,16 @@ export function withHostVariables(tool: Tool, wanted: readonly string[]): Tool {
     ...tool,
     async prepare(request): Promise<Setup> {
       const setup = await tool.prepare(request);
-      const { environment, secrets } = readVariables(wanted);
+      const { environment, names, secrets } = readVariables(wanted);
       return {
         ...setup,
         credentials: [...setup.credentials, ...secrets],
-        async delivery(route) {
-          const delivery = await setup.delivery(route);
+        withoutCredentials() {
+          const keyless = setup.withoutCredentials();
+          return { ...keyless, leftOut: [...new Set([...keyless.leftOut, ...names])] };
+        },
+        async delivery(route, reach) {
+          const delivery = await setup.delivery(route, reach);
           return { ...delivery, environment: { ...environment, ...delivery.environment } };
         },
       };

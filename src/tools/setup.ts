@@ -60,14 +60,12 @@ export interface Setup {
   readonly usesProxy: boolean;
   readonly credentials: readonly string[];
   /** For `--keys host`: the same set-up with no credential in it, and the names of those that it would have had. */
-  readonly withoutCredentials?: () => { setup: Setup; leftOut: string[] };
+  withoutCredentials(): { setup: Setup; leftOut: string[] };
   readonly modelServers?: readonly ModelServer[];
   /** Other URLs of the user's own configuration, whose hosts a locked sandbox may reach. */
   readonly ownUrls?: readonly string[];
   /** A Bun executable in the image, for the tunnel. Without one, patchlab brings its own. */
   readonly bunExecutable?: string;
-  /** Carries logins that the sandbox has renewed back to the host. */
-  returnLogins?(container: Runner): Promise<void>;
   delivery(route: Route, reach?: Reach): Promise<Delivery>;
   /** Completes the set-up inside. Throws when the chosen model cannot work, and warns of what else will not. */
   activate(workplace: Runner, route: Route, reach?: Reach): Promise<void>;

@@ -17,6 +17,8 @@ export interface Tool {
   prepare(request: SessionRequest): Promise<Setup>;
   /** Writes the tool's conversations, free of credentials, as a tar that a rebuilt container gets back. */
   saveState(container: Runner, request: SaveRequest): Promise<Conversation | undefined>;
+  /** Carries logins that the sandbox has renewed back to the host. */
+  returnLogins?(container: Runner, stagingFolder: string): Promise<void>;
 }
 
 export interface Conversation {

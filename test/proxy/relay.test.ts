@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import { chooseBinding } from "../../src/proxy/bridge.ts";
+import { findBridge } from "../../src/proxy/bridge.ts";
 import { startRelay } from "../../src/proxy/relay.ts";
 import { eventually } from "../helpers/terminal.ts";
 
@@ -94,11 +94,11 @@ test("a server that is down closes the client's connection", async () => {
   expect(await readAll(relay.connect().end("hello"))).toBe("");
 });
 
-test("the proxy binds the gateway where it is local, and loopback elsewhere", () => {
+test("the bridge is used only where its gateway is this machine", () => {
   const container = { gateway: "172.17.0.1", address: "172.17.0.5" };
-  expect(chooseBinding(container, [host, "172.17.0.1"])).toEqual({
+  expect(findBridge(container, [host, "172.17.0.1"])).toMatchObject({
     bindAddress: "172.17.0.1",
     admittedAddress: "172.17.0.5",
   });
-  expect(chooseBinding(container, [host])).toEqual({ bindAddress: host });
+  expect(findBridge(container, [host])).toBeUndefined();
 });

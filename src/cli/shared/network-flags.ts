@@ -8,7 +8,7 @@ import { parsePort } from "./values.ts";
 export const NETWORK_FLAGS = {
   network: {
     type: "enum",
-    options: [...NETWORK_MODES],
+    options: Array.from(NETWORK_MODES),
     description: "locked: reach only your models, your MCP servers and allowed hosts",
   },
   "allow-host": {
@@ -19,7 +19,7 @@ export const NETWORK_FLAGS = {
   },
   keys: {
     type: "enum",
-    options: [...KEY_MODES],
+    options: Array.from(KEY_MODES),
     description: "host: the sandbox gets placeholders for your API keys (the default when locked)",
   },
   "host-port": {

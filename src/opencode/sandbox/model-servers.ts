@@ -79,9 +79,14 @@ export function findModelServers(
     provider.urls.map(({ url }) => ({ url, keys: keysOf(provider) })),
   );
   const ownOrigins = new Set(own.map(({ url }) => originOf(url)));
-  const others = [...providersIn(survey.config, survey).flatMap(({ urls }) => urls), { url: survey.modelUrl ?? "" }]
-    .filter(({ url }) => hostPortOf(url) !== undefined && !ownOrigins.has(originOf(url)))
-    .map(({ url }) => ({ url, keys: [] }));
+  // The port of a provider that is switched off opens too, so it needs the same guard.
+  const named = [ownConfig(survey), survey.config]
+    .flatMap((config) => providersIn({ ...config, enabled_providers: [], disabled_providers: [] }, survey))
+    .flatMap(({ urls }) => urls.map(({ url }) => url));
+  const baseUrls = Object.entries(survey.variables).flatMap(([name, url]) => (name.endsWith("_BASE_URL") ? url : []));
+  const others = [...named, ...baseUrls, survey.modelUrl ?? ""]
+    .filter((url) => hostPortOf(url) !== undefined && !ownOrigins.has(originOf(url)))
+    .map((url) => ({ url, keys: [] }));
   return [...Map.groupBy([...own, ...others], ({ url }) => originOf(url))].map(([origin, uses]) => ({
     origin,
     port: hostPortOf(origin),

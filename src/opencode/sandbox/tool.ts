@@ -25,6 +25,7 @@ export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, v
     image: imageRecipe(chosen, host),
     prepare: async (request) => setupFor(await survey(request, settings, isVersion2(chosen)), settings, extras),
     saveState,
+    returnLogins: (container, folder) => returnLogins(container, folder, isVersion2(chosen)),
   };
 }
 
@@ -53,7 +54,6 @@ function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Se
       const delivery: Setup["delivery"] = async (route, reach) => scrub(await setup.delivery(route, reach));
       return { leftOut, setup: { ...setup, credentials: [], modelServers, delivery } };
     },
-    returnLogins: (container) => returnLogins(container, request.stagingFolder, isVersion2),
     delivery: (route, reach) => buildDelivery(found, extras, route, reach),
     activate: (workplace, route, reach) => activate(found, workplace, { route, reach, usesProxy }),
     interactiveCommand: (workplace) => interactiveCommand(workplace, plan),

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 import http2, { type ClientHttp2Session, type ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
-import type { Duplex } from "node:stream";
+import { Duplex, type Readable, type Writable } from "node:stream";
 
 /** A port on the container's loopback. The `http` ones hand over requests, the `tcp` ones bytes. */
 export interface InnerListener {
@@ -30,6 +30,11 @@ export const REASON_HEADER = "patchlab-reason";
 const MOST_STREAMS = 512;
 const HOP_BY_HOP =
   /^(:.*|patchlab-.*|proxy-.*|host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/;
+
+export function joinPipes(readable: Readable, writable: Writable): Duplex {
+  // The types know only the pair of web streams.
+  return Duplex.from({ readable, writable } as unknown as Readable);
+}
 
 export function openStreams(pipes: Duplex): ClientHttp2Session {
   return http2.connect("http://tunnel", { createConnection: () => pipes }).on("error", () => pipes.destroy());

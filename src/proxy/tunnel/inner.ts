@@ -3,7 +3,6 @@ import { once } from "node:events";
 import http from "node:http";
 import type { ClientHttp2Session } from "node:http2";
 import net from "node:net";
-import { Duplex } from "node:stream";
 import {
   abort,
   acceptStreams,
@@ -12,6 +11,7 @@ import {
   endToEnd,
   type InnerListener,
   type InnerTask,
+  joinPipes,
   openStreams,
   PORTS_HEADER,
   REASON_HEADER,
@@ -20,7 +20,7 @@ import {
 } from "./channel.ts";
 
 const request: InnerTask = JSON.parse(process.argv.at(-1) ?? "");
-const pipes = Duplex.from({ readable: process.stdin, writable: process.stdout });
+const pipes = joinPipes(process.stdin, process.stdout);
 process.stdin.on("end", () => process.exit(0));
 pipes.on("error", () => process.exit(1));
 pipes.on("close", () => process.exit(0));

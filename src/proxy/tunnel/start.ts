@@ -1,10 +1,10 @@
-import { Duplex, PassThrough, Readable } from "node:stream";
+import { type Duplex, PassThrough, Readable } from "node:stream";
 import type { Container } from "../../engine/container.ts";
 import { readEnd } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
 import { bundleInnerEnd } from "./bundle.macro.ts" with { type: "macro" };
-import type { InnerTask } from "./channel.ts";
+import { type InnerTask, joinPipes } from "./channel.ts";
 
 export interface Tunnel extends Disposable {
   readonly pipes: Duplex;
@@ -20,7 +20,7 @@ export function startTunnel(container: Container, runtime: string, task: InnerTa
   const child = container.start(shellScript(SCRIPT, runtime, bundleInnerEnd(), JSON.stringify(task)), {
     input: Readable.toWeb(toContainer) as ReadableStream<Uint8Array>,
   });
-  const pipes = Duplex.from({ readable: Readable.fromWeb(child.stdout), writable: toContainer });
+  const pipes = joinPipes(Readable.fromWeb(child.stdout), toContainer);
   pipes.on("error", () => child.kill());
   return {
     pipes,
