@@ -1,0 +1,12 @@
+// Measures patchlab beside its floors and its peers. The arguments choose groups of rows; see `bench/main.ts`.
+import { join } from "node:path";
+import { prepareMaterials } from "./bench/materials.ts";
+import { CACHE } from "./environment/cache.ts";
+import { runInEnvironment } from "./environment/index.ts";
+import { reportingErrors } from "./environment/report.ts";
+
+process.exitCode = await reportingErrors(async () => {
+  await prepareMaterials();
+  const argv = [process.execPath, join(import.meta.dir, "bench/main.ts"), ...process.argv.slice(2)];
+  return runInEnvironment(argv, { PATCHLAB_TEST_CACHE: CACHE });
+});

@@ -1,0 +1,82 @@
+import { BINARY } from "../build.ts";
+import type { Major } from "../environment/opencode.ts";
+import { BenchUser } from "./bench-user.ts";
+import { TREES } from "./materials.ts";
+import { duration, memoryRow, peerRow, type Row, race, ratioRow, runForPeak } from "./measure.ts";
+import { devcontainer, sandcastle, tarAndAdd } from "./peers.ts";
+
+const SIZES = {
+  small: { label: "2,000 files", rounds: 9, slowRounds: 5, target: { must: 2, aim: 1.3 } },
+  large: { label: "72,000 files", rounds: 7, slowRounds: 1, target: { must: 5, aim: 3 } },
+} as const;
+
+export async function* warmStarts(size: keyof typeof SIZES): AsyncIterable<Row> {
+  const { label, rounds, slowRounds, target } = SIZES[size];
+  await using user = await BenchUser.in(TREES[size]);
+  await user.warm();
+  const { floor, ours, mounted } = await race(rounds, {
+    floor: user.floor,
+    ours: user.creating("--no-interactive"),
+    mounted: devcontainer(user),
+  });
+  yield ratioRow(`Warm \`create --no-interactive\`, ${label}`, ours, floor, "floor", target);
+  yield peerRow("devcontainer CLI (live mount, no copy)", mounted, ours);
+  const { worktree } = await race(slowRounds, { worktree: sandcastle(user) });
+  yield peerRow("Sandcastle (worktree, mounted)", worktree, ours);
+  if (size === "small") return;
+  const peak = await runForPeak(user.createCommand("--no-interactive"), { cwd: user.cwd, env: user.env });
+  yield memoryRow(`Memory of a warm \`create\`, ${label}`, peak, 150);
+}
+
+export async function* coldStarts(size: keyof typeof SIZES): AsyncIterable<Row> {
+  const { label, slowRounds } = SIZES[size];
+  await using user = await BenchUser.in(TREES[size]);
+  let peak = 0;
+  const { ours, tar } = await race(slowRounds, {
+    ours: {
+      async work() {
+        peak = await runForPeak(user.createCommand("--no-interactive", "--no-cache"), { cwd: user.cwd, env: user.env });
+      },
+      after: () => user.destroyAll(),
+    },
+    tar: tarAndAdd(user),
+  });
+  yield ratioRow(`Cold \`create\`, ${label}`, ours, tar, "tar and `git add`", { must: 0.7, aim: 0.4 });
+  if (size === "large") yield memoryRow(`Memory of a cold \`create\`, ${label}`, peak, 150);
+}
+
+export async function* collecting(): AsyncIterable<Row> {
+  await using user = await BenchUser.in(TREES.small);
+  await user.warm();
+  const id = await user.run(...user.createCommand("--no-interactive"));
+  const edit = ["sh", "-c", 'cd workspace && for file; do date +%N >>"$file"; done', "-", ...user.editedFiles];
+  const { floor, ours } = await race(9, {
+    floor: user.floor,
+    ours: {
+      before: () => user.run("docker", "exec", `patchlab-${id}`, ...edit),
+      work: () => user.run(BINARY, "diff", id, "--stat"),
+    },
+  });
+  yield ratioRow("Collecting ten changed files (`diff --stat`)", ours, floor, "floor", { must: 1, aim: 0.5 });
+}
+
+export async function* turns(major: Major): AsyncIterable<Row> {
+  await using user = await BenchUser.in(TREES.small, major);
+  await user.warm();
+  const onHost = {
+    work: () => user.run("opencode", "run", ...(major === 2 ? ["--standalone"] : []), "Edit the Makefile"),
+    after: () => user.run("git", "checkout", "--quiet", "--", "Makefile"),
+  };
+  // The host's OpenCode has run before, as anybody's has.
+  await race(1, { onHost });
+  const { floor, host, ours } = await race(5, {
+    floor: user.floor,
+    host: onHost,
+    ours: user.creating("-p", "Edit the Makefile"),
+  });
+  yield {
+    work: `Warm \`create -p\`, one tool turn, OpenCode ${major}`,
+    measured: `${duration(ours)} against ${duration(host)} on the host; floor ${duration(floor)}`,
+    score: { value: (ours - host) / floor, unit: "× floor more", target: { must: 3, aim: 2 } },
+  };
+}
