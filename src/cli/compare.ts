@@ -29,6 +29,8 @@ const FLAGS = {
   with: { type: "string", valueHint: "A,B,C", description: "The profiles or models to compare" },
   jobs: { type: "string", default: `${DEFAULT_JOBS}`, valueHint: "N", description: "How many work at a time" },
   ...RUN_FLAGS,
+  "max-cost": { ...RUN_FLAGS["max-cost"], description: "What each candidate may spend before it is stopped" },
+  timeout: { ...RUN_FLAGS.timeout, description: "Stop each candidate after this long, such as 10m, and keep its work" },
   json: { type: "boolean", description: "Print the reports as a JSON array, the best first" },
   html: { type: "string", valueHint: "FILE", description: "Write a page with the answers and diffs side by side" },
   ...NETWORK_FLAGS,

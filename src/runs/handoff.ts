@@ -7,6 +7,7 @@ import type { NumberedTurn } from "../handoff/turns.ts";
 import type { Member, Sandbox } from "../sandbox/sandbox.ts";
 import { diffStat } from "../workspace/patch.ts";
 import { changedFiles } from "./changes.ts";
+import { pathPrefix } from "./wording.ts";
 
 export type WorkUnit = Pick<NumberedTurn, "model" | "request" | "diffStats">;
 
@@ -24,12 +25,13 @@ export function tipsOf({ members }: Sandbox): string[] {
 }
 
 export async function changesSince(tips: readonly string[], { members }: Sandbox): Promise<WorkUnit["diffStats"]> {
-  const files = await Promise.all(members.map((member, index) => changedFiles(member, tips[index])));
-  return files.flat().map(({ path, insertions, deletions }) => ({
-    name: posix.basename(path),
-    path,
-    diffStat: insertions === null ? "binary" : `+${insertions} -${deletions}`,
-  }));
+  const changesOf = async (member: Member, index: number): Promise<WorkUnit["diffStats"]> =>
+    (await changedFiles(member, tips[index])).map(({ path, insertions, deletions }) => ({
+      name: posix.basename(member.record.root),
+      path: pathPrefix(member.record.root, members.length) + path,
+      diffStat: insertions === null ? "binary" : `+${insertions} -${deletions}`,
+    }));
+  return (await Promise.all(members.map(changesOf))).flat();
 }
 
 async function stateOf(member: Member): Promise<RepositoryState> {

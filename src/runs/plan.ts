@@ -1,7 +1,8 @@
 // What the user asks of an unattended run.
 import type { OpenRequest } from "../sandbox/resume.ts";
-import { messageOf, UsageError } from "../support/errors.ts";
+import { ExitCode, messageOf, PatchlabError, UsageError } from "../support/errors.ts";
 import type { Caps } from "./budget.ts";
+import { formatDuration } from "./wording.ts";
 
 /** A profile or a model. With nothing set, it is whatever the tool would choose. */
 export interface Candidate {
@@ -17,7 +18,10 @@ export interface Rules {
   /** For each candidate. */
   readonly attempts: number;
   readonly caps: Caps;
+  /** Counts from the moment that the sandbox is ready. */
   readonly timeoutMs?: number;
+  /** For getting it ready: the image and the set-up. */
+  readonly preparationMs?: number;
   readonly idleMs?: number;
 }
 
@@ -42,7 +46,19 @@ export interface Narrator {
 }
 
 export function requestFor(plan: Plan, { agent, model }: Candidate): OpenRequest {
-  return { ...plan, launch: { ...plan.launch, agent, model } };
+  const { preparationMs } = plan.rules;
+  const signal = AbortSignal.any([plan.signal, ...(preparationMs === undefined ? [] : [tooSlow(preparationMs)])]);
+  return { ...plan, signal, launch: { ...plan.launch, agent, model } };
+}
+
+function tooSlow(limitMs: number): AbortSignal {
+  const controller = new AbortController();
+  const error = new PatchlabError(`The sandbox was not ready after ${formatDuration(limitMs)}`, {
+    hints: ["Raise --timeout, or prepare the image and the set-up beforehand with: patchlab warm"],
+    exitCode: ExitCode.timedOut,
+  });
+  setTimeout(() => controller.abort(error), limitMs).unref();
+  return controller.signal;
 }
 
 /** A failure that names the model, such as its server being down, is one that another candidate may not have. */

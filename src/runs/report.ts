@@ -58,9 +58,14 @@ export interface Findings {
   readonly attempts: readonly AttemptReport[];
 }
 
+const STOPS: Readonly<Record<number, Status>> = {
+  [ExitCode.interrupted]: "interrupted",
+  [ExitCode.timedOut]: "timed out",
+};
+
 export function verdictOn(failure: unknown): Verdict {
   const exitCode = failure instanceof PatchlabError ? failure.exitCode : ExitCode.failed;
-  return { status: exitCode === ExitCode.interrupted ? "interrupted" : "failed", exitCode, error: messageOf(failure) };
+  return { status: STOPS[exitCode] ?? "failed", exitCode, error: messageOf(failure) };
 }
 
 /** For a run that never began. */

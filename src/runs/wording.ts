@@ -1,4 +1,5 @@
 // A report's figures in words, the same on the terminal, in a step summary and on the page.
+import { basename } from "node:path";
 import { nameList, plural } from "../support/text.ts";
 import type { Spending } from "./budget.ts";
 import type { AttemptReport, Report } from "./report.ts";
@@ -49,9 +50,16 @@ export function describeChange({ changedFiles }: Report): string {
 }
 
 /** Nothing when there was no check, or no file that it may rest on was touched. */
-export function describeTouchedChecks({ check, changedFiles }: Report): string | undefined {
-  const names = changedFiles.flatMap(({ altersChecks, path, change }) => (altersChecks ? `${path} (${change})` : []));
+export function describeTouchedChecks({ check, changedFiles, repositories }: Report): string | undefined {
+  const names = changedFiles
+    .filter(({ altersChecks }) => altersChecks)
+    .map(({ repository, path, change }) => `${pathPrefix(repository, repositories.length)}${path} (${change})`);
   return check !== null && names.length > 0 ? `The work alters test or CI files: ${nameList(names)}` : undefined;
+}
+
+/** Among several repositories, a path alone does not say which file is meant. */
+export function pathPrefix(root: string, repositoryCount: number): string {
+  return repositoryCount > 1 ? `${basename(root)}/` : "";
 }
 
 function describeCheck({ check }: AttemptReport): string {

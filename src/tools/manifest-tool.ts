@@ -1,9 +1,9 @@
 import { type ImageRecipe, runStep } from "../engine/images.ts";
 import { quote } from "../engine/labels.ts";
 import { UsageError } from "../support/errors.ts";
-import { log } from "../support/log.ts";
+import { outputLines } from "../support/output.ts";
 import { type Runner, shellScript } from "../support/runner.ts";
-import { contentHash, readLines } from "../support/text.ts";
+import { contentHash } from "../support/text.ts";
 import { saveArtifacts } from "./artifacts.ts";
 import { type Credentials, noCredentials, readCredentials } from "./authentication.ts";
 import { parseManifest } from "./catalogue.ts";
@@ -109,10 +109,7 @@ function setupOf(manifest: Manifest, request: SessionRequest, credentials: Crede
 
 async function* runCommand(workplace: Runner, argv: readonly string[]): AsyncIterable<TurnEvent> {
   const child = workplace.start(argv);
-  const messages = (async () => {
-    for await (const line of readLines(child.stderr)) log.info(line);
-  })();
-  for await (const line of readLines(child.stdout)) yield { kind: "raw", output: `${line}\n` };
-  await messages;
+  for await (const { stream, line } of outputLines(child))
+    yield stream === "stdout" ? { kind: "raw", output: `${line}\n` } : { kind: "notice", message: line };
   yield { kind: "exit", code: await child.exited };
 }

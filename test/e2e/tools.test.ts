@@ -12,6 +12,22 @@ function manifest(fields: object) {
   return stringify({ ...required, authentication: { method: "none" }, launch_command: ["sh"], ...fields });
 }
 
+test("a manifest's tool is checked and retried, and its stderr counts as a sign of life", async () => {
+  await using user = await SandboxUser.start(1);
+  const script =
+    "for i in 1 2 3 4; do echo busy >&2; sleep 1; done; case $1 in *fails*) touch done; esac; echo Finished";
+  user.writeHome({
+    ".config/patchlab/tools/echo.yaml": manifest({ prompt_launch_command: ["sh", "-c", script, "sh", "{{prompt}}"] }),
+  });
+  const flags = ["--verify", "test -e done", "--idle-timeout", "3s", "--report", "../report.json"];
+  expect((await user.create("--tool", "echo", "-p", "Work", ...flags)).exitCode).toBe(0);
+  expect(JSON.parse(user.read("../report.json"))).toMatchObject({
+    answer: "Finished\n",
+    cost: null,
+    attempts: [{ check: { passed: false } }, { check: { passed: true } }],
+  });
+});
+
 test("a manifest's tool takes a prompt as text, and gets its artifacts but not its login back in a new container", async () => {
   await using user = await SandboxUser.start(1);
   const say = (script: string) => [

@@ -8,6 +8,8 @@ import { parseCount, parseDollars, parseDuration, parseTokens } from "./values.t
 
 const DEFAULT_ATTEMPTS = 2;
 const MOST_ATTEMPTS = 100;
+/** A first run builds its image, however short the task. */
+const LEAST_PREPARATION_MS = 5 * 60_000;
 export const MOST_CANDIDATES = 16;
 
 export const RUN_FLAGS = {
@@ -34,11 +36,13 @@ export function readRunFlags(args: Arguments<typeof RUN_FLAGS>): Rules {
   if (args.verify?.trim() === "") throw new UsageError("The command after --verify is empty, and would always pass");
   if (args.attempts !== undefined && args.verify === undefined)
     throw new UsageError("--attempts needs --verify", "Only a failed check leads to another attempt");
+  const timeoutMs = read("timeout", parseDuration);
   return {
     check: args.verify,
     attempts: read("attempts", (flag, text) => parseCount(flag, text, MOST_ATTEMPTS)) ?? DEFAULT_ATTEMPTS,
     caps: { cost: read("max-cost", parseDollars), tokens: read("max-tokens", parseTokens) },
-    timeoutMs: read("timeout", parseDuration),
+    timeoutMs,
+    preparationMs: timeoutMs && Math.max(timeoutMs, LEAST_PREPARATION_MS),
     idleMs: read("idle-timeout", parseDuration),
   };
 }

@@ -1,6 +1,7 @@
 // Starts OpenCode in the container, in the way that its version needs.
 
 import { PatchlabError } from "../../support/errors.ts";
+import { outputLines } from "../../support/output.ts";
 import type { Runner } from "../../support/runner.ts";
 import { lastLines, nameList, nearest } from "../../support/text.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
@@ -8,7 +9,6 @@ import { parseEvents } from "./events.ts";
 import { selectModelInside } from "./helper.ts";
 import { metered, parseReading } from "./meter/host.ts";
 import { type ChosenModel, type Model, modelName, parseModel } from "./models.ts";
-import { outputLines } from "./output.ts";
 import type { Choices } from "./passthrough.ts";
 import { EXECUTABLE } from "./release.ts";
 import { guarded } from "./schema-guard.ts";

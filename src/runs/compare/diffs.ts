@@ -1,6 +1,7 @@
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { readLines } from "../../support/text.ts";
 import { diffCommand } from "../../workspace/patch.ts";
+import { pathPrefix } from "../wording.ts";
 
 export interface Diff {
   readonly lines: readonly string[];
@@ -13,13 +14,20 @@ const MOST_CHARACTERS = 300_000;
 export async function readDiff(sandbox: Sandbox | undefined): Promise<Diff> {
   const lines: string[] = [];
   let room = MOST_CHARACTERS;
-  for (const { repository, record } of sandbox?.members ?? []) {
-    await repository.git.pipe(diffCommand(record.baseline.commit, record.work.tip), {}, async (output) => {
-      for await (const line of readLines(output)) {
-        room -= line.length + 1;
-        if (room >= 0) lines.push(line);
-      }
-    });
+  const members = sandbox?.members ?? [];
+  for (const { repository, record } of members) {
+    const prefix = pathPrefix(record.root, members.length);
+    const command = diffCommand(record.baseline.commit, record.work.tip);
+    await repository.git.pipe(
+      [...command, `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`],
+      {},
+      async (output) => {
+        for await (const line of readLines(output)) {
+          room -= line.length + 1;
+          if (room >= 0) lines.push(line);
+        }
+      },
+    );
   }
   return { lines, isCutShort: room < 0 };
 }

@@ -1,6 +1,6 @@
-// The two streams of a running `opencode run`, as one.
-import type { Child } from "../../support/process.ts";
-import { readLines } from "../../support/text.ts";
+// The two streams of a running program, as one.
+import type { Child } from "./process.ts";
+import { readLines } from "./text.ts";
 
 export interface OutputLine {
   readonly stream: "stdout" | "stderr";
