@@ -2,17 +2,12 @@
 import * as v from "valibot";
 import type { ConfigFile } from "./config-file.ts";
 import { configError, readSetting } from "./config-text.ts";
-import { joinVariant, type ModelChoice, splitVariant } from "./model-choice.ts";
+import { type ModelChoice, ModelObject, splitVariant } from "./model-choice.ts";
 import { type DelegationRule, delegationRules, PermissionFields } from "./permissions.ts";
 
 /** Version 1's key, which both versions read, and version 2's own. */
 export const AGENT_SECTIONS = ["agent", "agents"] as const;
 export type AgentSection = (typeof AGENT_SECTIONS)[number];
-
-const ModelObject = v.pipe(
-  v.object({ providerID: v.string(), model: v.string(), variant: v.optional(v.string()) }),
-  v.transform(({ providerID, model, variant }) => joinVariant({ model: `${providerID}/${model}`, variant })),
-);
 
 const AgentFields = v.looseObject({
   ...PermissionFields.entries,

@@ -56,11 +56,16 @@ export class Sandbox {
   get project(): Project {
     const [{ record, repository }] = this.members;
     const { root: hostRoot, containerPath } = record;
+    const repairAdvice =
+      this.record.isContainerFilled || this.record.sessions.length > 0
+        ? `It is the sandbox's copy of the file. Correct it there with: patchlab shell ${this.id}`
+        : "Correct the file and try again";
     if (!isInside(containerPath, this.workingFolder)) {
       return {
         hostRoot: this.archive.folder,
         containerRoot: this.workingFolder,
         folder: "",
+        repairAdvice,
         readFiles: async () => new Map(),
       };
     }
@@ -68,6 +73,7 @@ export class Sandbox {
       hostRoot,
       containerRoot: containerPath,
       folder: posix.relative(containerPath, this.workingFolder),
+      repairAdvice,
       readFiles: (paths, pattern) => readFiles(repository.git, record.work.innerTip, paths, pattern),
     };
   }

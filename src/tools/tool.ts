@@ -42,6 +42,8 @@ export interface Project {
   readonly containerRoot: string;
   /** The agent's working folder, from the root. */
   readonly folder: string;
+  /** What to tell the user when one of these files is broken. */
+  readonly repairAdvice: string;
   /** The sandbox's version of the files at or under `paths` that match. */
   readFiles(paths: readonly string[], pattern: RegExp): Promise<Map<string, string>>;
 }

@@ -45,7 +45,11 @@ export function judgeBy(scope: Scope): (path: GitPath) => Verdict {
 }
 
 export function isWithheld(scope: Scope, path: string): boolean {
-  return !scope.includeSecrets && SECRET.test(path) && !TEMPLATE.test(path);
+  return !scope.includeSecrets && isSecretFile(path);
+}
+
+export function isSecretFile(path: string): boolean {
+  return SECRET.test(path) && !TEMPLATE.test(path);
 }
 
 /** As in `.gitignore`, a pattern without a slash matches at any depth, and a folder matches all it holds. */

@@ -31,11 +31,12 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
   const { host, request, config } = survey;
   const { files } = host;
   const relocator = new Relocator(host, request.project, route);
+  const texts = host.documents.map((document) => ({ ...document, text: relocator.relocate(document) }));
+  await relocator.finish();
   let ownContent: JsonObject = {};
-  for (const document of host.documents) {
-    const text = await relocator.relocate(document);
-    if (document.stagedPath) files.set(document.stagedPath, { content: text });
-    else ownContent = parseConfig({ path: document.source, text });
+  for (const { stagedPath, source, text } of texts) {
+    if (stagedPath) files.set(stagedPath, { content: text });
+    else ownContent = parseConfig({ path: source, text });
   }
   if (survey.variables.GOOGLE_APPLICATION_CREDENTIALS) await host.bringVariable("GOOGLE_APPLICATION_CREDENTIALS");
   warnOfWhatStaysBehind(survey, [...relocator.missing, ...files.unreadable]);
@@ -58,14 +59,16 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
     name,
     name.endsWith("_BASE_URL") ? routeLoopbackUrls(value, route) : value,
   ]);
+  const rules = survey.variables.OPENCODE_PERMISSION;
   const environment = {
     OPENCODE_DISABLE_AUTOUPDATE: "1",
     ...(reach?.isLocked ? { OPENCODE_DISABLE_MODELS_FETCH: "1" } : {}),
     ...(survey.isVersion2 && hidesFreeModels(survey) ? { OPENCODE_DISABLE_FREE_MODELS: "1" } : {}),
-    // Offline, OpenCode 1 would retry installing its plugin package for over a minute before it starts.
-    ...(survey.isVersion2 ? {} : { npm_config_fetch_retries: "0" }),
+    // Offline, OpenCode would retry installing a plugin or its plugin package for over a minute before it starts.
+    npm_config_fetch_retries: "0",
     ...extras.environment,
     ...Object.fromEntries(variables),
+    ...(rules ? { OPENCODE_PERMISSION: relocator.relocateRules(rules) } : {}),
     ...host.pathVariables,
     ...(Object.keys(topLayer).length > 0 ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(topLayer) } : {}),
   };
@@ -104,6 +107,10 @@ function hidesFreeModels({ model, request, ownProviders, logins, variables }: Su
 
 function warnOfWhatStaysBehind({ host, layers, request, variables }: Survey, unreadable: readonly string[]): void {
   if (unreadable.length > 0) log.warn(`Your OpenCode set-up names files that cannot be read: ${nameList(unreadable)}`);
+  if (host.withheld.length > 0) {
+    log.info(`Withheld as secret from your OpenCode set-up: ${nameList(host.withheld)}`);
+    log.info("  To bring them in, set tool_configuration.opencode.copy_secret_files in ~/.patchlab/configuration.yaml");
+  }
 
   const { hostRoot, folder } = request.project;
   const projectConfigs = projectFolders(folder)

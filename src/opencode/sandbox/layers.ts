@@ -1,20 +1,27 @@
 // OpenCode's configuration is a stack of files. Later layers win.
 import { posix } from "node:path";
-import { parse as parseYaml } from "yaml";
+import * as v from "valibot";
+import { messageOf } from "../../support/errors.ts";
 import { type Json, type JsonObject, parseConfig } from "../config-text.ts";
+import { ModelObject } from "../model-choice.ts";
+import { readField } from "./frontmatter.ts";
 
 export interface Layer {
   /** Named in messages. */
   readonly source: string;
   /** As written. */
   readonly config: JsonObject;
-  /** With the user's `{env:}` and `{file:}` filled in. */
+  /** With the user's `{env:}` and `{file:}` filled in, and every model as text. */
   readonly values: JsonObject;
   /** The user's own, as opposed to the repository's. */
   readonly isTrusted: boolean;
 }
 
+/** Hears where and why a config file does not parse. Unless it throws, that file is passed over. */
+export type OnBroken = (problem: string) => void;
+
 export const CONFIG_NAMES = ["opencode.json", "opencode.jsonc"];
+export const MODEL_KEY = /^(small_)?model$/;
 export const AGENT_FILE = /(?:^|\/)agents?\/(.+)\.md$/;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -71,6 +78,24 @@ export function mapTexts(value: Json, change: (text: string) => string): Json {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
 }
 
+export function parseLayer(source: string, text: string, onBroken: OnBroken): JsonObject | undefined {
+  try {
+    return parseConfig({ path: source, text });
+  } catch (error) {
+    onBroken(messageOf(error).startsWith(source) ? messageOf(error) : `${source}: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+/** Writes each model that is an object as `provider/model#variant`. */
+export function spellModels(config: JsonObject): JsonObject {
+  const spell = (key: string, value: Json): Json => {
+    if (!isObject(value)) return value;
+    return MODEL_KEY.test(key) && v.is(ModelObject, value) ? v.parse(ModelObject, value) : spellModels(value);
+  };
+  return Object.fromEntries(Object.entries(config).map(([key, value]) => [key, spell(key, value)]));
+}
+
 /** The entries of a section under both versions' spellings, such as `agent` and `agents`. */
 export function section(config: JsonObject, name: "agent" | "provider"): JsonObject {
   return { ...objectAt(config, name), ...objectAt(config, `${name}s`) };
@@ -90,14 +115,9 @@ export function mcpServers(config: JsonObject): { path: string[]; server: JsonOb
 
 /** The model and variant that a Markdown agent sets, as a layer. `path` is from its config folder. */
 export function agentLayer(source: string, path: string, text: string, isTrusted: boolean): Layer {
-  // Line by line, because OpenCode accepts frontmatter that is not valid YAML as a whole.
-  const frontmatter = /^---\r?\n(.*?)^---/ms.exec(text)?.[1] ?? "";
-  const fields = [...frontmatter.matchAll(/^(model|variant):(.*)/gm)].map(([, key, value = ""]) => [
-    key,
-    String(parseYaml(value, { logLevel: "silent", schema: "failsafe" }) ?? ""),
-  ]);
+  const fields = ["model", "variant"].map((name) => [name, readField(text, name)]).filter(([, value]) => value);
   const config = nest(["agent", AGENT_FILE.exec(path)?.[1] ?? ""], Object.fromEntries(fields));
-  return { source, config, values: config, isTrusted };
+  return { source, config, values: spellModels(config), isTrusted };
 }
 
 /** The folders, from the repository's root down to the working folder, in which OpenCode looks for config. */
@@ -106,13 +126,17 @@ export function projectFolders(workingFolder: string): string[] {
   return ["", ...parts.map((_, index) => parts.slice(0, index + 1).join("/"))];
 }
 
-export function projectLayers(files: ReadonlyMap<string, string>, folders: readonly string[]): Layer[] {
+export function projectLayers(
+  files: ReadonlyMap<string, string>,
+  folders: readonly string[],
+  onBroken: OnBroken,
+): Layer[] {
   const configsIn = (folder: string): Layer[] =>
     CONFIG_NAMES.map((name) => posix.join(folder, name))
       .filter((source) => files.has(source))
       .map((source) => {
-        const config = parseConfig({ path: source, text: files.get(source) ?? "" });
-        return { source, config, values: config, isTrusted: false };
+        const config = parseLayer(source, files.get(source) ?? "", onBroken) ?? {};
+        return { source, config, values: spellModels(config), isTrusted: false };
       });
   const agentsIn = (folder: string): Layer[] =>
     [...files]

@@ -1,4 +1,6 @@
 import type { Route } from "../../tools/setup.ts";
+import type { JsonObject } from "../config-text.ts";
+import { objectAt, textAt } from "./layers.ts";
 
 const LOOPBACK_URL =
   /\b(https?|wss?):\/\/([^\s/@"]*@)?(localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?::(\d{1,5}))?(?![\w.:{-])/gi;
@@ -34,6 +36,18 @@ export function routeLoopbackUrls(text: string, route: Route): string {
     const address = route(portOf(scheme, port));
     return address ? `${scheme}://${user ?? ""}${address}` : url;
   });
+}
+
+/** MCP servers on loopback refuse a `Host` other than their own, so a routed one is sent the name that it had. */
+export function hostHeaderFor(server: JsonObject, route: Route): string | undefined {
+  const url = textAt(server, "url") ?? "";
+  const hasOwn = Object.keys(objectAt(server, "headers")).some((name) => name.toLowerCase() === "host");
+  return hasOwn || routeLoopbackUrls(url, route) === url ? undefined : findOwnHost(url);
+}
+
+function findOwnHost(url: string): string | undefined {
+  const parsed = URL.parse(url);
+  return parsed && findLoopbackUrls(parsed.origin).length > 0 ? parsed.host : undefined;
 }
 
 function portOf(scheme: string, port: string | undefined): number {

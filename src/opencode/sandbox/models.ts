@@ -1,7 +1,7 @@
 // Which model a session will use, and where it is served.
 import type { Conversation } from "../../tools/tool.ts";
 import type { JsonObject } from "../config-text.ts";
-import { objectAt, section, textAt, textsAt, textsIn, valueAt } from "./layers.ts";
+import { MODEL_KEY, objectAt, section, textAt, textsAt, textsIn, valueAt } from "./layers.ts";
 import { defaultLoopbackUrl } from "./loopback.ts";
 import type { Choices } from "./passthrough.ts";
 
@@ -51,7 +51,7 @@ export function chooseModel(
 /** The providers that a config defines, enables or takes a model from. */
 export function namedProviders(config: JsonObject): string[] {
   const models = [...textsIn(config)].filter(
-    ({ path, text }) => /^(small_)?model$/.test(path.at(-1) ?? "") && text.includes("/"),
+    ({ path, text }) => MODEL_KEY.test(path.at(-1) ?? "") && text.includes("/"),
   );
   return [
     ...Object.keys(section(config, "provider")),

@@ -2,8 +2,8 @@
 import type { HostPort, Route } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
 import { connectionTexts } from "./connections.ts";
-import { type Layer, mapTexts, mcpServers, mergeConfigs, nest, valueAt } from "./layers.ts";
-import { defaultLoopbackUrl, findLoopbackUrls, routeLoopbackUrls } from "./loopback.ts";
+import { type Layer, mapTexts, mcpServers, mergeConfigs, nest, objectAt, valueAt } from "./layers.ts";
+import { defaultLoopbackUrl, findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "./loopback.ts";
 import { type ChosenModel, configuredUrl, modelName, namedProviders } from "./models.ts";
 
 export interface PortSources {
@@ -55,7 +55,11 @@ export function routingLayer({ layers, config, model }: PortSources, route: Rout
         mcpServers(own).find((server) => server.path.every((key, index) => key === path[index]))?.path ?? path;
       return winning.map(({ path }) => wholeServer(path));
     })
-    .map((path) => nest(path, mapTexts(valueAt(config, ...path) ?? null, redirect)));
+    .flatMap((path) => {
+      const Host = path[0] === "mcp" ? hostHeaderFor(objectAt(config, ...path), route) : undefined;
+      const redirected = nest(path, mapTexts(valueAt(config, ...path) ?? null, redirect));
+      return Host ? [redirected, nest([...path, "headers"], { Host })] : [redirected];
+    });
   const defaults = defaultProviders(layers, config, model)
     .filter(({ url }) => redirect(url) !== url)
     .map(({ provider, url }) => nest(["provider", provider, "options", "baseURL"], redirect(url)));

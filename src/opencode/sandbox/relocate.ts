@@ -1,13 +1,16 @@
 // Rewrites the user's config so that it means the same in the container. All other text stays, and so does its order.
 import { existsSync, statSync } from "node:fs";
 import { isInside } from "../../support/files.ts";
+import { log } from "../../support/log.ts";
 import type { Route } from "../../tools/setup.ts";
 import type { Project } from "../../tools/tool.ts";
 import { type ConfigEdit, editConfig, type Json, type JsonObject } from "../config-text.ts";
 import { connectionTexts } from "./connections.ts";
+import { mapField } from "./frontmatter.ts";
 import type { HostConfig, HostDocument } from "./host-config.ts";
-import { isObject, mapTexts, mcpServers, valueAt } from "./layers.ts";
-import { findLoopbackUrls, routeLoopbackUrls } from "./loopback.ts";
+import { Importer } from "./imports.ts";
+import { isObject, mapTexts, mcpServers, parseLayer, valueAt } from "./layers.ts";
+import { findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "./loopback.ts";
 import { CONTAINER_HOME } from "./release.ts";
 
 const FILE_PLACEHOLDER = /^\s*\/\/.*|\{file:((?:\{env:[^}]*\}|[^}\n])+)\}/gm;
@@ -16,6 +19,9 @@ export class Relocator {
   /** Host paths that the config names and that do not exist. */
   readonly missing = new Set<string>();
   private readonly wanted = new Set<string>();
+  /** Found by a pattern, and so not named. */
+  private readonly matched = new Set<string>();
+  private readonly scripts = new Set<string>();
 
   constructor(
     private readonly host: HostConfig,
@@ -23,21 +29,41 @@ export class Relocator {
     private readonly route: Route,
   ) {}
 
-  /** Returns a document's text for the container, and stages the files that it names. */
-  async relocate(document: HostDocument): Promise<string> {
+  /** Returns a document's text for the container, and notes the files that it names. */
+  relocate(document: HostDocument): string {
     const { source, config } = document;
     const edited = editConfig({ path: source, text: document.text }, [
       ...this.valueEdits(document),
       ...this.permissionEdits(config, []),
     ]);
-    const text = edited.replace(FILE_PLACEHOLDER, (match, path?: string) => {
+    return edited.replace(FILE_PLACEHOLDER, (match, path?: string) => {
       if (path === undefined) return match;
       const placed = this.stage(this.host.resolve(path, document.folder));
       return `{file:${JSON.stringify(placed).slice(1, -1)}}`;
     });
-    for (const path of this.wanted) if (!(await this.host.bring(path))) this.missing.add(path);
-    this.wanted.clear();
-    return text;
+  }
+
+  /** Stages what the documents name and what their scripts import, and rewrites the Markdown agents' rules. */
+  async finish(): Promise<void> {
+    const { host } = this;
+    for (const path of this.wanted) if (!(await host.bring(path))) this.missing.add(path);
+    for (const path of this.matched) await host.bringUnlessSecret(path);
+    const importer = new Importer(host);
+    for (const path of [...host.codeFiles, ...this.scripts]) await importer.follow(path);
+    for (const path of host.agentFiles.map((hostPath) => host.stagedPath(hostPath))) {
+      const content = ["permission", "permissions"].reduce(
+        (text, field) => mapField(text, field, (rule) => this.moveRule(rule)),
+        host.files.text(path) ?? "",
+      );
+      host.files.set(path, { content });
+    }
+  }
+
+  /** For `OPENCODE_PERMISSION`, which holds the value of `permission` as JSON. */
+  relocateRules(text: string): string {
+    const file = { path: "OPENCODE_PERMISSION", text };
+    const rules = parseLayer(file.path, text, log.debug);
+    return rules ? editConfig(file, this.permissionEdits(rules, [], true)) : text;
   }
 
   private valueEdits({ config, values, folder }: HostDocument): ConfigEdit[] {
@@ -64,16 +90,20 @@ export class Relocator {
       change([key], (item) => (names.has(item) ? this.placePlugin(item, folder) : item));
     }
     for (const { path } of mcpServers(config)) change([...path, "command"], (word) => this.placeScript(word));
-    return [...changed.values()];
+    const hostHeaders = mcpServers(values).flatMap(({ path, server }) => {
+      const value = hostHeaderFor(server, this.route);
+      return value ? [{ path: [...path, "headers", "Host"], value }] : [];
+    });
+    return [...changed.values(), ...hostHeaders];
   }
 
   /** A rule about a host path must hold for the same file inside. */
-  private permissionEdits(object: JsonObject, path: readonly string[]): ConfigEdit[] {
+  private permissionEdits(object: JsonObject, path: readonly string[], areRules = false): ConfigEdit[] {
     return Object.entries(object).flatMap(([key, value]): ConfigEdit[] => {
       const keys = [...path, key];
-      if (isObject(value)) return this.permissionEdits(value, keys);
+      if (isObject(value)) return this.permissionEdits(value, keys, areRules || key === "permission");
       if (key === "permissions") return [{ path: keys, value: mapTexts(value, (text) => this.moveRule(text)) }];
-      const moved = path.includes("permission") ? this.moveRule(key) : key;
+      const moved = areRules ? this.moveRule(key) : key;
       return moved === key || Object.hasOwn(object, moved) ? [] : [{ path: keys, renameTo: moved }];
     });
   }
@@ -98,14 +128,14 @@ export class Relocator {
     if (!/[*?[{]/.test(absolute)) return this.stage(absolute);
     const fixedFolder = absolute.replace(/[^/]*[*?[{].*$/, "");
     const matches = existsSync(fixedFolder) ? new Bun.Glob(absolute).scanSync({ dot: true, followSymlinks: true }) : [];
-    for (const match of matches) this.wanted.add(match);
+    for (const match of matches) this.matched.add(match);
     return this.host.containerPath(absolute);
   }
 
   private placePlugin(entry: string, folder: string): string {
     if (entry.startsWith("file://"))
-      return Bun.pathToFileURL(this.stage(Bun.fileURLToPath(this.host.fillVariables(entry)))).href;
-    return /^(\.{1,2}|~|\{env:HOME\})?\//.test(entry) ? this.stage(this.host.resolve(entry, folder)) : entry;
+      return Bun.pathToFileURL(this.stageScript(Bun.fileURLToPath(this.host.fillVariables(entry)))).href;
+    return /^(\.{1,2}|~|\{env:HOME\})?\//.test(entry) ? this.stageScript(this.host.resolve(entry, folder)) : entry;
   }
 
   /** An MCP server's script in the user's home comes along. Programs are built for the host, and do not. */
@@ -113,7 +143,12 @@ export class Relocator {
     const path = this.host.resolve(word, "/");
     const isScript =
       /^(\/|~\/|\{env:HOME\}\/).*\.([cm]?[jt]s|py|sh|rb)$/.test(word) && !isInside(this.project.hostRoot, path);
-    return isScript && statSync(path, { throwIfNoEntry: false })?.isFile() ? this.stage(path) : word;
+    return isScript && statSync(path, { throwIfNoEntry: false })?.isFile() ? this.stageScript(path) : word;
+  }
+
+  private stageScript(hostPath: string): string {
+    this.scripts.add(hostPath);
+    return this.stage(hostPath);
   }
 
   private stage(hostPath: string): string {

@@ -10,6 +10,7 @@ const VariableName = v.pipe(
 export const OpenCodeSettings = mapping({
   copy_host_configuration: v.optional(v.boolean(), true),
   copy_host_auth: v.optional(v.boolean(), true),
+  copy_secret_files: v.optional(v.boolean(), false),
   proxy_local_models: v.optional(v.boolean(), true),
   handoff: v.optional(v.boolean(), true),
   environment: v.optional(v.record(VariableName, v.string()), {}),

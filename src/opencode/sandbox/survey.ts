@@ -1,12 +1,14 @@
 // Everything about a session that can be learnt on the host, read once.
 import { posix } from "node:path";
 import * as v from "valibot";
+import { PatchlabError } from "../../support/errors.ts";
+import { log } from "../../support/log.ts";
 import type { Environment } from "../../support/process.ts";
 import type { SessionRequest } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
 import { forwardedVariables } from "./environment.ts";
 import { HostConfig, RECENT_MODELS } from "./host-config.ts";
-import { CONFIG_NAMES, type Layer, mergeConfigs, projectFolders, projectLayers } from "./layers.ts";
+import { CONFIG_NAMES, type Layer, mergeConfigs, type OnBroken, projectFolders, projectLayers } from "./layers.ts";
 import { type Logins, NO_LOGINS, readHostLogins } from "./logins.ts";
 import { type ChosenModel, chooseModel, modelServer, namedProviders } from "./models.ts";
 import { type Choices, parseChoices } from "./passthrough.ts";
@@ -44,7 +46,7 @@ export async function survey(
   env: Environment = process.env,
 ): Promise<Survey> {
   const choices = parseChoices(request.launch);
-  const host = new HostConfig({ ...settings.environment, ...env });
+  const host = new HostConfig({ ...settings.environment, ...env }, settings.copy_secret_files);
   const folders = projectFolders(request.project.folder);
   const projectPaths = folders.flatMap((folder) =>
     [...CONFIG_NAMES, ".opencode"].map((name) => posix.join(folder, name)),
@@ -52,10 +54,11 @@ export async function survey(
   const [projectFiles, logins] = await Promise.all([
     request.project.readFiles(projectPaths, PROJECT_FILE),
     settings.copy_host_auth ? readHostLogins(env, isVersion2) : NO_LOGINS,
-    settings.copy_host_configuration ? host.read() : undefined,
+    settings.copy_host_configuration ? host.read(onBroken(request, "Correct the file and try again")) : undefined,
   ]);
 
-  const layers = [...host.lower, ...projectLayers(projectFiles, folders), ...host.upper];
+  const ofProject = projectLayers(projectFiles, folders, onBroken(request, request.project.repairAdvice));
+  const layers = [...host.lower, ...ofProject, ...host.upper];
   const config = mergeConfigs(layers.map(({ values }) => values));
   const model = chooseModel(config, choices, request.conversation, recentModel(host));
   const ownProviders = [
@@ -71,6 +74,15 @@ export async function survey(
     modelUrl: server?.url,
     isModelUrlCertain: server?.isCertain ?? false,
     otherTexts: [...baseUrls, ...logins.providers],
+  };
+}
+
+/** A broken file stops only OpenCode, so that the user can still get in and mend it. */
+function onBroken({ launch }: SessionRequest, advice: string): OnBroken {
+  return (problem) => {
+    const message = `OpenCode cannot start with a broken config: ${problem}`;
+    if (launch.mode !== "none") throw new PatchlabError(message, { hints: [advice] });
+    log.warn(message);
   };
 }
 
