@@ -15,7 +15,7 @@ import { type AttemptReport, buildReport, type Report, type Status, type Verdict
 
 /** How a run gets its sandbox. */
 export interface Opener {
-  /** The sandbox is made for this run, and goes away if the run is refused. */
+  /** The sandbox is made for this run, and goes away if the run is refused or never starts. */
   readonly isNew: boolean;
   open(request: OpenRequest): Promise<ReadySandbox>;
 }
@@ -59,6 +59,8 @@ export class Run {
       if (error instanceof UsageError) await this.discardUnusedSandbox();
       return verdictOn(error);
     });
+    // Stopped before its turn came, as a candidate that waits in a comparison can be.
+    if (verdict === INTERRUPTED && this.attempts.length === 0) await this.discardUnusedSandbox();
     const { sandbox, attempts, lastExchange } = this;
     const { answer = "", rawOutput = "" } = lastExchange ?? {};
     const durationMs = Math.round(performance.now() - started);

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { BINARY } from "../../scripts/build.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { type ModelRequest, scriptedConfig } from "../../scripts/scripted-model.ts";
 import type { Report } from "../../src/runs/report.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
+import { eventually } from "../helpers/terminal.ts";
 import { MAJORS, User } from "../helpers/user.ts";
 
 const FILES = { "test.sh": 'echo "answer is $(cat answer)"; grep -qx 42 answer\n', "tests/old.sh": "true\n" };
@@ -147,6 +149,29 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
     );
     expect(await user.git("status", "--short")).toBe("");
   });
+});
+
+test("Ctrl-C ends a comparison of two repositories, keeps the work and drops what never started", async () => {
+  await using user = await SandboxUser.start(2, ({ toolResults }) =>
+    toolResults.length === 0 ? { shell: "echo half >other/answer" } : new Promise(() => {}),
+  );
+  await user.git("clone", "--quiet", ".", "../other");
+  const { child, result } = user.start([
+    ...[BINARY, "compare", ".", "--source", "../other", "--image", BASE_IMAGE, "-p", "Work", "--jobs", "1"],
+    ...["--with", "scripted/main,scripted/other", "--json", "--html", "../page.html"],
+  ]);
+  await eventually(() => user.model.requests.length === 2);
+  child.kill("SIGINT");
+  const { exitCode, stdout } = await result;
+  expect([exitCode, JSON.parse(stdout)]).toMatchObject([
+    130,
+    [
+      { status: "interrupted", changedFiles: [{ repository: join(user.root, "other"), path: "answer" }] },
+      { status: "interrupted", candidate: "scripted/other", id: null },
+    ],
+  ]);
+  expect(user.archives()).toHaveLength(1);
+  expect(user.read("../page.html")).toContain("<code>other/answer</code>");
 });
 
 test.each([

@@ -28,6 +28,7 @@ const RANKED = [
   report("unpriced and large", null, 2),
   report("wrong", 0.5, 1, { status: "check failed", exitCode: 3 }),
   report("crashed", 0, 0, { status: "failed", exitCode: 3 }),
+  report("never started", 0, 0, { status: "interrupted", exitCode: 130, changedFiles: [] }),
 ];
 
 test("candidates rank by check, then cost, then size, in whatever order they come", () => {

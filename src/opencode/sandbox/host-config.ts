@@ -64,7 +64,7 @@ export class HostConfig {
 
   constructor(
     readonly env: Environment,
-    private readonly copiesSecrets = false,
+    private readonly options: { readonly copiesSecrets?: boolean; readonly onBroken?: OnBroken } = {},
   ) {
     this.home = homeFolder(env);
     this.places = [
@@ -73,22 +73,19 @@ export class HostConfig {
     ];
   }
 
-  async read(onBroken: OnBroken): Promise<void> {
+  async read(): Promise<void> {
     const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_TUI_CONFIG, OPENCODE_CONFIG_CONTENT } = this.env;
     const folders = openCodeFolders(this.env);
-    this.lower.push(...(await this.readFolder(folders.config, ["config.json", ...CONFIG_NAMES], onBroken)));
-    if (OPENCODE_CONFIG) this.lower.push(...this.readDocument(await this.bringVariable("OPENCODE_CONFIG"), onBroken));
-    this.upper.push(...(await this.readFolder(join(this.home, ".opencode"), CONFIG_NAMES, onBroken)));
+    this.lower.push(...(await this.readFolder(folders.config, ["config.json", ...CONFIG_NAMES])));
+    if (OPENCODE_CONFIG) this.lower.push(...this.readDocument(await this.bringVariable("OPENCODE_CONFIG")));
+    this.upper.push(...(await this.readFolder(join(this.home, ".opencode"), CONFIG_NAMES)));
     if (OPENCODE_CONFIG_DIR) {
-      this.upper.push(...(await this.readFolder(resolve(OPENCODE_CONFIG_DIR), CONFIG_NAMES, onBroken)));
+      this.upper.push(...(await this.readFolder(resolve(OPENCODE_CONFIG_DIR), CONFIG_NAMES)));
       this.pathVariables.OPENCODE_CONFIG_DIR = this.containerPath(resolve(OPENCODE_CONFIG_DIR));
     }
     if (OPENCODE_CONFIG_CONTENT)
       this.upper.push(
-        ...this.addDocument(
-          { source: "OPENCODE_CONFIG_CONTENT", text: OPENCODE_CONFIG_CONTENT, folder: "." },
-          onBroken,
-        ),
+        ...this.addDocument({ source: "OPENCODE_CONFIG_CONTENT", text: OPENCODE_CONFIG_CONTENT, folder: "." }),
       );
     if (OPENCODE_TUI_CONFIG) await this.bringVariable("OPENCODE_TUI_CONFIG");
     if (this.env.OPENCODE_MODELS_PATH) await this.bringVariable("OPENCODE_MODELS_PATH");
@@ -156,7 +153,7 @@ export class HostConfig {
 
   private withholds(hostPath: string, staged: string): boolean {
     // A package's certificates and fixtures are public, and it may not work without them.
-    if (this.copiesSecrets || staged.includes("/node_modules/")) return false;
+    if (this.options.copiesSecrets || staged.includes("/node_modules/")) return false;
     const mayBeSecret = isSecretFile(hostPath) || MAY_HOLD_LOGIN.test(hostPath);
     // A folder called .env is a Python environment.
     if (!mayBeSecret || !statSync(hostPath, { throwIfNoEntry: false })?.isFile()) return false;
@@ -165,7 +162,7 @@ export class HostConfig {
     return true;
   }
 
-  private async readFolder(folder: string, configNames: readonly string[], onBroken: OnBroken): Promise<Layer[]> {
+  private async readFolder(folder: string, configNames: readonly string[]): Promise<Layer[]> {
     const staged = this.stagedPath(folder);
     await this.bringFolder(folder, staged, (path) => NEVER_COPIED.test(path) || PACKAGE_FILES.test(path));
     const paths = [...this.files.keys()].filter((path) => isInside(staged, path)).map((path) => relative(staged, path));
@@ -179,28 +176,25 @@ export class HostConfig {
     this.agentFiles.push(...paths.filter((path) => RULE_FILE.test(path)).map((path) => join(folder, path)));
 
     return [
-      ...configNames.flatMap((name) => this.readDocument(join(folder, name), onBroken)),
+      ...configNames.flatMap((name) => this.readDocument(join(folder, name))),
       ...paths
         .filter((path) => path.startsWith("agent") && AGENT_FILE.test(path))
         .map((path) => agentLayer(join(folder, path), path, textOf(path), true)),
     ];
   }
 
-  private readDocument(hostPath: string, onBroken: OnBroken): Layer[] {
+  private readDocument(hostPath: string): Layer[] {
     const stagedPath = this.stagedPath(hostPath);
     const text = this.files.text(stagedPath);
     if (text === undefined) return [];
-    const layers = this.addDocument({ source: hostPath, text, folder: dirname(hostPath), stagedPath }, onBroken);
+    const layers = this.addDocument({ source: hostPath, text, folder: dirname(hostPath), stagedPath });
     // Nobody can tell which parts of a broken file are credentials.
     if (layers.length === 0) this.files.delete(stagedPath);
     return layers;
   }
 
-  private addDocument(
-    file: Pick<HostDocument, "source" | "text" | "folder" | "stagedPath">,
-    onBroken: OnBroken,
-  ): Layer[] {
-    const config = parseLayer(file.source, file.text, onBroken);
+  private addDocument(file: Pick<HostDocument, "source" | "text" | "folder" | "stagedPath">): Layer[] {
+    const config = parseLayer(file.source, file.text, this.options.onBroken);
     if (!config) return [];
     const fill = (value: string): string =>
       this.fillVariables(value).replace(/\{file:([^}]+)\}/g, (_, path: string) => {

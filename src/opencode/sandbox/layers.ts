@@ -78,10 +78,11 @@ export function mapTexts(value: Json, change: (text: string) => string): Json {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
 }
 
-export function parseLayer(source: string, text: string, onBroken: OnBroken): JsonObject | undefined {
+export function parseLayer(source: string, text: string, onBroken?: OnBroken): JsonObject | undefined {
   try {
     return parseConfig({ path: source, text });
   } catch (error) {
+    if (!onBroken) throw error;
     onBroken(messageOf(error).startsWith(source) ? messageOf(error) : `${source}: ${messageOf(error)}`);
     return undefined;
   }

@@ -46,7 +46,10 @@ export async function survey(
   env: Environment = process.env,
 ): Promise<Survey> {
   const choices = parseChoices(request.launch);
-  const host = new HostConfig({ ...settings.environment, ...env }, settings.copy_secret_files);
+  const host = new HostConfig(
+    { ...settings.environment, ...env },
+    { copiesSecrets: settings.copy_secret_files, onBroken: onBroken(request, "Correct the file and try again") },
+  );
   const folders = projectFolders(request.project.folder);
   const projectPaths = folders.flatMap((folder) =>
     [...CONFIG_NAMES, ".opencode"].map((name) => posix.join(folder, name)),
@@ -54,7 +57,7 @@ export async function survey(
   const [projectFiles, logins] = await Promise.all([
     request.project.readFiles(projectPaths, PROJECT_FILE),
     settings.copy_host_auth ? readHostLogins(env, isVersion2) : NO_LOGINS,
-    settings.copy_host_configuration ? host.read(onBroken(request, "Correct the file and try again")) : undefined,
+    settings.copy_host_configuration ? host.read() : undefined,
   ]);
 
   const ofProject = projectLayers(projectFiles, folders, onBroken(request, request.project.repairAdvice));

@@ -35,11 +35,12 @@ export function rankingRows(ranked: readonly Report[]): string[][] {
   return [["Rank", "Candidate", "Result", "Cost", "Change", "Time", "Tokens", "Sandbox"], ...rows];
 }
 
-function tierOf({ exitCode, status, attempts }: Report): number {
+function tierOf({ exitCode, status, attempts, changedFiles }: Report): number {
   if (exitCode === 0) return 0;
   if (status === "over budget" && attempts.at(-1)?.check?.passed) return 1;
-  // One that crashed is cheap only because it did nothing.
-  return status === "check failed" ? 2 : 3;
+  if (status === "check failed") return 2;
+  // One that crashed or never started is cheap and small only because it did nothing.
+  return changedFiles.length > 0 ? 3 : 4;
 }
 
 /** Lines, with a binary or empty file as one. */
