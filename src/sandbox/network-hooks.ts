@@ -1,4 +1,5 @@
 // The points in a sandbox's life at which its network has something to do.
+import { existsSync } from "node:fs";
 import { HOST_NAME } from "../engine/container.ts";
 import { cutNetwork } from "../engine/network.ts";
 import { runningProxy } from "../proxy/control.ts";
@@ -33,6 +34,14 @@ export async function afterSession(sandbox: Sandbox, tool: Tool): Promise<void> 
     log.info(`  Allow one that you trust with: patchlab allow ${id} HOST`);
   }
   await tool.returnLogins?.(container, archive.staging(tool.name));
+}
+
+/** For the user's own commands, which may have run the tool too. Take the lock first. */
+export async function returnRenewedLogins({ record, archive, container }: Sandbox): Promise<void> {
+  const staging = archive.staging(record.tool.name);
+  if (!existsSync(staging)) return;
+  const { loadTool } = await import("./tools.ts");
+  await (await loadTool(record.tool)).returnLogins?.(container, staging);
 }
 
 /** Keys of the JSON of `inspect` and `list`. */

@@ -5,6 +5,7 @@ import { FileSet } from "../support/file-set.ts";
 import { isInside } from "../support/files.ts";
 import { log } from "../support/log.ts";
 import { homeFolder } from "../support/paths.ts";
+import { looksLikeToken, secretsInFile, secretsOf } from "../support/secrets.ts";
 import { containerPathOf, homeOf, type Manifest, type ManifestFile } from "./manifest.ts";
 
 export interface Credentials {
@@ -48,7 +49,7 @@ export async function readCredentials(manifest: Manifest, file: ManifestFile): P
     files,
     moves,
     names,
-    secrets: [...files.keys()].flatMap((path) => secretsIn(files.text(path) ?? "")),
+    secrets: [...files.keys()].flatMap((path) => secretsInFile(files.text(path) ?? "")),
   };
 }
 
@@ -62,9 +63,7 @@ export function readVariables(wanted: readonly string[]): Pick<Credentials, "env
   return {
     environment: Object.fromEntries(entries),
     names: entries.map(([name]) => name),
-    secrets: entries
-      .filter(([name]) => /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|AUTH/i.test(name))
-      .map(([, value]) => value),
+    secrets: entries.flatMap(([name, value]) => (looksLikeToken(value) ? value : secretsOf(name, value))),
   };
 }
 
@@ -76,12 +75,4 @@ function hostPathOf(written: string, { path }: ManifestFile): string {
     return value;
   });
   return resolve(dirname(path), expanded);
-}
-
-/** A file that is one token, or the values in it whose key says that they are secret. */
-function secretsIn(text: string): string[] {
-  if (/^\S+$/.test(text.trim()) && !text.includes('"')) return [text];
-  return [...text.matchAll(/(?:key|token|secret|password)["']?\s*[:=]\s*["']?([^\s"',}]+)/gi)].map(
-    ([, value = ""]) => value,
-  );
 }

@@ -1,5 +1,6 @@
 import { collect } from "../../sandbox/collect.ts";
 import { reportMemoryKills } from "../../sandbox/memory.ts";
+import { returnRenewedLogins } from "../../sandbox/network-hooks.ts";
 import { enterSandbox } from "../../sandbox/resume.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { ExitCode, messageOf } from "../../support/errors.ts";
@@ -20,4 +21,5 @@ async function keepWork(sandbox: Sandbox, exitCode: number): Promise<void> {
   using _held = await sandbox.lock();
   if (exitCode !== ExitCode.done) await reportMemoryKills(sandbox);
   await collect(sandbox);
+  await returnRenewedLogins(sandbox);
 }

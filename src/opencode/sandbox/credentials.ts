@@ -1,5 +1,18 @@
+// Finds the credentials in what a sandbox would get from the host.
+import { basename, resolve } from "node:path";
+import { readText } from "../../support/files.ts";
+import {
+  isSecretName,
+  looksLikeToken,
+  secretsInFile,
+  secretsInLine,
+  secretsOf,
+  withoutScheme,
+} from "../../support/secrets.ts";
 import type { Json } from "../config-text.ts";
-import { textsIn } from "./layers.ts";
+import type { HostConfig } from "./host-config.ts";
+import { type Layer, textsIn } from "./layers.ts";
+import type { Survey } from "./survey.ts";
 
 export interface Credential {
   /** The keys that lead to it. */
@@ -7,13 +20,30 @@ export interface Credential {
   readonly value: string;
 }
 
-const SECRET_NAME = /(key|token|secret|password|authorization|cookie|[-_](pat|auth|pass))$|^(access|refresh)$/i;
-const URL_PASSWORD = /\w:\/\/[^\s/@:]*:([^\s/@]+)@/g;
-const ASSIGNMENT = /(?:^|[?&;\s])([\w-]+)(?:=|: )((?:Bearer )?[^&;\s]+)/g;
+const PLACEHOLDER = /\{file:(?:\{env:[^}]*\}|[^}])+\}|\{env:[^}]+\}/;
+/** Where plugins keep logins, and backups keep older keys. */
+const LOGIN_FILE =
+  /^(\.env(\..*)?|\.npmrc|.*(auth|accounts|credentials|secrets|tokens)\.json|.*\.(pem|key|bak|backup))$/;
 
-/** The values, anywhere in `sources`, that are marked as secret. */
-export function credentialsIn(...sources: readonly Json[]): string[] {
-  return sources.flatMap(locateCredentials).map(({ value }) => value);
+export async function stagedCredentials({ variables, logins, host }: Survey): Promise<string[]> {
+  const located = [
+    ...[variables, logins.accounts, logins.mcp].flatMap(locateCredentials),
+    ...host.documents.flatMap(configCredentials),
+  ];
+  const serviceAccount = variables.GOOGLE_APPLICATION_CREDENTIALS;
+  const texts = [
+    ...loginFiles(host).map((path) => host.files.text(path)),
+    serviceAccount && (await readText(serviceAccount).catch(() => undefined)),
+  ];
+  return [...located.map(({ value }) => value), ...texts.flatMap((text) => secretsInFile(text ?? ""))];
+}
+
+/** The staged files that are there to hold credentials. */
+export function loginFiles(host: HostConfig): string[] {
+  const { GOOGLE_APPLICATION_CREDENTIALS: named } = host.env;
+  const isLogin = (path: string): boolean =>
+    LOGIN_FILE.test(basename(path)) || (named !== undefined && path === host.stagedPath(resolve(named)));
+  return [...host.files.keys()].filter((path) => isLogin(path) && !path.includes("/node_modules/"));
 }
 
 /** A value is marked by its key, by the flag before it in a command, or by its place in a URL. */
@@ -21,20 +51,29 @@ export function locateCredentials(source: Json): Credential[] {
   const texts = [...textsIn(source)].filter(({ path }) => !path.includes("permission") && path[0] !== "keybinds");
   return texts.flatMap(({ path, text }, index) => {
     const key = path.at(-1) ?? "";
-    const flag = key === "command" ? (/^--[\w-]+$/.exec(texts[index - 1]?.text ?? "")?.[0] ?? "") : "";
-    const isUrl = /^\w+:\/\//.test(text);
-    const isWhole = (SECRET_NAME.test(key) || SECRET_NAME.test(flag)) && !isUrl;
-    const parts = isUrl || key === "command" ? embeddedIn(text) : [];
-    return (isWhole ? [text] : parts)
-      .map((value) => ({ path, value: value.replace(/^(Bearer|Basic|token) /i, "").trim() }))
-      .filter(({ value }) => value !== "");
+    const flag = /^--[\w-]+$/.exec(texts[index - 1]?.text ?? "")?.[0] ?? "";
+    const isWord = key === "command" && !isSecretName(flag);
+    const values = isWord ? secretsInLine(text) : secretsOf(key === "command" ? flag : key, text);
+    return values.map((value) => ({ path, value }));
   });
 }
 
-function embeddedIn(text: string): string[] {
-  const passwords = [...text.matchAll(URL_PASSWORD)].map(([, password = ""]) => password);
-  const named = [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", value = ""]) =>
-    SECRET_NAME.test(name) ? [value] : [],
-  );
-  return [...passwords, ...named];
+/** Besides those, what the user has kept out of the file with `{env:}` or `{file:}`, where a credential can go. */
+export function configCredentials({ config, values }: Pick<Layer, "config" | "values">): Credential[] {
+  const filled = [...textsIn(values)];
+  const keptOut = [...textsIn(config)].flatMap(({ path, text }, index) => {
+    const isHeader = path.at(-2) === "headers";
+    if (!isHeader && !/^(mcp|providers?|plugins?)$/.test(path[0] ?? "")) return [];
+    return fillings(text, filled[index]?.text ?? "")
+      .filter((value) => isHeader || looksLikeToken(value))
+      .map((value) => ({ path, value }));
+  });
+  return [...locateCredentials(values), ...keptOut];
+}
+
+/** What took the place of each placeholder. */
+function fillings(written: string, filled: string): string[] {
+  const pattern = written.split(PLACEHOLDER).map(RegExp.escape).join("(.*)");
+  const [, ...parts] = new RegExp(`^${pattern}$`, "s").exec(filled) ?? [];
+  return parts.map(withoutScheme).filter(Boolean);
 }

@@ -1,11 +1,10 @@
 // `--keys host`: which credentials the proxy can add for the sandbox, and a set-up that holds none of them.
-import { basename } from "node:path";
 import { stripComments } from "jsonc-parser";
 import { fingerprintsOf } from "../../support/fingerprints.ts";
 import { log } from "../../support/log.ts";
 import { nameList } from "../../support/text.ts";
 import type { Delivery, ModelServer } from "../../tools/setup.ts";
-import { type Credential, locateCredentials } from "./credentials.ts";
+import { type Credential, configCredentials, locateCredentials, loginFiles } from "./credentials.ts";
 import { mapTexts, objectAt, textAt } from "./layers.ts";
 import { describeLogin, type Logins } from "./logins.ts";
 import { findModelServers, type Provider } from "./model-servers.ts";
@@ -23,9 +22,6 @@ export interface HiddenKeys {
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 /** They hold, or lead to, credentials that are not one value. */
 const OPAQUE_VARIABLES = ["GOOGLE_APPLICATION_CREDENTIALS", "OPENCODE_AUTH_CONTENT"];
-/** Where plugins keep logins, and backups keep older keys. */
-const OPAQUE_FILE =
-  /^(\.env(\..*)?|\.npmrc|.*(auth|accounts|credentials|secrets|tokens)\.json|.*\.(pem|key|bak|backup))$/;
 
 export function hideKeys(survey: Survey): HiddenKeys {
   const named = nameCredentials(survey);
@@ -49,13 +45,14 @@ export function hideKeys(survey: Survey): HiddenKeys {
     ([name, value]) => !OPAQUE_VARIABLES.includes(name) && !lost.includes(value.trim()),
   );
   const { logins, leftOut: lostLogins } = keylessLogins(survey.logins, lost, hide);
-  const opaqueFiles = [...survey.host.files.keys()].filter(
-    (path) => OPAQUE_FILE.test(basename(path)) && !path.includes("/node_modules/"),
-  );
+  const opaqueFiles = loginFiles(survey.host);
   const leftOut = [
     ...lostLogins,
     ...OPAQUE_VARIABLES.filter((name) => name in survey.variables),
-    ...secrets.filter(({ value, isLogin }) => lost.includes(value) && !isLogin).map(({ name }) => name),
+    // An MCP server gets only the placeholder of a key that it shares with a provider.
+    ...secrets
+      .filter(({ name, value, isLogin }) => !isLogin && (lost.includes(value) || name.startsWith("mcp.")))
+      .map(({ name }) => name),
     ...opaqueFiles.filter((path) => !brokered.has(survey.host.files.text(path)?.trim() ?? "")),
   ];
   return {
@@ -84,18 +81,19 @@ export function hideKeys(survey: Survey): HiddenKeys {
 function nameCredentials({ variables, host, logins }: Survey): { name: string; value: string; isLogin?: boolean }[] {
   const byPath = ({ path, value }: Credential): { name: string; value: string } => ({ name: path.join("."), value });
   return [
-    ...[variables, ...host.documents.map(({ values }) => values)].flatMap(locateCredentials).map(byPath),
+    ...[...locateCredentials(variables), ...host.documents.flatMap(configCredentials)].map(byPath),
     ...[logins.accounts, logins.mcp].flatMap(locateCredentials).map((found) => ({ ...byPath(found), isLogin: true })),
   ];
 }
 
 /** The values that OpenCode would send to a provider in a header. */
-function keysOf({ id, entry, variables: names }: Provider, survey: Survey): { value: string; headers: string[] }[] {
+function keysOf({ id, variables: names }: Provider, survey: Survey): { value: string; headers: string[] }[] {
   const fromVariables = names.flatMap((name) => survey.variables[name]?.trim() ?? []);
   const fromLogins = Object.entries(survey.logins.accounts)
     .map(([loginId, account]) => describeLogin(loginId, account))
     .flatMap(({ provider, login }) => (provider === id ? (textAt(login, "key") ?? []) : []));
-  const fromConfig = locateCredentials(entry).flatMap(({ path, value }) => {
+  const fromConfig = survey.host.documents.flatMap(configCredentials).flatMap(({ path, value }) => {
+    if (!/^providers?$/.test(path[0] ?? "") || path[1] !== id) return [];
     const name = path.at(-1) ?? "";
     if (path.at(-2) === "headers") return [{ value, headers: [name.toLowerCase()] }];
     return ["apiKey", "authToken"].includes(name) ? [{ value, headers: KEY_HEADERS }] : [];

@@ -10,7 +10,6 @@ import type { Survey } from "./survey.ts";
 
 export interface Provider {
   readonly id: string;
-  readonly entry: JsonObject;
   /** Those that may hold its key. */
   readonly variables: readonly string[];
   /** Each base URL, with the keys at which a config sets it. */
@@ -64,7 +63,6 @@ function describeProvider(config: JsonObject, id: string, variables: Survey["var
   const fallback = at(ofModels.length > 0 && options === "options" ? ["api"] : [options, "baseURL"], usual);
   return {
     id,
-    entry,
     variables: [...(CATALOGUE.get(id)?.variables ?? []), ...textsAt(entry, "env")],
     urls: [...(written.length > 0 ? written : fallback), ...ofModels],
   };

@@ -1,7 +1,7 @@
 import type { Setup } from "../../tools/setup.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { activate } from "./activation.ts";
-import { credentialsIn } from "./credentials.ts";
+import { stagedCredentials } from "./credentials.ts";
 import { buildDelivery, type Extras, guardedFiles } from "./delivery.ts";
 import { saveState } from "./helper.ts";
 import { hideKeys } from "./hidden-keys.ts";
@@ -23,14 +23,17 @@ export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, v
     version: chosen,
     defaultBaseImage: "node:22-slim",
     image: imageRecipe(chosen, host),
-    prepare: async (request) => setupFor(await survey(request, settings, isVersion2(chosen)), settings, extras),
+    async prepare(request) {
+      const found = await survey(request, settings, isVersion2(chosen));
+      return { ...setupFor(found, settings, extras), credentials: await stagedCredentials(found) };
+    },
     saveState,
     returnLogins: (container, folder) => returnLogins(container, folder, isVersion2(chosen)),
   };
 }
 
-function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Setup {
-  const { isVersion2, request, choices, model, logins, variables, host } = found;
+function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Omit<Setup, "credentials"> {
+  const { isVersion2, request, choices, model } = found;
   const plan: LaunchPlan = {
     isVersion2,
     choices,
@@ -44,7 +47,6 @@ function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Se
   return {
     usesProxy,
     hostPorts: findHostPorts(found),
-    credentials: credentialsIn(variables, logins.accounts, logins.mcp, ...host.documents.map(({ values }) => values)),
     modelServers: findModelServers(found),
     ownUrls: ownUrls(found),
     bunExecutable: EXECUTABLE,
