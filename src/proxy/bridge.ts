@@ -8,6 +8,7 @@ import type { Bridge } from "./files.ts";
 // With git, because every image has it, and on its own protocol, which starts at once and asks no web proxy.
 const CALL_BESIDE =
   'timeout 1 git ls-remote "$1" </dev/null >/dev/null 2>&1 & shift; "$@"; ended=$?; wait; exit $ended';
+const LONGEST_CALL = 1024;
 
 /** Nothing when the gateway is not this machine: behind a VM, with rootless Docker and on most remote engines. */
 export function findBridge(
@@ -32,13 +33,17 @@ export async function isReachableDuring(
 ): Promise<boolean> {
   const token = crypto.randomUUID();
   let hasArrived = false;
-  using listener = Bun.listen({
+  using listener = Bun.listen<string>({
     hostname: bindAddress,
     port: 0,
+    data: "",
     socket: {
-      data(socket, request) {
-        hasArrived ||= request.includes(token);
-        socket.end();
+      // Git sends the length of its request ahead of the text.
+      data(socket, piece) {
+        socket.data += piece.toString();
+        const isOurs = socket.data.includes(token);
+        hasArrived ||= isOurs;
+        if (isOurs || socket.data.length > LONGEST_CALL) socket.end();
       },
     },
   });

@@ -73,15 +73,15 @@ export async function curl(...args: string[]) {
   return `${stdout}${stderr}`.trim();
 }
 
-/** A self-signed certificate for `localhost` and `models.test`. */
-export async function certificate() {
+/** A self-signed certificate. */
+export async function certificate(names = ["localhost", "models.test"]) {
   const folder = mkdtempSync(join(tmpdir(), "certificate-"));
   const [key, path] = [join(folder, "key.pem"), join(folder, "cert.pem")];
   const flags = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=localhost -addext";
   await tryRun([
     "openssl",
     ...flags.split(" "),
-    "subjectAltName=DNS:localhost,DNS:models.test",
+    `subjectAltName=${names.map((name) => `DNS:${name}`).join()}`,
     "-keyout",
     key,
     "-out",

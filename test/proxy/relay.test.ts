@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import { findBridge } from "../../src/proxy/bridge.ts";
+import { findBridge, isReachableDuring } from "../../src/proxy/bridge.ts";
 import { startRelay } from "../../src/proxy/relay.ts";
+import type { Runner } from "../../src/support/runner.ts";
 import { eventually } from "../helpers/terminal.ts";
 
 const host = "127.0.0.1";
@@ -101,4 +102,20 @@ test("the bridge is used only where its gateway is this machine", () => {
     admittedAddress: "172.17.0.5",
   });
   expect(findBridge(container, [host])).toBeUndefined();
+});
+
+test("a call over the bridge counts when it arrives in pieces, and another caller's does not", async () => {
+  const arrives = (piecesFor: (path: string) => string[]) => {
+    const start = async (argv: string[]) => {
+      const { port, pathname } = new URL(argv.find((word) => word.startsWith("git://")) ?? "");
+      const socket = connect({ host, port: Number(port), noDelay: true }).on("error", () => {});
+      const closed = once(socket.resume(), "close");
+      for (const piece of piecesFor(pathname)) await Bun.sleep(20).then(() => socket.write(piece));
+      socket.end();
+      await closed;
+    };
+    return isReachableDuring({ start } as unknown as Runner, host, async (runner) => void (await runner.start([])));
+  };
+  expect(await arrives((path) => ["0044", path.slice(0, 9), path.slice(9)])).toBe(true);
+  expect(await arrives(() => ["0044", "/other"])).toBe(false);
 });
