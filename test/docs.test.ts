@@ -1,0 +1,17 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseProjectSettings } from "../src/project/settings.ts";
+import { Configuration } from "../src/sandbox/configuration.ts";
+import { parseYaml } from "../src/support/yaml.ts";
+import { parseManifest } from "../src/tools/catalogue.ts";
+
+const ROOT = join(import.meta.dir, "..");
+const read = (page) => readFileSync(join(ROOT, page), "utf8");
+const example = (page, language) => read(page).split(`\`\`\`${language}\n`)[1].split("```")[0];
+
+test("the examples of settings files load", () => {
+  expect(parseManifest({ path: "example", text: example("docs/tools.md", "yaml") }).name).toBe("aider");
+  expect(parseYaml(Configuration, example("docs/configuration.md", "yaml"), "example").network).toBe("locked");
+  expect(parseProjectSettings(example("docs/environment.md", "json"), "example").sources).toHaveLength(2);
+});
