@@ -28,12 +28,6 @@ export interface ConfigChange {
   readonly after: string;
 }
 
-export interface EditOptions {
-  readonly dryRun?: boolean;
-  /** Says where locks and backups go. */
-  readonly env?: Environment;
-}
-
 /** Later names win. */
 const FILE_NAMES = {
   global: ["config.json", "opencode.json", "opencode.jsonc"],
@@ -61,33 +55,10 @@ export async function readConfigForEditing(location: ConfigLocation): Promise<Co
   return [...files, await readConfigFile(join(location.folder, "opencode.json"))];
 }
 
-/** The path of the file that has precedence, or of the one to create. */
-export async function findConfigFile(location: ConfigLocation): Promise<string> {
-  return ((await readConfigForEditing(location)).at(-1) as ConfigFile).path;
-}
-
 export async function readConfigFile(path: string): Promise<ConfigFile> {
   const bytes = await unlessMissing(readFile(path));
   const text = bytes ? decode(path, bytes) : NEW_CONFIG;
   return { path, text, exists: bytes !== undefined, config: parseConfig({ path, text }) };
-}
-
-/**
- * Replaces a file's text with what `change` makes of it, usually through `editConfig`.
- * Resolves to `undefined`, and writes nothing, when the text stays the same.
- */
-export async function editConfigFile(
-  path: string,
-  change: (file: ConfigFile) => string,
-  options: EditOptions = {},
-): Promise<ConfigChange | undefined> {
-  using _held = options.dryRun ? undefined : await lockConfig(options.env);
-  const file = await readConfigFile(path);
-  const after = change(file);
-  if (after === file.text) return undefined;
-  const planned = { path, before: file.exists ? file.text : undefined, after };
-  if (!options.dryRun) await saveConfigChange(planned, options.env);
-  return planned;
 }
 
 /** One lock covers all config files, since links can give a file many names. */
@@ -96,7 +67,7 @@ export function lockConfig(env?: Environment): Promise<Disposable> {
   return lock(path, () => log.info("Waiting for another patchlab to finish editing OpenCode's config"));
 }
 
-/** For a caller that holds `lockConfig` over more than one file. */
+/** Take `lockConfig` before reading what this replaces. */
 export async function saveConfigChange({ path, before, after }: ConfigChange, env?: Environment): Promise<void> {
   if (before !== undefined) await backUp(path, before, env);
   await writeAtomically(path, after).catch((cause: unknown) => {

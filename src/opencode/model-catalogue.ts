@@ -29,7 +29,7 @@ export async function loadModelCatalogue(files: readonly ConfigFile[], stop: Abo
 }
 
 /** Of two listings of one model, the first that knows variants counts. */
-export function toCatalogue(models: readonly ListedModel[]): ModelCatalogue {
+function toCatalogue(models: readonly ListedModel[]): ModelCatalogue {
   const catalogue = new Map<string, Map<string, readonly string[]>>();
   for (const { provider, id, variants } of models) {
     const ofProvider = catalogue.get(provider) ?? new Map<string, readonly string[]>();

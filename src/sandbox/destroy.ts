@@ -41,7 +41,7 @@ export async function removeSandbox(sandbox: Sandbox): Promise<void> {
 }
 
 /** Describes the work that exists nowhere but in this sandbox. Collect first. */
-export async function findLosses(sandbox: Sandbox): Promise<string[]> {
+async function findLosses(sandbox: Sandbox): Promise<string[]> {
   const losses: string[] = [];
   for (const { repository, record } of reachableMembers(sandbox)) {
     const { branch, refused, nestedRepositories, leftInside, leakedInto } = record.work;

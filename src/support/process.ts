@@ -29,7 +29,7 @@ export async function run(argv: readonly string[], options: RunOptions = {}): Pr
   return (await runForBytes(argv, options)).toString().replace(/\n$/, "");
 }
 
-export async function runForBytes(argv: readonly string[], options: RunOptions = {}): Promise<Buffer> {
+async function runForBytes(argv: readonly string[], options: RunOptions = {}): Promise<Buffer> {
   const result = await tryRun(argv, options);
   if (result.exitCode !== 0) throw commandFailure(argv, result);
   return result.stdout;

@@ -31,8 +31,7 @@ export interface Snapshot {
   readonly skipped: readonly string[];
 }
 
-export const SNAPSHOT_MESSAGE =
-  "Snapshot of uncommitted changes\n\nThe sandbox started here. It is not the agent's work.\n";
+const SNAPSHOT_MESSAGE = "Snapshot of uncommitted changes\n\nThe sandbox started here. It is not the agent's work.\n";
 
 /** Captures HEAD and the uncommitted files that `scope` admits. The host's tree, index and refs do not change. */
 export async function takeSnapshot(
