@@ -51,7 +51,8 @@ async function watch(
   const ended = Promise.all([readEnd(child.stdout.pipeThrough(heard)), readEnd(child.stderr), child.exited]);
   const [stdout, stderr, exitCode] = await workplace.supervise(ended, watchdog.signal);
   if (!watchdog.alarm) return { exitCode, output: stdout + stderr };
-  return { exitCode: ExitCode.timedOut, output: `${stdout}\n${watchdog.alarm.message}, and was stopped` };
+  const output = `${stdout.trimEnd()}\n${watchdog.alarm.message}, and was stopped`;
+  return { exitCode: ExitCode.timedOut, output: output.trimStart() };
 }
 
 async function checkpoint({ container, members }: Sandbox, action: "save" | "restore"): Promise<void> {
