@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
+import bun from "../../node_modules/bun/package.json";
 import { forwardPort } from "../../src/proxy/forward.ts";
 import { runtimePackage } from "../../src/proxy/tunnel/runtime.ts";
 import { eventually } from "../helpers/terminal.ts";
@@ -68,8 +69,14 @@ test("forwarding leads the other way, and names a host port that is taken", asyn
   expect(await curl(`127.0.0.1:${free.port}`)).toBe("hello");
 });
 
-test("the runtime's package fits the container", () => {
-  expect(runtimePackage("x86_64", true)).toBe("@oven/bun-linux-x64-musl-baseline");
-  expect(runtimePackage("aarch64", false)).toBe("@oven/bun-linux-aarch64");
+test("the runtime's package fits the container, and is one that our Bun is published in", () => {
+  const names = ["x86_64", "aarch64"].flatMap((cpu) => [false, true].map((isMusl) => runtimePackage(cpu, isMusl)));
+  expect(names.map((name) => name.replace("@oven/bun-linux-", ""))).toEqual([
+    "x64",
+    "x64-musl",
+    "aarch64",
+    "aarch64-musl",
+  ]);
+  expect(Object.keys(bun.optionalDependencies)).toEqual(expect.arrayContaining(names));
   expect(() => runtimePackage("constructor", false)).toThrow("no build for constructor");
 });

@@ -29,9 +29,13 @@ if (request.task === "connect") connectTo(request.port);
 else await listenOn(request.listeners);
 
 function connectTo(port: number): void {
+  // A dev server may take either loopback address, whichever the container's resolver gives.
+  const addresses = ["127.0.0.1", "::1"].map((address) => ({ address, family: net.isIP(address) }));
+  const lookup: net.LookupFunction = (_name, _options, found) => found(null, addresses);
   acceptStreams(pipes, (stream) => {
     stream.respond({ ":status": 200 });
-    splice(net.connect({ host: "localhost", port, allowHalfOpen: true, noDelay: true }), stream);
+    const options = { host: "localhost", port, lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true };
+    splice(net.connect(options), stream);
   });
 }
 

@@ -14,11 +14,7 @@ import { lastLines } from "../../support/text.ts";
 const RUNTIME = ".patchlab/bun";
 const CHECK = 'BUN_BE_BUN=1 "$1" --version';
 const INSTALL = `mkdir -p .patchlab && rm -f "$1" && cat >"$1" && chmod u+x "$1" && ${CHECK}`;
-// The baseline build runs on processors without AVX2 too.
-const BUILDS: Readonly<Record<string, (libc: string) => string>> = {
-  x86_64: (libc) => `x64${libc}-baseline`,
-  aarch64: (libc) => `aarch64${libc}`,
-};
+const BUILDS = new Map(Object.entries({ x86_64: "x64", aarch64: "aarch64" }));
 
 /** Returns the path of a Bun in the container, putting one there if need be: ourselves, or else Bun's own package. */
 export async function installRuntime(container: Container): Promise<string> {
@@ -32,9 +28,9 @@ export async function installRuntime(container: Container): Promise<string> {
 }
 
 export function runtimePackage(machine: string, isMusl: boolean): string {
-  const build = Object.hasOwn(BUILDS, machine) ? BUILDS[machine]?.(isMusl ? "-musl" : "") : undefined;
+  const build = BUILDS.get(machine);
   if (!build) throw new PatchlabError(`The tunnel needs Bun, which has no build for ${machine}`);
-  return `@oven/bun-linux-${build}`;
+  return `@oven/bun-linux-${build}${isMusl ? "-musl" : ""}`;
 }
 
 async function download(name: string): Promise<string> {
