@@ -72,7 +72,7 @@ function announce({ mode, hostPorts, allowedHosts }: NetworkRecord, doors: reado
   for (const port of hostPorts) log.info(`Port ${port} of this machine is ${route(port)} in the sandbox`);
   if (mode !== "locked") return;
   const own = doors.flatMap((door) => {
-    if (door.kind === "web") return door.ownHosts;
+    if (door.kind === "web") return door.ownHosts.map((host) => host.replace(/:443$/, ""));
     return door.kind === "model" ? new URL(door.origin).host : `localhost:${door.port}`;
   });
   const reachable = nameList([...new Set([...own, ...allowedHosts])], Number.POSITIVE_INFINITY);

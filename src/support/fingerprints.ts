@@ -7,7 +7,7 @@ export interface Fingerprint {
   readonly sha256: string;
 }
 
-const SHORTEST_CREDENTIAL = 8;
+export const SHORTEST_CREDENTIAL = 8;
 // Local model servers ignore the key, so configs hold words that also turn up in honest work.
 const PLACEHOLDER = /^(sk-)?(lm-?studio|llama[.-]?cpp|not?[-_]?(needed|required|key.*)|placeholder|dummy.*|anything)$/i;
 

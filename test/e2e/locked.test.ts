@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
+import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { isAlive, SandboxUser } from "../helpers/sandbox.ts";
 import { eventually } from "../helpers/terminal.ts";
 import { MAJORS } from "../helpers/user.ts";
@@ -90,6 +91,26 @@ test("a locked sandbox reaches allowed hosts alone, after a killed proxy, a stop
   await user.must([BINARY, "allow", id, secondHost]);
   expect(await user.inside(get(secondHost))).toBe("second");
   expect((await user.inspect()).refusedHosts).toEqual([]);
+});
+
+test("a manifest's login and variables are left out and named, until the user asks for copies", async () => {
+  await using user = await SandboxUser.start(1, undefined, {
+    ".patchlab.json": JSON.stringify({ environment_variables: ["DEPLOY_TOKEN"] }),
+  });
+  user.env.DEPLOY_TOKEN = "real-secret-variable";
+  user.writeHome({
+    "login.json": { token: "real-secret-file" },
+    ".config/patchlab/tools/echo.yaml": {
+      ...{ name: "echo", display_name: "Echo", base_image: BASE_IMAGE, image_user: "node", launch_command: ["sh"] },
+      authentication: { method: "file_copy", copies: [{ host: "~/login.json", container: "~/login.json" }] },
+    },
+  });
+  const search = () => user.must([BINARY, "exec", "--", "sh", "-c", SEARCH], { input: "real-secret" });
+  const { stderr } = await user.create("--tool=echo", "--keys=host", "--no-interactive", "--allow-untrusted-manifests");
+  expect(stderr).toMatch(/Left out.*login.json, DEPLOY_TOKEN/);
+  expect(await search()).toBe("");
+  await user.must([BINARY, "resume", "--keys=copy", "--no-interactive"]);
+  expect(await search()).toMatch(/login.json.*environ/s);
 });
 
 test("a warm start is locked too, and forward still opens a server on its loopback", async () => {

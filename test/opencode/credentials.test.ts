@@ -25,7 +25,7 @@ function surveyOf(user: User, files: Parameters<typeof writeFiles>[1], env: obje
   const readFiles = async () => new Map([["opencode.json", JSON.stringify(repository)]]);
   const project = { hostRoot: user.project, containerRoot: "/w", folder: "", readFiles };
   const request = { launch: { mode: "none", passthrough: [] }, project, stagingFolder: user.root } as const;
-  return survey(request, v.parse(OpenCodeSettings, {}), false, { HOME: user.home, ...env });
+  return survey(request, v.parse(OpenCodeSettings, { copy_secret_files: true }), false, { HOME: user.home, ...env });
 }
 
 async function keyless(...args: Parameters<typeof surveyOf>) {
@@ -78,7 +78,7 @@ test("a credential is recognised by its name, its place or its file, and ordinar
 test("keys from variables, logins and the config each go to their provider's origin alone", async () => {
   using user = new User();
   const provider = {
-    openrouter: { options: { apiKey: "{file:~/router}" } },
+    openrouter: { options: { apiKey: "{file:~/router.key}" } },
     own: { options: { baseURL: "https://own.test/v1", apiKey: "real-own", headers: { "X-Team": "a {env:TEAM}" } } },
   };
   const { keys, inside, leftOut, environment } = await keyless(
@@ -86,7 +86,7 @@ test("keys from variables, logins and the config each go to their provider's ori
     {
       [CONFIG]: `// "apiKey": "real-but-old"\n${JSON.stringify({ provider })}`,
       [LOGINS]: { openai: { type: "api", key: "real-openai" } },
-      router: "real-router\n",
+      "router.key": "real-router\n",
     },
     { ANTHROPIC_API_KEY: "real-anthropic", GEMINI_API_KEY: "real-google", TEAM: "real-team" },
     { provider: { anthropic: { options: { baseURL: "https://elsewhere.test" } } } },
@@ -99,6 +99,7 @@ test("keys from variables, logins and the config each go to their provider's ori
     "https://own.test": ["real-own", "real-team"],
   });
   expect([inside.match(/real-\w+/g), leftOut]).toEqual([null, []]);
+  expect(inside).toMatch(/"patchlab-placeholder-\d-key\\n"/);
   expect(JSON.parse(environment.OPENCODE_CONFIG_CONTENT ?? "").provider.google.options.baseURL).toMatch(
     /^http:\/\/127.0.0.1:\d+\/v1beta$/,
   );
@@ -112,21 +113,34 @@ test("what the proxy cannot add is left out and named", async () => {
     {
       [CONFIG]: {
         provider: { "amazon-bedrock": {}, "google-vertex": {} },
+        plugin: ["~/plugin/main.js"],
         mcp: { one: { url: "https://mcp.test", headers: { Authorization: "Bearer real-mcp-token" } } },
       },
       [LOGINS]: { openai: { type: "oauth", access: "real-access", refresh: "real-refresh", expires: 1 } },
       [account]: SERVICE_ACCOUNT,
+      ".config/opencode/id_rsa": PRIVATE_KEY,
+      "plugin/main.js": 'import "./tokens.json";',
+      "plugin/tokens.json": { mine: "real-imported" },
     },
     { AWS_BEARER_TOKEN_BEDROCK: "real-bedrock", GOOGLE_APPLICATION_CREDENTIALS: join(user.home, account) },
   );
+  expect(inside).toContain("./tokens.json");
   expect(inside).not.toMatch(/real-|PRIVATE KEY/);
   expect(leftOut.sort()).toEqual([
     account,
+    ".config/opencode/id_rsa",
     "AWS_BEARER_TOKEN_BEDROCK",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "mcp.one.headers.Authorization",
     "the openai login",
   ]);
+});
+
+test("a key that is too short to hide is named, unless it only stands for no key", async () => {
+  using user = new User();
+  const withKey = (apiKey: string) => ({ options: { baseURL: "http://localhost:1/v1", apiKey } });
+  const provider = { one: withKey("mypass"), two: withKey("EMPTY"), three: withKey("three") };
+  expect((await keyless(user, { [CONFIG]: { provider } })).tooShort).toEqual(["provider.one.options.apiKey"]);
 });
 
 test("a locked sandbox gets no plain port to a model server, whatever the repository calls it", async () => {

@@ -9,6 +9,7 @@ import {
   secretsOf,
   withoutScheme,
 } from "../../support/secrets.ts";
+import { isSecretFile } from "../../workspace/scope.ts";
 import type { Json } from "../config-text.ts";
 import type { HostConfig } from "./host-config.ts";
 import { type Layer, textsIn } from "./layers.ts";
@@ -42,7 +43,9 @@ export async function stagedCredentials({ variables, logins, host }: Survey): Pr
 export function loginFiles(host: HostConfig): string[] {
   const { GOOGLE_APPLICATION_CREDENTIALS: named } = host.env;
   const isLogin = (path: string): boolean =>
-    LOGIN_FILE.test(basename(path)) || (named !== undefined && path === host.stagedPath(resolve(named)));
+    isSecretFile(path) ||
+    LOGIN_FILE.test(basename(path)) ||
+    (named !== undefined && path === host.stagedPath(resolve(named)));
   return [...host.files.keys()].filter((path) => isLogin(path) && !path.includes("/node_modules/"));
 }
 

@@ -1,6 +1,6 @@
 // `--keys host`: which credentials the proxy can add for the sandbox, and a set-up that holds none of them.
 import { stripComments } from "jsonc-parser";
-import { fingerprintsOf } from "../../support/fingerprints.ts";
+import { fingerprintsOf, SHORTEST_CREDENTIAL } from "../../support/fingerprints.ts";
 import { log } from "../../support/log.ts";
 import { nameList } from "../../support/text.ts";
 import type { Delivery, ModelServer } from "../../tools/setup.ts";
@@ -15,6 +15,8 @@ export interface HiddenKeys {
   readonly survey: Survey;
   readonly modelServers: readonly ModelServer[];
   readonly leftOut: string[];
+  /** These are copied in, because replacing them would hit other text too. */
+  readonly tooShort: readonly string[];
   /** Takes every known credential out of every file and variable, wherever it stands. */
   scrub(delivery: Delivery): Delivery;
 }
@@ -22,6 +24,9 @@ export interface HiddenKeys {
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 /** They hold, or lead to, credentials that are not one value. */
 const OPAQUE_VARIABLES = ["GOOGLE_APPLICATION_CREDENTIALS", "OPENCODE_AUTH_CONTENT"];
+const BARE_PLACEHOLDER = /^\s*(patchlab-placeholder-\d+-key\s*)?$/;
+/** What people write where a server wants no key, and switches whose name only sounds secret. */
+const NO_KEY = /^(.|x+|none|empty|n\/?a|dummy|local|ollama|vllm|true|false)$/i;
 
 export function hideKeys(survey: Survey): HiddenKeys {
   const named = nameCredentials(survey);
@@ -39,13 +44,16 @@ export function hideKeys(survey: Survey): HiddenKeys {
   const lost = values.filter((value) => !brokered.has(value));
   const hide = replacer(values.map((value) => [value, brokered.has(value) ? placeholderOf(value) : ""]));
 
-  const tooShort = named.filter(({ value }) => value.length < 8 && /\d/.test(value)).map(({ name }) => name);
-  if (tooShort.length > 0) log.warn(`Copied in, being too short to tell from other text: ${nameList(tooShort)}`);
+  const tooShort = named
+    .filter(({ value }) => value.length < SHORTEST_CREDENTIAL && !NO_KEY.test(value) && !providerNames.includes(value))
+    .map(({ name }) => name);
   const variables = Object.entries(survey.variables).filter(
     ([name, value]) => !OPAQUE_VARIABLES.includes(name) && !lost.includes(value.trim()),
   );
   const { logins, leftOut: lostLogins } = keylessLogins(survey.logins, lost, hide);
-  const opaqueFiles = loginFiles(survey.host);
+  // A file that holds nothing but a known key is dealt with as that key.
+  const findOpaqueFiles = (): string[] =>
+    loginFiles(survey.host).filter((path) => !BARE_PLACEHOLDER.test(hide(survey.host.files.text(path) ?? "")));
   const leftOut = [
     ...lostLogins,
     ...OPAQUE_VARIABLES.filter((name) => name in survey.variables),
@@ -53,16 +61,22 @@ export function hideKeys(survey: Survey): HiddenKeys {
     ...secrets
       .filter(({ name, value, isLogin }) => !isLogin && (lost.includes(value) || name.startsWith("mcp.")))
       .map(({ name }) => name),
-    ...opaqueFiles.filter((path) => !brokered.has(survey.host.files.text(path)?.trim() ?? "")),
+    ...findOpaqueFiles(),
   ];
   return {
     survey: { ...survey, variables: Object.fromEntries(variables), logins },
     modelServers,
     leftOut: [...new Set(leftOut)],
+    tooShort: [...new Set(tooShort)],
     scrub(delivery) {
       const { files, environment } = delivery;
+      // What the config names and its plugins import is staged only with the delivery.
+      const opaqueFiles = findOpaqueFiles();
+      const unnamed = opaqueFiles.filter((path) => !leftOut.includes(path));
+      if (unnamed.length > 0)
+        log.warn(`Left empty, as they may hold credentials: ${nameList(unnamed, Number.POSITIVE_INFINITY)}`);
       // Emptied, because a missing file that the config names is fatal.
-      for (const path of opaqueFiles.filter((name) => leftOut.includes(name))) files.set(path, { content: "" });
+      for (const path of opaqueFiles) files.set(path, { content: "" });
       // A key that is commented out is a key all the same.
       for (const path of survey.host.documents.flatMap(({ stagedPath }) => stagedPath ?? []))
         files.set(path, { content: stripComments(files.text(path) ?? "{}") });

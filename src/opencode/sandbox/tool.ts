@@ -1,3 +1,5 @@
+import { log } from "../../support/log.ts";
+import { nameList } from "../../support/text.ts";
 import type { Setup } from "../../tools/setup.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { activate } from "./activation.ts";
@@ -51,7 +53,8 @@ function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Om
     ownUrls: ownUrls(found),
     bunExecutable: EXECUTABLE,
     withoutCredentials() {
-      const { survey: keyless, modelServers, leftOut, scrub } = hideKeys(found);
+      const { survey: keyless, modelServers, leftOut, tooShort, scrub } = hideKeys(found);
+      if (tooShort.length > 0) log.warn(`Copied in, being too short to tell from other text: ${nameList(tooShort)}`);
       const setup = setupFor(keyless, settings, extras);
       const delivery: Setup["delivery"] = async (route, reach) => scrub(await setup.delivery(route, reach));
       return { leftOut, setup: { ...setup, credentials: [], modelServers, delivery } };
