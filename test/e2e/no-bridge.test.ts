@@ -31,7 +31,7 @@ function startSecondEngine() {
 }
 
 test("a local model works with the bridge firewalled", async () => {
-  await using user = await SandboxUser.start(2);
+  await using user = await SandboxUser.start(1);
   await user.idle();
   const { container, proxy } = await user.inspect();
   expect(proxy).toBe("bridge");
