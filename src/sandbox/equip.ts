@@ -31,6 +31,7 @@ export function askTool(sandbox: Sandbox, tool: Tool, launch: Launch): Promise<S
     conversation: sandbox.record.conversation,
     stagingFolder: sandbox.archive.staging(tool.name),
     project: sandbox.project,
+    isContainerNew: !sandbox.record.isContainerFilled,
   });
 }
 

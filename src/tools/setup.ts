@@ -10,6 +10,8 @@ export interface SessionRequest {
   readonly project: Project;
   /** A private folder in the archive, for the tool's staged logins. */
   readonly stagingFolder: string;
+  /** No earlier session has left anything in the container. */
+  readonly isContainerNew: boolean;
 }
 
 export interface HostPort {

@@ -1,11 +1,14 @@
 import { posix } from "node:path";
 import { HOST_NAME } from "../../engine/container.ts";
 import { PatchlabError } from "../../support/errors.ts";
+import { FileSet } from "../../support/file-set.ts";
 import { log } from "../../support/log.ts";
 import type { Runner } from "../../support/runner.ts";
-import type { Reach, Route } from "../../tools/setup.ts";
+import type { Delivery, Reach, Route } from "../../tools/setup.ts";
 import { activateInside } from "./helper.ts";
+import { AUTH_FILE, MCP_AUTH_FILE, STAGED_IDS, stagedIds } from "./inner/protocol.ts";
 import { mcpServers, textsAt } from "./layers.ts";
+import type { Accounts } from "./logins.ts";
 import { routeLoopbackUrls } from "./loopback.ts";
 import { standInUrl } from "./model-servers.ts";
 import { modelName } from "./models.ts";
@@ -19,37 +22,26 @@ export interface Connections {
 }
 
 /** Installs the logins, and finds out from inside what will not work. */
-export async function activate(
-  survey: Survey,
-  workplace: Runner,
-  { route, reach, usesProxy }: Connections,
-): Promise<void> {
+export async function activate(survey: Survey, workplace: Runner, connections: Connections): Promise<void> {
   const { isVersion2, logins, request, model } = survey;
-  const accounts = Object.fromEntries(
-    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, route), login]),
-  );
   const servers = mcpServers(survey.config).flatMap(({ path, server }) => {
     const [command] = textsAt(server, "command");
     const isStaged =
       command !== undefined && survey.host.files.has(survey.host.stagedPath(survey.host.resolve(command, "/")));
     return command && !isStaged ? [{ name: path.at(-1), command }] : [];
   });
-  const modelUrl =
-    request.launch.mode === "none" || !survey.modelUrl
-      ? undefined
-      : (standInUrl(survey.modelUrl, reach) ?? routeLoopbackUrls(survey.modelUrl, route));
-  const [{ missingCommands, connectionFailure }] = await Promise.all([
-    activateInside(workplace, {
-      task: "activate",
-      isVersion2,
-      accounts,
-      mcp: logins.mcp,
-      commands: servers.map(({ command }) => command),
-      workingFolder: posix.join(request.project.containerRoot, request.project.folder),
-      modelUrl,
-    }),
-    stageLogins(request.stagingFolder, logins.accounts),
-  ]);
+  const modelUrl = urlToTry(survey, connections);
+  await stageLogins(request.stagingFolder, logins.accounts);
+  if (deliversLogins(survey) && servers.length === 0 && !modelUrl) return;
+  const { missingCommands, connectionFailure } = await activateInside(workplace, {
+    task: "activate",
+    isVersion2,
+    accounts: routedAccounts(survey, connections.route),
+    mcp: logins.mcp,
+    commands: servers.map(({ command }) => command),
+    workingFolder: posix.join(request.project.containerRoot, request.project.folder),
+    modelUrl,
+  });
 
   for (const { name, command } of servers.filter((server) => missingCommands.includes(server.command))) {
     log.warn(
@@ -60,12 +52,39 @@ export async function activate(
   const { host, hostname } = new URL(modelUrl);
   const problem = `The sandbox cannot reach ${host}, which serves ${modelName(model)} (${connectionFailure})`;
   if (!survey.isModelUrlCertain) return log.warn(problem);
-  throw new PatchlabError(problem, { hints: [connectionAdvice(hostname === HOST_NAME, usesProxy)] });
+  const advice =
+    hostname === HOST_NAME
+      ? "proxy_local_models is false, so the server must listen beyond loopback, for example with OLLAMA_HOST=0.0.0.0"
+      : "Check that the server is up, and that containers have a network";
+  throw new PatchlabError(problem, { hints: [advice] });
 }
 
-function connectionAdvice(isOnHost: boolean, usesProxy: boolean): string {
-  if (!isOnHost) return "Check that the server is up, and that containers have a network";
-  return usesProxy
-    ? "The sandbox's proxy has stopped; run the command again"
-    : "proxy_local_models is false, so the server must listen beyond loopback, for example with OLLAMA_HOST=0.0.0.0";
+/** Adds the logins where they are plain files with nothing to merge, which mostly leaves `activate` no work inside. */
+export function withLogins(delivery: Delivery, survey: Survey, route: Route): Delivery {
+  if (!deliversLogins(survey)) return delivery;
+  const [accounts, { mcp }] = [routedAccounts(survey, route), survey.logins];
+  const files = new FileSet();
+  for (const [path, file] of delivery.files) files.set(path, file);
+  const contents = { [AUTH_FILE]: accounts, [MCP_AUTH_FILE]: mcp, [STAGED_IDS]: stagedIds(accounts, mcp) };
+  for (const [path, entries] of Object.entries(contents)) {
+    if (Object.keys(entries).length > 0) files.set(path, { content: JSON.stringify(entries) });
+  }
+  return { ...delivery, files };
+}
+
+function deliversLogins({ request, isVersion2, logins }: Survey): boolean {
+  return request.isContainerNew && !(isVersion2 && Object.keys(logins.accounts).length > 0);
+}
+
+function routedAccounts({ logins }: Survey, route: Route): Accounts {
+  return Object.fromEntries(
+    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, route), login]),
+  );
+}
+
+/** Nothing for a model behind our proxy, both ends of which have been tried already. */
+function urlToTry({ request, modelUrl }: Survey, { route, reach, usesProxy }: Connections): string | undefined {
+  if (request.launch.mode === "none" || !modelUrl || standInUrl(modelUrl, reach)) return undefined;
+  const routed = routeLoopbackUrls(modelUrl, route);
+  return usesProxy && routed !== modelUrl ? undefined : routed;
 }

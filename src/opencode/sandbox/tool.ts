@@ -1,8 +1,8 @@
 import { log } from "../../support/log.ts";
 import { nameList } from "../../support/text.ts";
-import type { Setup } from "../../tools/setup.ts";
+import type { Delivery, Setup } from "../../tools/setup.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { activate } from "./activation.ts";
+import { activate, withLogins } from "./activation.ts";
 import { stagedCredentials } from "./credentials.ts";
 import { buildDelivery, type Extras, guardedFiles } from "./delivery.ts";
 import { saveState } from "./helper.ts";
@@ -34,7 +34,12 @@ export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, v
   };
 }
 
-function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Omit<Setup, "credentials"> {
+function setupFor(
+  found: Survey,
+  settings: OpenCodeSettings,
+  extras: Extras,
+  scrub = (delivery: Delivery): Delivery => delivery,
+): Omit<Setup, "credentials"> {
   const { isVersion2, request, choices, model } = found;
   const plan: LaunchPlan = {
     isVersion2,
@@ -55,11 +60,9 @@ function setupFor(found: Survey, settings: OpenCodeSettings, extras: Extras): Om
     withoutCredentials() {
       const { survey: keyless, modelServers, leftOut, tooShort, scrub } = hideKeys(found);
       if (tooShort.length > 0) log.warn(`Copied in, being too short to tell from other text: ${nameList(tooShort)}`);
-      const setup = setupFor(keyless, settings, extras);
-      const delivery: Setup["delivery"] = async (route, reach) => scrub(await setup.delivery(route, reach));
-      return { leftOut, setup: { ...setup, credentials: [], modelServers, delivery } };
+      return { leftOut, setup: { ...setupFor(keyless, settings, extras, scrub), credentials: [], modelServers } };
     },
-    delivery: (route, reach) => buildDelivery(found, extras, route, reach),
+    delivery: async (route, reach) => withLogins(scrub(await buildDelivery(found, extras, route, reach)), found, route),
     activate: (workplace, route, reach) => activate(found, workplace, { route, reach, usesProxy }),
     interactiveCommand: (workplace) => interactiveCommand(workplace, plan),
     turn: (workplace, turn) => runTurn(workplace, plan, turn),

@@ -4,13 +4,16 @@ import { mergeLogins } from "./merge-logins.ts";
 import {
   type ActivateReply,
   type ActivateRequest,
+  AUTH_FILE,
   DATA_FOLDER,
   DATABASE,
   type Entries,
+  MCP_AUTH_FILE,
   type ReadLoginsRequest,
+  STAGED_IDS,
+  stagedIds,
 } from "./protocol.ts";
 
-const STAGED_IDS = ".patchlab/staged-logins.json";
 const CONNECT_TIMEOUT_MS = 4000;
 
 export async function activate(request: ActivateRequest): Promise<ActivateReply> {
@@ -24,10 +27,10 @@ async function installLogins({ isVersion2, accounts, mcp }: ActivateRequest): Pr
   const earlier = Object.keys(await readEntries(STAGED_IDS));
   const mergeFile = async (path: string, host: Entries): Promise<void> =>
     writeEntries(path, mergeLogins(await readEntries(path), host, earlier));
-  await mergeFile(`${DATA_FOLDER}/mcp-auth.json`, mcp);
+  await mergeFile(MCP_AUTH_FILE, mcp);
   if (isVersion2) importAccounts(accounts, earlier);
-  else await mergeFile(`${DATA_FOLDER}/auth.json`, accounts);
-  writeEntries(STAGED_IDS, Object.fromEntries(Object.keys({ ...accounts, ...mcp }).map((id) => [id, true])));
+  else await mergeFile(AUTH_FILE, accounts);
+  writeEntries(STAGED_IDS, stagedIds(accounts, mcp));
 }
 
 /** OpenCode 2 keeps logins in its database, and its import skips the ids it already has. */
@@ -52,7 +55,7 @@ function importAccounts(host: Entries, stagedEarlier: readonly string[]): void {
 }
 
 export async function readLogins({ isVersion2 }: ReadLoginsRequest): Promise<Entries> {
-  if (!isVersion2) return readEntries(`${DATA_FOLDER}/auth.json`);
+  if (!isVersion2) return readEntries(AUTH_FILE);
   using database = new Database(DATABASE);
   database.run("PRAGMA busy_timeout = 5000");
   return storedAccounts(database);

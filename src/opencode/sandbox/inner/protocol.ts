@@ -42,4 +42,12 @@ export type Request = ActivateRequest | ReadLoginsRequest | SaveRequest | Select
 /** Paths from the container's home. */
 export const DATA_FOLDER = ".local/share/opencode";
 export const DATABASE = `${DATA_FOLDER}/opencode.db`;
+export const AUTH_FILE = `${DATA_FOLDER}/auth.json`;
+export const MCP_AUTH_FILE = `${DATA_FOLDER}/mcp-auth.json`;
+/** Tells the host's logins from those made inside. */
+export const STAGED_IDS = ".patchlab/staged-logins.json";
 export const TURN_LOG = ".patchlab/turns.json";
+
+export function stagedIds(accounts: Entries, mcp: Entries): Entries {
+  return Object.fromEntries(Object.keys({ ...accounts, ...mcp }).map((id) => [id, true]));
+}
