@@ -57,7 +57,7 @@ export class Repository {
 
   constructor(
     readonly root: string,
-    private readonly store: string,
+    readonly store: string,
   ) {
     this.host = new Git(root);
     this.git = this.host.with({ GIT_OBJECT_DIRECTORY: store });

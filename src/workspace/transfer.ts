@@ -2,7 +2,7 @@
 
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { type Runner, shellScript } from "../support/runner.ts";
-import { quotePath, toGitPath } from "./paths.ts";
+import { writePack } from "./pack.ts";
 import type { Repository } from "./repository.ts";
 import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
 import collectScript from "./scripts/collect.sh" with { type: "text" };
@@ -60,16 +60,13 @@ export async function sendCheckout(repository: Repository, copy: Copy, checkout:
     email,
     baseline.ignoreRules,
   ];
-  const script = shellScript(checkoutScript, ...args, ...folders.map((folder) => folder || "."));
 
   const known = held ? [`^${held.innerCommit}`, `^${held.innerCommit}^{tree}`] : [];
   const revisions = [...shallow.map((commit) => `--shallow ${commit}`), baseline.innerCommit, tip, ...known];
-  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: held?.store && quotePath(toGitPath(held.store)) };
-  // Stored deltas are reused. Searching for new ones costs more than sending the bytes.
-  const pack = ["pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset", "--window=0"];
-  await repository.git.pipe(pack, { input: `${revisions.join("\n")}\n`, env }, (input) =>
-    copy.container.text(script, { input }),
-  );
+  await using pack = await writePack(repository, revisions, held?.store);
+  const required = folders.map((folder) => folder || ".");
+  const script = shellScript(checkoutScript, pack.name, String(pack.bytes), ...args, ...required);
+  await copy.container.text(script, { input: pack.withIndex });
 }
 
 /** Keeps what has been written since the baseline out of the agent's work. Returns the tracked files that it put back. */

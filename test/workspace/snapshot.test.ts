@@ -189,3 +189,18 @@ test("a committed registry token is withheld even when the working copy is clean
   user.write({ ".npmrc": "" });
   expect(await (await Workspace.open(user)).inside(ALL_OBJECTS)).not.toContain("SECRET");
 });
+
+test("the copy is a sound repository whatever the host's pack settings, and no pack stays behind", async () => {
+  using user = new User();
+  const noise = () => crypto.getRandomValues(Buffer.alloc(900_000)).toString("base64");
+  await user.initRepository({ a: noise(), b: noise(), c: noise() });
+  await user.git("config", "pack.packSizeLimit", "1m");
+  const workspace = await Workspace.open(user);
+
+  await workspace.inside("git fsck --strict && git verify-pack .git/objects/pack/*.idx");
+  expect(await workspace.inside("cat a b c | git hash-object --stdin")).toBe(
+    await user.must(["sh", "-c", "cat a b c | git hash-object --stdin"]),
+  );
+  expect(await workspace.inside("ls .git/objects/pack")).toMatch(/^(pack-\w+)\.idx\n\1\.pack$/);
+  expect([...new Bun.Glob("**/*.pack").scanSync(workspace.repository.store)]).toEqual([]);
+});

@@ -1,5 +1,7 @@
-# Brings a folder to the commit in the pack on stdin. It may be new, or hold an earlier checkout of ours.
+# Brings a folder to a commit. It may be new, or hold an earlier checkout of ours. On stdin are a pack, then its index.
 set -eu
+pack=.git/objects/pack/$1 pack_bytes=$2
+shift 2
 folder=$1 object_format=$2 branch=$3 baseline=$4 tip=$5 shallow=$6 name=$7 email=$8 ignore_rules=$9
 shift 9
 git() { command git -c core.hooksPath=/dev/null -c core.logAllRefUpdates=false -c checkout.workers=0 "$@"; }
@@ -20,7 +22,14 @@ git config user.name "$name"
 git config user.email "$email"
 printf '%s\n' "$ignore_rules" | cat - .git/info/not-work >.git/info/exclude
 [ -z "$shallow" ] || printf '%s\n' "$shallow" >.git/shallow
-git index-pack --stdin >/dev/null
+
+# Some versions of head read past their count, so the two are parted on disk. dd cuts a file where it seeks.
+mkdir -p .git/objects/pack
+cat >"$pack.incoming"
+tail -c "+$((pack_bytes + 1))" "$pack.incoming" >"$pack.incoming-index"
+dd if=/dev/null of="$pack.incoming" bs=1 seek="$pack_bytes" 2>/dev/null
+mv -f "$pack.incoming" "$pack.pack"
+mv -f "$pack.incoming-index" "$pack.idx"
 
 # Going from the earlier commit touches only the files that differ.
 { [ -n "$earlier" ] && git read-tree -m -u "$earlier" "$tip" 2>/dev/null; } || git read-tree -u --reset "$tip"
