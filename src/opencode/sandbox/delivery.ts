@@ -50,6 +50,7 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
   const defaults = Object.fromEntries(Object.entries(extras.defaultConfig).filter(([key]) => !(key in config)));
   const topLayer = mergeConfigs([
     defaults,
+    undoLayer(survey),
     ownContent,
     routingLayer(survey, route),
     standInLayer(survey, reach),
@@ -88,6 +89,12 @@ function version1Files(survey: Survey): Record<string, string> {
   // Nothing imports the plugin package, so OpenCode is told that it is there and downloads nothing.
   const lockfile = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };
   return { ...guard, "node_modules/.keep": "", "package-lock.json": JSON.stringify(lockfile) };
+}
+
+/** OpenCode's undo data costs a pass over the whole tree at every step, and only its TUI can use it. */
+function undoLayer({ isVersion2, request, config }: Survey): JsonObject {
+  if (request.launch.mode !== "prompt" || "snapshot" in config || "snapshots" in config) return {};
+  return isVersion2 ? { snapshots: false } : { snapshot: false };
 }
 
 /** Keeps OpenCode 1 from picking a model that the user did not. */

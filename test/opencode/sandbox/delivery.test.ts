@@ -191,3 +191,13 @@ test("a loopback MCP server is sent its own name, unless the user has chosen one
     remote("http://gateway:91/mcp", { Host: "[::1]:90" }),
   );
 });
+
+test("undo data is off for a prompt, unless the user has a say about it", async () => {
+  using user = new User();
+  const topLayer = async (options?: Options) =>
+    JSON.parse((await deliver(user, options)).environment.OPENCODE_CONFIG_CONTENT ?? "{}");
+  expect(await topLayer()).toEqual({ snapshots: false });
+  expect(await topLayer({ mode: "interactive" })).toEqual({});
+  writeFiles(user.home, { [CONFIG]: { snapshot: true } });
+  expect(await topLayer()).toEqual({});
+});
