@@ -69,14 +69,17 @@ export async function* turns(major: Major): AsyncIterable<Row> {
   };
   // The host's OpenCode has run before, as anybody's has.
   await race(1, { onHost });
-  const { floor, host, ours } = await race(5, {
+  const { floor, host, unlimited, limited } = await race(5, {
     floor: user.floor,
     host: onHost,
-    ours: user.creating("-p", "Edit the Makefile"),
+    unlimited: user.creating("--cpus=0", "-p", "Edit the Makefile"),
+    limited: user.creating("-p", "Edit the Makefile"),
   });
-  yield {
-    work: `Warm \`create -p\`, one tool turn, OpenCode ${major}`,
-    measured: `${duration(ours)} against ${duration(host)} on the host; floor ${duration(floor)}`,
-    score: { value: (ours - host) / floor, unit: "× floor more", target: { must: 3, aim: 2 } },
-  };
+  const row = (work: string, ours: number): Row => ({
+    work,
+    measured: `${duration(ours)} against ${duration(host)}; floor ${duration(floor)}`,
+    score: { value: (ours - host) / floor, unit: "× floor more than the host", target: { must: 3, aim: 2 } },
+  });
+  yield row(`Warm \`create -p\`, one tool turn, OpenCode ${major}`, limited);
+  yield row("↳ with all of the host's cores (`--cpus 0`)", unlimited);
 }
