@@ -63,6 +63,6 @@ export function pathPrefix(root: string, repositoryCount: number): string {
 }
 
 function describeCheck({ check }: AttemptReport): string {
-  if (!check) return "not run";
+  if (!check) return "no result";
   return check.passed ? "passed" : `failed (${check.exitCode})`;
 }

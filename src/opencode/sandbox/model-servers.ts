@@ -33,12 +33,12 @@ const OAUTH_URLS = new Map(
 );
 
 /** By the user's own files alone: a repository must not say where a key goes. */
-export function ownConfig({ layers }: Survey): JsonObject {
+function ownConfig({ layers }: Survey): JsonObject {
   return mergeConfigs(layers.filter(({ isTrusted }) => isTrusted).map(({ values }) => values));
 }
 
 /** The providers that are named, logged in to or given a key, and not switched off. */
-export function providersIn(config: JsonObject, { logins, variables, ownProviders }: Survey): Provider[] {
+function providersIn(config: JsonObject, { logins, variables, ownProviders }: Survey): Provider[] {
   const keyed = [...CATALOGUE].filter(([, known]) => known.variables.some((name) => name in variables));
   const ids = new Set([...namedProviders(config), ...ownProviders, ...logins.providers, ...keyed.map(([id]) => id)]);
   const [enabled, disabled] = [textsAt(config, "enabled_providers"), textsAt(config, "disabled_providers")];

@@ -64,7 +64,7 @@ export async function returnLogins(
 }
 
 /** By the login's own account id and, where the access token is a JWT, by its issuer and subject. */
-export function isSameAccount(login: JsonObject, candidate: JsonObject): boolean {
+function isSameAccount(login: JsonObject, candidate: JsonObject): boolean {
   const identity = (one: JsonObject): unknown => {
     const payload = Buffer.from(textAt(one, "access")?.split(".")[1] ?? "", "base64url").toString();
     const claims = v.safeParse(Claims, payload);

@@ -8,7 +8,7 @@ export function byRank(a: Report, b: Report): number {
 }
 
 /** The first of the ranked reports, if it succeeded. */
-export function winnerOf([first]: readonly Report[]): Report | undefined {
+function winnerOf([first]: readonly Report[]): Report | undefined {
   return first?.exitCode === 0 ? first : undefined;
 }
 
