@@ -69,7 +69,8 @@ export async function* turns(major: Major): AsyncIterable<Row> {
   };
   // The host's OpenCode has run before, as anybody's has.
   await race(1, { onHost });
-  const { floor, host, unlimited, limited } = await race(5, {
+  // OpenCode varies by more than a floor from one run to the next, so this takes many rounds.
+  const { floor, host, unlimited, limited } = await race(11, {
     floor: user.floor,
     host: onHost,
     unlimited: user.creating("--cpus=0", "-p", "Edit the Makefile"),
