@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parseProjectSettings } from "../src/project/settings.ts";
 import { Configuration } from "../src/sandbox/configuration.ts";
 import { parseYaml } from "../src/support/yaml.ts";
@@ -14,4 +14,25 @@ test("the examples of settings files load", () => {
   expect(parseManifest({ path: "example", text: example("docs/tools.md", "yaml") }).name).toBe("aider");
   expect(parseYaml(Configuration, example("docs/configuration.md", "yaml"), "example").network).toBe("locked");
   expect(parseProjectSettings(example("docs/environment.md", "json"), "example").sources).toHaveLength(2);
+});
+
+test("every link between pages leads to a file and a heading", () => {
+  const anchorsOf = (page) =>
+    [...read(page).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const links = ["README.md", ...new Bun.Glob("docs/*.md").scanSync(ROOT)].flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+      page,
+      target: path ? join(dirname(page), path) : page,
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(20);
+  const leadsSomewhere = ({ target, anchor }) =>
+    existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor));
+  expect(links.filter((link) => !leadsSomewhere(link))).toEqual([]);
 });
