@@ -1,5 +1,5 @@
-import { ensureImage } from "../engine/images.ts";
 import { drawBlueprint } from "../sandbox/blueprint.ts";
+import { ensureToolImage } from "../sandbox/first-container.ts";
 import { catchInterruption } from "../support/interruption.ts";
 import { print } from "../support/log.ts";
 import { command } from "./command.ts";
@@ -10,8 +10,8 @@ export default command({
   examples: ["patchlab build-image", "patchlab build-image --tool shell --image python:3.13-slim --force-rebuild"],
   args: IMAGE_FLAGS,
   async run(args) {
-    const { engine, order } = await drawBlueprint(readImageFlags(args));
+    const blueprint = await drawBlueprint(readImageFlags(args));
     using interruption = catchInterruption();
-    print(await ensureImage(engine, order, { forceRebuild: args["force-rebuild"], signal: interruption.signal }));
+    print(await ensureToolImage(blueprint, { forceRebuild: args["force-rebuild"], signal: interruption.signal }));
   },
 });

@@ -80,7 +80,7 @@ async function runComparison(
   const launch = { mode: "prompt", passthrough: args.passthrough } as const;
   const plan = { prompt, ...files, candidates, rules, network, launch, signal };
   const outcomes = await compare(plan, jobs, (request, sameBaselineAs) =>
-    createSandbox({ ...request, ...contents, sameBaselineAs }),
+    createSandbox({ ...request, ...contents, sameBaselineAs, forceRebuild: contents.forceRebuild && !sameBaselineAs }),
   );
   return { prompt, outcomes, wasInterrupted: signal.aborted };
 }

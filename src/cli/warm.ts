@@ -1,6 +1,6 @@
-import { ensureImage } from "../engine/images.ts";
 import { drawBlueprint } from "../sandbox/blueprint.ts";
-import { shapeOf } from "../sandbox/first-container.ts";
+import { ensureToolImage, shapeOf } from "../sandbox/first-container.ts";
+import { holdsSecrets } from "../sandbox/warm-cache.ts";
 import { fillCache } from "../sandbox/warm-fill.ts";
 import { catchInterruption } from "../support/interruption.ts";
 import { log } from "../support/log.ts";
@@ -15,8 +15,10 @@ export default command({
     const blueprint = await drawBlueprint(readWorkspaceFlags(args));
     using interruption = catchInterruption();
     const { signal } = interruption;
-    const image = await ensureImage(blueprint.engine, blueprint.order, { forceRebuild: args["force-rebuild"], signal });
-    const isFilled = await fillCache({ ...shapeOf(blueprint, image), limits: await blueprint.decideLimits() }, signal);
+    const image = await ensureToolImage(blueprint, { forceRebuild: args["force-rebuild"], signal });
+    const shape = shapeOf(blueprint, image);
+    if (holdsSecrets(shape)) log.warn("With --include-secrets, the image keeps secret files until gc removes it");
+    const isFilled = await fillCache({ ...shape, limits: await blueprint.decideLimits() }, signal);
     log.info(isFilled ? "The cache is warm for a create with the same flags" : "The cache was warm already");
   },
 });

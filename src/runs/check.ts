@@ -1,11 +1,11 @@
+import { withCheckpoint } from "../sandbox/checkpoint.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import { AGENT_MARK, Workplace } from "../sandbox/workplace.ts";
+import type { Workplace } from "../sandbox/workplace.ts";
 import { ExitCode } from "../support/errors.ts";
 import { readEnd } from "../support/process.ts";
 import { shellScript } from "../support/runner.ts";
 import { lastLines, stripControlCodes } from "../support/text.ts";
 import { redact } from "./leak.ts";
-import checkpointScript from "./scripts/checkpoint.sh" with { type: "text" };
 import { Watchdog } from "./watchdog.ts";
 
 export interface CheckResult {
@@ -15,24 +15,14 @@ export interface CheckResult {
   readonly output: string;
 }
 
-/** Marks match by their start, so whatever stops the agent stops the check too. */
-const CHECK_MARK = `${AGENT_MARK}-check`;
 const KEPT_LINES = 100;
 const KEPT_CHARACTERS = 8000;
 
 /** Runs the user's check in the agent's folder, and then undoes what it did to the repositories. */
 export async function runCheck(sandbox: Sandbox, command: string, idleMs: number | undefined): Promise<CheckResult> {
-  const workplace = new Workplace(sandbox.container, sandbox.workingFolder, CHECK_MARK);
-  await checkpoint(sandbox, "save");
-  try {
-    const { exitCode, output } = await watch(workplace, command, idleMs);
-    const end = lastLines(redact(sandbox, stripControlCodes(output)), KEPT_LINES).slice(-KEPT_CHARACTERS);
-    return { passed: exitCode === 0, exitCode, output: end.toWellFormed() };
-  } finally {
-    // A server that the check left running could go on writing.
-    await workplace.stop();
-    await checkpoint(sandbox, "restore");
-  }
+  const { exitCode, output } = await withCheckpoint(sandbox, (workplace) => watch(workplace, command, idleMs));
+  const end = lastLines(redact(sandbox, stripControlCodes(output)), KEPT_LINES).slice(-KEPT_CHARACTERS);
+  return { passed: exitCode === 0, exitCode, output: end.toWellFormed() };
 }
 
 async function watch(
@@ -53,8 +43,4 @@ async function watch(
   if (!watchdog.alarm) return { exitCode, output: stdout + stderr };
   const output = `${stdout.trimEnd()}\n${watchdog.alarm.message}, and was stopped`;
   return { exitCode: ExitCode.timedOut, output: output.trimStart() };
-}
-
-async function checkpoint({ container, members }: Sandbox, action: "save" | "restore"): Promise<void> {
-  await Promise.all(members.map(({ copy }) => container.text(shellScript(checkpointScript, action, copy.path))));
 }

@@ -3,6 +3,7 @@ import { PatchlabError } from "../support/errors.ts";
 import { findCredentials } from "../support/fingerprints.ts";
 import { nameList } from "../support/text.ts";
 import { quarantineRef } from "../workspace/branches.ts";
+import type { Narrator } from "./plan.ts";
 
 export function requireNoLeak({ id, record }: Sandbox): void {
   const places = record.repositories.flatMap(({ work }) => work.leakedInto);
@@ -20,4 +21,10 @@ export function redact({ record }: Sandbox, text: string): string {
   return findCredentials(Buffer.from(text), record.fingerprints)
     .sort((a, b) => b.length - a.length)
     .reduce((rest, credential) => rest.replaceAll(credential, "[credential]"), text);
+}
+
+/** What a narrator prints often ends up in a CI log. */
+export function discreet(narrator: Narrator, sandbox: Sandbox): Narrator {
+  const through = (channel: keyof Narrator) => (text: string) => narrator[channel](redact(sandbox, text));
+  return { info: through("info"), warn: through("warn"), error: through("error"), raw: through("raw") };
 }

@@ -7,7 +7,7 @@ import { ExitCode, messageOf, UsageError } from "../support/errors.ts";
 import { type Attempt, makeAttempts, overBudget } from "./attempts.ts";
 import { Budget, UNKNOWN_SPENDING } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
-import { requireNoLeak } from "./leak.ts";
+import { discreet, requireNoLeak } from "./leak.ts";
 import { subjectOf } from "./messages.ts";
 import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "./plan.ts";
 import type { Exchange } from "./prompt.ts";
@@ -66,7 +66,7 @@ export class Run {
     const durationMs = Math.round(performance.now() - started);
     const findings = { verdict, sandbox, attempts, durationMs, check: this.plan.rules.check };
     const report = await buildReport({ ...findings, answer: answer || rawOutput });
-    return { report, sandbox, failure, answer: rawOutput ? undefined : answer };
+    return { report, sandbox, failure, answer: rawOutput ? undefined : report.answer };
   }
 
   private async escalate(): Promise<Verdict> {
@@ -117,8 +117,9 @@ export class Run {
   }
 
   private async holdSession(ready: ReadySandbox, candidate: Candidate, hasNext: boolean): Promise<Verdict> {
-    const { plan, budget, narrator, workUnits } = this;
+    const { plan, budget, workUnits } = this;
     const { sandbox } = ready;
+    const narrator = discreet(this.narrator, sandbox);
     const { timeoutMs, idleMs } = plan.rules;
     if (timeoutMs !== undefined) this.deadline ??= AbortSignal.timeout(timeoutMs);
     const name = candidate.name ?? "unknown";
@@ -152,6 +153,9 @@ export class Run {
   private async discardUnusedSandbox(): Promise<void> {
     if (!this.sandbox || !this.opener.isNew || this.workUnits.length > 0) return;
     if (this.attempts.some(({ tokens }) => tokens !== null)) return;
+    const { repositories } = this.sandbox.record;
+    if (repositories.some(({ work, baseline }) => work.innerTip !== baseline.innerCommit || work.leftInside.length > 0))
+      return;
     using _held = await this.sandbox.lock();
     await removeSandbox(this.sandbox);
     this.sandbox = undefined;

@@ -3,6 +3,7 @@ import { log } from "../support/log.ts";
 import type { Tool } from "../tools/tool.ts";
 import { landWork } from "../workspace/collect.ts";
 import { receiveWork, sealWork } from "../workspace/transfer.ts";
+import { recoverFromCheck } from "./checkpoint.ts";
 import { reportMemoryKills } from "./memory.ts";
 import { afterSession } from "./network-hooks.ts";
 import { wakeContainer } from "./provision.ts";
@@ -33,6 +34,8 @@ export async function closeSession(
   const session = sandbox.record.sessions.at(-1);
   if (!session) return;
   const isAwake = (await wakeContainer(sandbox)) !== undefined;
+  if (isAwake && ending.status !== "completed")
+    await recoverFromCheck(sandbox).catch((error) => log.warn(messageOf(error)));
   const [collected] = await Promise.allSettled([
     landAll(sandbox, isAwake, true),
     isAwake && saveConversation(sandbox, tool, session),

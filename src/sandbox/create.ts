@@ -20,7 +20,7 @@ import type { OpenRequest } from "./resume.ts";
 import { containerName, Sandbox } from "./sandbox.ts";
 import type { ReadySandbox } from "./session.ts";
 import { runSetup } from "./setup.ts";
-import { heldBy, isWorthFilling } from "./warm-cache.ts";
+import { contentKey, heldBy, isWorthFilling } from "./warm-cache.ts";
 import { fillInBackground } from "./warm-fill.ts";
 
 export interface CreateRequest extends OpenRequest, Wishes {
@@ -119,14 +119,18 @@ async function start(sandbox: Sandbox, { request, blueprint, parts, early }: Mak
   await sandbox.save();
   request.signal.throwIfAborted();
 
-  const wantsFill = request.usesCache && isSetUp && (await isWorthFilling(started, fileCount));
+  const mayFill = request.usesCache && isSetUp && !request.sameBaselineAs;
+  const wantsFill = mayFill && (await isWorthFilling(started, fileCount));
   const claim = sandbox.claimSession();
   return {
     ...{ sandbox, setup, tool: blueprint.tool },
     [Symbol.dispose]() {
       claim[Symbol.dispose]();
+      if (!wantsFill) return;
       // Only now, so that it takes nothing from the session.
-      if (wantsFill) fillInBackground({ ...started.shape, limits: guess.limits });
+      const heads = blueprint.placements.map(({ head }) => head);
+      const only = { heads, contentKey: contentKey(started.shape, snapshots) };
+      fillInBackground({ ...started.shape, limits: guess.limits, only });
     },
   };
 }

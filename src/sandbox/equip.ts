@@ -38,7 +38,9 @@ export function askTool(sandbox: Sandbox, tool: Tool, launch: Launch): Promise<S
 /** Settles, before anything is started, which host ports the session gets and whether its model is up. */
 export async function approveSetup({ record }: Sandbox, setup: Setup, launch: Launch): Promise<void> {
   record.network.approvedPorts = await approvePorts(setup.hostPorts, record.network);
-  if (launch.mode !== "none") await requireModelServer(setup.hostPorts);
+  if (launch.mode === "none") return;
+  await requireModelServer(setup.hostPorts);
+  record.launch = { passthrough: [...launch.passthrough], agent: launch.agent, model: launch.model };
 }
 
 /** Whether the container has lost what `equipContainer` started for it. */

@@ -6,7 +6,16 @@ import { messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import type { Snapshot } from "../workspace/snapshot.ts";
 import type { Blueprint } from "./blueprint.ts";
-import { contentKey, findEntries, markUsed, removeEntry, type Shape, type WarmEntry, warmImage } from "./warm-cache.ts";
+import {
+  contentKey,
+  findEntries,
+  markUsed,
+  removeEntry,
+  retireEntriesOn,
+  type Shape,
+  type WarmEntry,
+  warmImage,
+} from "./warm-cache.ts";
 
 export interface Guess {
   readonly limits: Limits;
@@ -70,9 +79,15 @@ export async function settleContainer(
 
   // Its image was pruned.
   if (entry) await removeEntry(entry);
-  const image = await ensureImage(blueprint.engine, blueprint.order, options);
+  const image = await ensureToolImage(blueprint, options);
   await container.create(image, { limits, environment: blueprint.plan.environment });
   return { shape: shapeOf(blueprint, image) };
+}
+
+export async function ensureToolImage({ engine, order }: Blueprint, options: BuildOptions): Promise<string> {
+  const image = await ensureImage(engine, order, options);
+  if (options.forceRebuild) await retireEntriesOn(image);
+  return image;
 }
 
 export function shapeOf({ engine, plan, placements }: Blueprint, image: string): Shape {

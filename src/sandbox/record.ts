@@ -76,6 +76,8 @@ export const SandboxRecord = v.object({
   /** Of every credential that was ever staged. */
   fingerprints: v.array(v.object({ start: v.string(), length: v.number(), sha256: v.string() })),
   conversation: v.optional(v.object({ id: v.string(), agent: v.optional(v.string()), model: v.optional(v.string()) })),
+  /** What the latest session asked for, so that a proxy that is started again serves the same model. */
+  launch: v.optional(v.object({ passthrough: Texts, agent: v.optional(v.string()), model: v.optional(v.string()) })),
   sessions: v.array(SessionRecord),
 });
 

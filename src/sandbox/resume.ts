@@ -4,6 +4,7 @@ import { nameList } from "../support/text.ts";
 import type { Launch } from "../tools/tool.ts";
 import { listBranches } from "../workspace/branches.ts";
 import { changesMissingFromSandbox } from "../workspace/snapshot.ts";
+import { recoverFromCheck } from "./checkpoint.ts";
 import { collect } from "./collect.ts";
 import { readConfiguration } from "./configuration.ts";
 import { approveSetup, equipContainer, needsEquipping, prepareTool } from "./equip.ts";
@@ -52,10 +53,14 @@ export async function resumeSandbox(sandbox: Sandbox, request: OpenRequest): Pro
 export async function enterSandbox(sandbox: Sandbox): Promise<Workplace> {
   using _held = await sandbox.lock();
   const state = await wakeContainer(sandbox);
+  const isInSession = sandbox.record.sessions.at(-1)?.status === "running";
+  // Now, since undoing the check later would undo the user's edits too.
+  if (state && isInSession && !sandbox.isBusyElsewhere()) await recoverFromCheck(sandbox);
   if (!state || (await needsEquipping(sandbox, state))) {
     sandbox.requireRepositories();
     const tool = await loadTool(sandbox.record.tool);
-    const setup = await prepareTool(sandbox, tool, { mode: "none", passthrough: [] });
+    const launch = isInSession ? sandbox.record.launch : undefined;
+    const setup = await prepareTool(sandbox, tool, { passthrough: [], ...launch, mode: "none" });
     await equipContainer(sandbox, setup, state ?? (await rebuildContainer(sandbox, tool)));
   }
   return new Workplace(sandbox.container, sandbox.workingFolder, crypto.randomUUID());

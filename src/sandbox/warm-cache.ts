@@ -8,7 +8,7 @@ import { Engine, EngineAddress } from "../engine/engine.ts";
 import { describeImage } from "../engine/images.ts";
 import { removeImage } from "../engine/inventory.ts";
 import { unlessMissing } from "../support/files.ts";
-import { readJson } from "../support/json.ts";
+import { readJson, writePrivateJson } from "../support/json.ts";
 import { stateFolder } from "../support/paths.ts";
 import { Texts } from "../support/schemas.ts";
 import { contentHash } from "../support/text.ts";
@@ -34,6 +34,8 @@ export const WarmEntry = v.object({
   formatVersion: v.literal(1),
   name: v.string(),
   engine: EngineAddress,
+  toolImage: v.string(),
+  /** Empty once the entry serves no sandbox, and only waits to be removed. */
   shapeKey: v.string(),
   contentKey: v.string(),
   bytes: v.number(),
@@ -43,6 +45,10 @@ export type WarmEntry = v.InferOutput<typeof WarmEntry>;
 
 export function cacheFolder(name = ""): string {
   return join(stateFolder(), "cache/warm", name);
+}
+
+function entryPath(name: string): string {
+  return join(cacheFolder(name), "entry.json");
 }
 
 export function warmImage(name: string): string {
@@ -67,7 +73,7 @@ export function contentKey({ plan, placements }: Shape, snapshots: readonly Snap
 /** Most recently used first. A damaged entry is only a miss. */
 export async function listEntries(): Promise<(WarmEntry & { usedAt: number })[]> {
   const read = async (name: string): Promise<(WarmEntry & { usedAt: number })[]> => {
-    const path = join(cacheFolder(name), "entry.json");
+    const path = entryPath(name);
     const [entry, { mtimeMs }] = await Promise.all([readJson(WarmEntry, path), stat(path)]);
     return entry?.name === name ? [{ ...entry, usedAt: mtimeMs }] : [];
   };
@@ -93,7 +99,7 @@ export async function findEntries(shape: Shape, heads: readonly string[]): Promi
 }
 
 export async function markUsed({ name }: WarmEntry): Promise<void> {
-  await unlessMissing(utimes(join(cacheFolder(name), "entry.json"), new Date(), new Date()));
+  await unlessMissing(utimes(entryPath(name), new Date(), new Date()));
 }
 
 /** False while a container runs on its image. */
@@ -102,6 +108,21 @@ export async function removeEntry({ name, engine: address }: WarmEntry): Promise
   if (!(await removeImage(engine, warmImage(name))) && (await describeImage(engine, warmImage(name)))) return false;
   await rm(cacheFolder(name), { recursive: true, force: true });
   return true;
+}
+
+/** A rebuilt tool image keeps its name, so the entries that were made on the old one would still match. */
+export async function retireEntriesOn(toolImage: string): Promise<void> {
+  for (const { usedAt: _, ...entry } of await listEntries()) {
+    if (entry.toolImage === toolImage && !(await removeEntry(entry))) await writeEntry({ ...entry, shapeKey: "" });
+  }
+}
+
+export function writeEntry(entry: WarmEntry): Promise<void> {
+  return writePrivateJson(entryPath(entry.name), entry);
+}
+
+export function holdsSecrets({ placements }: Shape): boolean {
+  return placements.some(({ scope }) => scope.includeSecrets);
 }
 
 /** The entries that no longer fit, given the most recently used first. The first always does. */
@@ -131,7 +152,7 @@ export async function isWorthFilling(
   fileCount: number,
 ): Promise<boolean> {
   // A CI machine is usually thrown away before a second run. Where it is not, `patchlab warm` fills the cache.
-  if (process.env.CI) return false;
+  if (process.env.CI || holdsSecrets(shape)) return false;
   if (!entry) return shape.plan.setup.length > 0 || fileCount >= MANY_FILES;
   const drifts = shape.placements.map(({ root }, index) =>
     diffTrees(new Git(root), entry.repositories[index]?.head ?? "", "HEAD"),

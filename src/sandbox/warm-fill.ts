@@ -8,11 +8,11 @@ import { describeImage } from "../engine/images.ts";
 import { imageLabelInstruction } from "../engine/labels.ts";
 import { Limits } from "../engine/limits.ts";
 import { PatchlabError } from "../support/errors.ts";
-import { writePrivateJson } from "../support/json.ts";
 import { lock, tryLock } from "../support/lock.ts";
 import { log, withProgress } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
 import { ownCommand, spawn } from "../support/process.ts";
+import { Texts } from "../support/schemas.ts";
 import { findSource, Repository } from "../workspace/repository.ts";
 import { type Snapshot, takeSnapshot } from "../workspace/snapshot.ts";
 import { sendCheckout, settleIndex } from "../workspace/transfer.ts";
@@ -21,7 +21,12 @@ import { runSetup } from "./setup.ts";
 import { setupInputTest } from "./setup-plan.ts";
 import * as cache from "./warm-cache.ts";
 
-export const FillOrder = v.object({ ...cache.Shape.entries, limits: Limits });
+export const FillOrder = v.object({
+  ...cache.Shape.entries,
+  limits: Limits,
+  /** What the session started from. The host may hold the agent's work by now, and set-up must not run that. */
+  only: v.optional(v.object({ heads: Texts, contentKey: v.string() })),
+});
 export type FillOrder = v.InferOutput<typeof FillOrder>;
 
 export const FILL_CONTAINER_PREFIX = "patchlab-fill-";
@@ -52,6 +57,7 @@ export async function fillCache(order: FillOrder, signal?: AbortSignal): Promise
       parts.map(({ snapshot }) => snapshot),
     );
     const heads = parts.map(({ head }) => head);
+    if (order.only && !Bun.deepEquals(order.only, { heads, contentKey })) return false;
     const older = (await cache.findEntries(order, heads)).filter((entry) => entry.contentKey === contentKey);
     const same = older.find(({ repositories }) => repositories.every(({ head }, index) => head === heads[index]));
     if (same && (await describeImage(engine, cache.warmImage(same.name)))) return false;
@@ -62,15 +68,22 @@ export async function fillCache(order: FillOrder, signal?: AbortSignal): Promise
       describeImage(engine, cache.warmImage(name)),
       describeImage(engine, order.image),
     ]);
-    await writePrivateJson(join(cache.cacheFolder(name), "entry.json"), {
-      ...{ formatVersion: 1, name, engine: order.engine, shapeKey: cache.shapeKey(order), contentKey },
+    await cache.writeEntry({
+      ...{
+        formatVersion: 1,
+        name,
+        engine: order.engine,
+        toolImage: order.image,
+        shapeKey: cache.shapeKey(order),
+        contentKey,
+      },
       bytes: (made?.Size ?? 0) - (below?.Size ?? 0),
       repositories: parts.map(({ head, snapshot: { baseline } }) => ({
         head,
         innerCommit: baseline.innerCommit,
         shallow: baseline.shallow,
       })),
-    } satisfies cache.WarmEntry);
+    });
     isKept = true;
     for (const entry of older) await cache.removeEntry(entry);
     for (const entry of cache.overflow(await cache.listEntries())) await cache.removeEntry(entry);

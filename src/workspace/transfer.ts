@@ -117,6 +117,7 @@ function parseReport(report: string): Received {
         ref.replace("refs/heads/", "branch ").replace("refs/tags/", "tag ").replace("refs/", "a "),
       ),
       ...values(/^patchlab worktree (.*)$/gm).map((path) => `worktree ${path}`),
+      ...values(/^patchlab generated (.*)$/gm).map((path) => `changes to ${path}, which set-up made`),
       ...values(/^error: '(.*)\/' does not have a commit checked out$/gm).map((path) => `nested repository ${path}`),
       ...values(/^error: unable to index file '(.*[^/])'$/gm).map((path) => `unreadable file ${path}`),
       ...values(/^warning: could not open directory '(.*)'/gm).map((path) => `unreadable folder ${path}`),

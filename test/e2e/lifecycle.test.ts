@@ -123,6 +123,9 @@ test("a staged key in the agent's work is an error until it is taken out", async
   expect(stderr).not.toContain("gsk_0123456789abcdef");
   await user.inside("echo harmless >notes.txt");
   expect(await user.patchlab("diff")).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("+harmless") });
+  const told = await user.patchlab("resume", "-p", "run: echo $GROQ_API_KEY gsk_0123456789abcdef");
+  expect(told.stdout).toBe("Output: [credential] [credential]\n");
+  expect(told.stderr).toContain("$GROQ_API_KEY [credential]");
 });
 
 test("on a terminal, shell works, diff shows no control codes, and destroy asks before it drops a stash", async () => {
@@ -196,4 +199,17 @@ test("work done through exec outlives both its container and the worktree that i
   await user.must([BINARY, "apply"]);
   await user.must([BINARY, "destroy"]);
   expect([user.read("new"), await user.git("branch", "--list", "patchlab/*")]).toEqual(["kept\n", ""]);
+});
+
+test("a check's changes are never collected, while it runs or after kill -9, and the user's later edits are", async () => {
+  await using user = await SandboxUser.start(1);
+  const check = "rm work; touch junk; sleep 1000";
+  const session = user.start(user.createCommand("--tool=shell", "-p", "touch work", "--verify", check));
+  await eventually(async () => (await user.patchlab("exec", "--", "test", "-e", "junk")).exitCode === 0);
+  const changed = async () => (await user.must([BINARY, "diff"])).match(/(?<=^diff --git a\/)\w+/gm);
+  expect(await changed()).toEqual(["work"]);
+  session.child.kill("SIGKILL");
+  await session.child.exited;
+  await user.inside("touch mine");
+  expect(await changed()).toEqual(["mine", "work"]);
 });

@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { BINARY } from "../../scripts/build.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
@@ -108,4 +110,23 @@ test("warm and cold give the same workspace after random changes on the host", a
     // Each run builds on the last in the same repository, so a failing one cannot be shrunk.
     { seed: 3, numRuns: 5, endOnFailure: true },
   );
+});
+
+test("a fill does nothing once the host has moved on, and a forced rebuild drops what was made before", async () => {
+  await using user = await start(SETUP);
+  const image = ["--tool=shell", "--image", await user.freshBase(BASE_IMAGE)];
+  const isWarm = async () => (await user.patchlab("create", ...image, "-p", "true")).stderr.includes("warm cache");
+  user.env.CI = undefined;
+  const session = user.start([BINARY, "create", ...image, "-p", "touch ~/here; until [ -e ~/go ]; do sleep 0.1; done"]);
+  await eventually(async () => (await user.patchlab("exec", "--", "sh", "-c", "test -e ~/here")).exitCode === 0);
+  await user.commit({ "install.sh": "touch by-the-agent" });
+  await user.inside("touch ~/go");
+  await session.result;
+  user.env.CI = "true";
+  await eventually(() => existsSync(join(user.state, "cache/warm")));
+  expect((await user.patchlab("warm", ...image)).stderr).toContain("The cache is warm for");
+
+  expect(await isWarm()).toBe(true);
+  await user.must([BINARY, "build-image", ...image, "--force-rebuild"]);
+  expect(await isWarm()).toBe(false);
 });

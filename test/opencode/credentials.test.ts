@@ -99,7 +99,7 @@ test("keys from variables, logins and the config each go to their provider's ori
     "https://own.test": ["real-own", "real-team"],
   });
   expect([inside.match(/real-\w+/g), leftOut]).toEqual([null, []]);
-  expect(inside).toMatch(/"patchlab-placeholder-\d-key\\n"/);
+  expect(inside).toMatch(/"patchlab-placeholder-\w+-key\\n"/);
   expect(JSON.parse(environment.OPENCODE_CONFIG_CONTENT ?? "").provider.google.options.baseURL).toMatch(
     /^http:\/\/127.0.0.1:\d+\/v1beta$/,
   );
@@ -161,4 +161,23 @@ test("a locked sandbox gets no plain port to a model server, whatever the reposi
     { kind: "model", port: 2, onlyModelRoutes: true },
     { kind: "web", ownHosts: [] },
   ]);
+});
+
+test("a loopback URL inside a hosted model's URL does not make that port the model's", async () => {
+  using user = new User();
+  const options = { baseURL: "https://hosted.test/http://localhost:11434" };
+  const survey = await surveyOf(user, {}, {}, { model: "own/m", provider: { own: { options, models: { m: {} } } } });
+  expect([survey.modelUrl, findHostPorts(survey).filter(({ servesModel }) => servesModel)]).toEqual([
+    options.baseURL,
+    [],
+  ]);
+});
+
+test("a key keeps its placeholder when other credentials come and go", async () => {
+  using user = new User();
+  const alone = await keyless(user, {}, { OPENAI_API_KEY: "real-openai" });
+  const among = await keyless(user, {}, { ANTHROPIC_API_KEY: "real-anthropic", OPENAI_API_KEY: "real-openai" });
+  expect(alone.environment.OPENAI_API_KEY).toStartWith("patchlab-placeholder-");
+  expect(among.environment.OPENAI_API_KEY).toBe(alone.environment.OPENAI_API_KEY);
+  expect(among.environment.ANTHROPIC_API_KEY).not.toBe(alone.environment.OPENAI_API_KEY);
 });

@@ -27,3 +27,9 @@ test.each([
     other: { type: "api", key: "kept" },
   });
 });
+
+test("only logins that can be renewed are kept in the archive", async () => {
+  using user = new User();
+  await stageLogins(user.root, { openai: STAGED, other: { type: "api", key: "not kept" } });
+  expect(JSON.parse(user.read(join(user.root, "auth.json")))).toEqual({ openai: STAGED });
+});

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
+import { disownChanges } from "../../src/workspace/transfer.ts";
 import { User } from "../helpers/user.ts";
 import { BRANCH, Workspace } from "../helpers/workspace.ts";
 
@@ -171,4 +172,16 @@ test("a branch that the user is rebasing is not moved", async () => {
   await user.git("worktree", "add", "-q", "../review", BRANCH);
   await user.git("-C", "../review", "-c", "sequence.editor=echo break >", "rebase", "-i", "HEAD~");
   expect((await workspace.session("echo 3 >a")).branch).toBe(`${BRANCH}-2`);
+});
+
+test("what set-up made is not work, and is named once the agent changes it", async () => {
+  using user = new User();
+  const workspace = await open(user);
+  await workspace.inside("for name in kept touched 'édited one' removed added; do echo made >\"$name\"; done");
+  await disownChanges(workspace.copy);
+  const { leftInside } = await workspace.session(
+    "touch -d tomorrow touched; echo more | tee -a added >>'édited one'; rm removed; git add -f added",
+  );
+  expect(leftInside).toEqual(["changes to édited one, which set-up made"]);
+  expect(await workspace.changes()).toEqual(["A added"]);
 });

@@ -2,7 +2,7 @@
 import { stripComments } from "jsonc-parser";
 import { fingerprintsOf, SHORTEST_CREDENTIAL } from "../../support/fingerprints.ts";
 import { log } from "../../support/log.ts";
-import { nameList } from "../../support/text.ts";
+import { contentHash, nameList } from "../../support/text.ts";
 import type { Delivery, ModelServer } from "../../tools/setup.ts";
 import { type Credential, configCredentials, locateCredentials, loginFiles } from "./credentials.ts";
 import { mapTexts, objectAt, textAt } from "./layers.ts";
@@ -24,7 +24,7 @@ export interface HiddenKeys {
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 /** They hold, or lead to, credentials that are not one value. */
 const OPAQUE_VARIABLES = ["GOOGLE_APPLICATION_CREDENTIALS", "OPENCODE_AUTH_CONTENT"];
-const BARE_PLACEHOLDER = /^\s*(patchlab-placeholder-\d+-key\s*)?$/;
+const BARE_PLACEHOLDER = /^\s*(patchlab-placeholder-\w+-key\s*)?$/;
 /** What people write where a server wants no key, and switches whose name only sounds secret. */
 const NO_KEY = /^(.|x+|none|empty|n\/?a|dummy|local|ollama|vllm|true|false)$/i;
 
@@ -34,7 +34,7 @@ export function hideKeys(survey: Survey): HiddenKeys {
   const providerNames = namedProviders(survey.config);
   const secrets = named.filter(({ value }) => fingerprintsOf([value]).length > 0 && !providerNames.includes(value));
   const values = [...new Set(secrets.map(({ value }) => value))];
-  const placeholderOf = (value: string): string => `patchlab-placeholder-${values.indexOf(value) + 1}-key`;
+  const placeholderOf = (value: string): string => placeholderAmong(secrets, value);
   const modelServers = findModelServers(survey, (provider) =>
     keysOf(provider, survey)
       .filter(({ value }) => values.includes(value))
@@ -90,6 +90,13 @@ export function hideKeys(survey: Survey): HiddenKeys {
       };
     },
   };
+}
+
+/** From the credential's name, so that a running agent's placeholder holds when other credentials come and go. */
+function placeholderAmong(secrets: readonly { name: string; value: string }[], value: string): string {
+  const name = secrets.find((secret) => secret.value === value)?.name;
+  const place = secrets.filter((secret) => secret.name === name).findIndex((secret) => secret.value === value);
+  return `patchlab-placeholder-${contentHash([name, place]).slice(0, 12)}-key`;
 }
 
 function nameCredentials({ variables, host, logins }: Survey): { name: string; value: string; isLogin?: boolean }[] {

@@ -1,6 +1,6 @@
 import { HostConfig } from "./host-config.ts";
 import { mergeConfigs, objectAt, section } from "./layers.ts";
-import { findLoopbackUrls } from "./loopback.ts";
+import { loopbackPortOf } from "./loopback.ts";
 import { chooseModel, modelName, modelServer, namedProviders } from "./models.ts";
 
 export interface LoopbackModel {
@@ -21,7 +21,7 @@ export async function findLoopbackModels(): Promise<LoopbackModel[]> {
     // A provider without any still has a server to try.
     return (ids.size > 0 ? [...ids] : ["*"]).flatMap((id) => {
       const url = modelServer(config, { provider, id }, {})?.url;
-      return url && findLoopbackUrls(url).length > 0 ? [{ name: modelName({ provider, id }), url }] : [];
+      return url && loopbackPortOf(url) ? [{ name: modelName({ provider, id }), url }] : [];
     });
   });
 }

@@ -31,6 +31,11 @@ export function findLoopbackUrls(text: string): { host: string; port: number }[]
     .filter(({ port }) => port > 0 && port < 65536);
 }
 
+/** Of the URL itself, and not of one in its path or query. */
+export function loopbackPortOf(url: string): number | undefined {
+  return findLoopbackUrls(URL.parse(url)?.origin ?? "")[0]?.port;
+}
+
 export function routeLoopbackUrls(text: string, route: Route): string {
   return text.replace(LOOPBACK_URL, (url, scheme: string, user: string | undefined, _host, port?: string) => {
     const address = route(portOf(scheme, port));
@@ -42,12 +47,8 @@ export function routeLoopbackUrls(text: string, route: Route): string {
 export function hostHeaderFor(server: JsonObject, route: Route): string | undefined {
   const url = textAt(server, "url") ?? "";
   const hasOwn = Object.keys(objectAt(server, "headers")).some((name) => name.toLowerCase() === "host");
-  return hasOwn || routeLoopbackUrls(url, route) === url ? undefined : findOwnHost(url);
-}
-
-function findOwnHost(url: string): string | undefined {
-  const parsed = URL.parse(url);
-  return parsed && findLoopbackUrls(parsed.origin).length > 0 ? parsed.host : undefined;
+  const port = loopbackPortOf(url);
+  return !hasOwn && port && route(port) ? new URL(url).host : undefined;
 }
 
 function portOf(scheme: string, port: string | undefined): number {

@@ -3,7 +3,7 @@ import type { ModelServer, Reach } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
 import { mcpServers, mergeConfigs, nest, objectAt, section, textAt, textsAt } from "./layers.ts";
 import { describeLogin } from "./logins.ts";
-import { defaultLoopbackUrl, findLoopbackUrls } from "./loopback.ts";
+import { defaultLoopbackUrl, loopbackPortOf } from "./loopback.ts";
 import { namedProviders } from "./models.ts";
 import providersTable from "./providers.txt" with { type: "text" };
 import type { Survey } from "./survey.ts";
@@ -83,11 +83,11 @@ export function findModelServers(
     .flatMap(({ urls }) => urls.map(({ url }) => url));
   const baseUrls = Object.entries(survey.variables).flatMap(([name, url]) => (name.endsWith("_BASE_URL") ? url : []));
   const others = [...named, ...baseUrls, survey.modelUrl ?? ""]
-    .filter((url) => hostPortOf(url) !== undefined && !ownOrigins.has(originOf(url)))
+    .filter((url) => loopbackPortOf(url) !== undefined && !ownOrigins.has(originOf(url)))
     .map((url) => ({ url, keys: [] }));
   return [...Map.groupBy([...own, ...others], ({ url }) => originOf(url))].map(([origin, uses]) => ({
     origin,
-    port: hostPortOf(origin),
+    port: loopbackPortOf(origin),
     basePaths: [...new Set(uses.map(({ url }) => new URL(url).pathname))],
     keys: uses.flatMap(({ keys }) => keys),
   }));
@@ -98,7 +98,7 @@ export function ownUrls(survey: Survey): string[] {
     .map(([id, account]) => describeLogin(id, account))
     .flatMap(({ provider, login }) => (login.type === "oauth" ? (OAUTH_URLS.get(provider) ?? []) : []));
   const servers = mcpServers(ownConfig(survey)).flatMap(({ server }) => textAt(server, "url") ?? []);
-  return [...servers, ...subscriptions].filter((url) => URL.canParse(url) && hostPortOf(url) === undefined);
+  return [...servers, ...subscriptions].filter((url) => URL.canParse(url) && loopbackPortOf(url) === undefined);
 }
 
 export function standInLayer(survey: Survey, reach: Reach | undefined): JsonObject {
@@ -119,8 +119,4 @@ export function standInUrl(url: string, reach: Reach | undefined): string | unde
 
 function originOf(url: string): string {
   return new URL(url).origin;
-}
-
-function hostPortOf(url: string): number | undefined {
-  return findLoopbackUrls(URL.parse(url)?.origin ?? "")[0]?.port;
 }

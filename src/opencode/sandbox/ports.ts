@@ -3,7 +3,7 @@ import type { HostPort, Route } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
 import { connectionTexts } from "./connections.ts";
 import { type Layer, mapTexts, mcpServers, mergeConfigs, nest, objectAt, valueAt } from "./layers.ts";
-import { defaultLoopbackUrl, findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "./loopback.ts";
+import { defaultLoopbackUrl, findLoopbackUrls, hostHeaderFor, loopbackPortOf, routeLoopbackUrls } from "./loopback.ts";
 import { type ChosenModel, configuredUrl, modelName, namedProviders } from "./models.ts";
 
 export interface PortSources {
@@ -28,7 +28,7 @@ export function findHostPorts(sources: PortSources): HostPort[] {
   const named = mentions.flatMap(({ text, untrustedSource }) =>
     findLoopbackUrls(text).map((url) => ({ ...url, untrustedSource })),
   );
-  const modelPort = findLoopbackUrls(modelUrl ?? "")[0]?.port;
+  const modelPort = loopbackPortOf(modelUrl ?? "");
   return [...Map.groupBy(named, ({ port }) => port)].map(([port, all]) => {
     const trusted = all.filter(({ untrustedSource }) => untrustedSource === undefined);
     const hosts = new Set((trusted.length > 0 ? trusted : all).map(({ host }) => host));

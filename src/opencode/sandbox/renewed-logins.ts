@@ -23,11 +23,14 @@ const Claims = v.pipe(
 
 type Tokens = v.InferOutput<typeof Tokens>;
 
-/** Keeps the logins as the sandbox got them, to tell later which side has changed. */
+/** Keeps the renewable logins as the sandbox got them, to tell later which side has changed. */
 export async function stageLogins(folder: string, accounts: Accounts): Promise<void> {
-  if (Object.keys(accounts).length === 0) return rm(stagedPath(folder), { force: true });
+  const renewable = Object.entries(accounts).filter(
+    ([id, account]) => describeLogin(id, account).login.type === "oauth",
+  );
+  if (renewable.length === 0) return rm(stagedPath(folder), { force: true });
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writePrivateJson(stagedPath(folder), accounts);
+  await writePrivateJson(stagedPath(folder), Object.fromEntries(renewable));
 }
 
 export async function returnLogins(
@@ -37,9 +40,7 @@ export async function returnLogins(
   env: Environment = process.env,
 ): Promise<void> {
   const staged = (await readJson(Entries, stagedPath(folder))) ?? {};
-  const renewable = Object.entries(staged)
-    .map(([id, account]) => ({ id, ...describeLogin(id, account) }))
-    .filter(({ login }) => login.type === "oauth");
+  const renewable = Object.entries(staged).map(([id, account]) => ({ id, ...describeLogin(id, account) }));
   if (renewable.length === 0) return;
 
   const inside = await readLoginsInside(container, { task: "read logins", isVersion2 });

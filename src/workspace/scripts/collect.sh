@@ -6,6 +6,12 @@ shift 4
 export LC_ALL=C GIT_AUTHOR_NAME="$name" GIT_AUTHOR_EMAIL="$email" GIT_COMMITTER_NAME="$name" GIT_COMMITTER_EMAIL="$email"
 git() { command git -c core.hooksPath=/dev/null -c core.safecrlf=false -c advice.addEmbeddedRepo=false "$@"; }
 
+# Those that set-up made, that the agent has changed since, and that are still ignored.
+changed_setup_files() (
+  (GIT_INDEX_FILE=.git/info/not-work-index && git ls-files -z --modified) | git check-ignore -z --stdin | tr '\0' '\n' |
+    while IFS= read -r file; do [ ! -e "$file" ] || printf 'patchlab generated %s\n' "$file"; done
+)
+
 cd "$folder"
 [ -e .git ] || git init --quiet
 export GIT_INDEX_FILE="$PWD/.git/patchlab-index.$$"
@@ -16,8 +22,12 @@ trap 'rm -f "$GIT_INDEX_FILE"' EXIT
 git add --all --ignore-errors || [ $? -eq 1 ]
 tree=$(git write-tree)
 head=$(git rev-parse --quiet --verify HEAD) || true
+# While a check runs, the work is what was saved before it.
+if [ -s .git/patchlab-checkpoint/tree ]; then
+  tree=$(cat .git/patchlab-checkpoint/tree) head=$(cat .git/patchlab-checkpoint/commit)
+fi
 tip=$head
-if [ "$tree" != "$(git log -1 --no-show-signature --format=%T 2>/dev/null)" ]; then
+if [ "$tree" != "$(git log -1 --no-show-signature --format=%T "$head" 2>/dev/null)" ]; then
   # The same uncommitted work must give the same commit every time.
   tip=$(git for-each-ref --format='%(tree) %(parent) %(objectname)' refs/patchlab/uncommitted)
   if [ "${tip% *}" = "$tree $head" ]; then
@@ -33,6 +43,7 @@ fi
   echo "patchlab tip $tip"
   git for-each-ref --no-merged="$tip" --format='patchlab aside %(refname)' refs/heads refs/tags refs/stash
   [ ! -d .git/worktrees ] || git worktree list --porcelain | sed -n '2,$s/^worktree /patchlab worktree /p'
+  [ ! -e .git/info/not-work-index ] || changed_setup_files
 } >&2
 {
   echo "$tip"

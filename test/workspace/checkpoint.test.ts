@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
-import script from "../../src/runs/scripts/checkpoint.sh" with { type: "text" };
 import { shellScript } from "../../src/support/runner.ts";
+import script from "../../src/workspace/scripts/checkpoint.sh" with { type: "text" };
 import { User } from "../helpers/user.ts";
 
 const STATE =
-  "git status --short --branch; git log --format=%H; git diff --cached; find . -name .git -prune -o -type f -print | sort | xargs tail";
+  "git status --short --branch; git log --format=%H; git diff --cached; find . -name .git -prune -o -type f -print | sort | xargs tail; find . -path './-logs*'";
 
 test.each([
   ["adds files", "echo x >junk; mkdir -p a/b; echo x >a/b/junk"],
@@ -19,6 +19,7 @@ test.each([
   await user.initRepository({ "README.md": "text\n", edited: "old\n", ".gitignore": "ignored\n" });
   user.write({ staged: "staged\n", edited: "new\n", untracked: "untracked\n", ignored: "ignored\n" });
   await user.git("add", "staged");
+  await user.must(["mkdir", "-p", "./-logs/empty folder"]);
   const before = await user.must(["sh", "-ec", STATE]);
 
   await user.must(shellScript(script, "save", user.project));
