@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
+import { startScriptedModel } from "../../scripts/scripted-model.ts";
 import { isAlive, SandboxUser } from "../helpers/sandbox.ts";
 import { eventually, Terminal } from "../helpers/terminal.ts";
 
@@ -212,4 +213,20 @@ test("a check's changes are never collected, while it runs or after kill -9, and
   await session.child.exited;
   await user.inside("touch mine");
   expect(await changed()).toEqual(["mine", "work"]);
+});
+
+test("a proxy that is killed during a session comes back with the port of that session's model", async () => {
+  await using user = await SandboxUser.start(1);
+  using studio = startScriptedModel(() => new Promise(() => {}), 1234);
+  const session = user.start(user.createCommand("-p", "Hello", "--model", "lmstudio/openai/gpt-oss-20b"));
+  await eventually(() => studio.requests.length > 0);
+  const { archive, forwards } = await user.inspect();
+  const { pid } = JSON.parse(user.read(join(archive, "host-proxy.json")));
+  process.kill(pid, "SIGKILL");
+  await eventually(() => !isAlive(pid));
+  await user.inside("true");
+  expect(forwards).toContainEqual(expect.objectContaining({ port: 1234 }));
+  expect((await user.inspect()).forwards).toEqual(forwards);
+  session.child.kill("SIGINT");
+  await session.result;
 });

@@ -145,3 +145,12 @@ test.each(["~/private", "../../link", "../../folder"])(
     expect([user.archives(), await user.containers()]).toEqual([[], []]);
   },
 );
+
+test("a run that is refused halfway keeps the sandbox that has its work", async () => {
+  await using user = await SandboxUser.start(1);
+  // Fits by itself, and no longer with the check's output.
+  const prompt = "touch work #".padEnd(100 * 1024 - 10, "x");
+  const { exitCode, stderr } = await user.create("--tool=shell", "-p", prompt, "--verify", "false");
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("at most 100 KiB")]);
+  expect(await user.must([BINARY, "diff"])).toContain("a/work");
+});

@@ -1,5 +1,6 @@
 // OpenCode 1 adds `$schema` to each config file it loads, and in the workspace that would pass for the agent's work.
 // So those files are read-only while OpenCode starts. Plugins load after the config, and this one lifts the guard.
+// The config is loaded again on a reload, and while `run` shuts down, so the plugin sets the guard again before those.
 import { shellScript } from "../../support/runner.ts";
 
 const SCRIPT = `export PATCHLAB_GUARDED="$1"
@@ -13,11 +14,21 @@ exit "$status"`;
 
 export const GUARD_PLUGIN = {
   path: "plugins/patchlab-schema-guard.js",
-  text: `import { execFileSync } from "node:child_process";
+  text: `import { spawnSync } from "node:child_process";
 export const liftGuard = async () => {
   const files = process.env.PATCHLAB_GUARDED;
-  if (files) execFileSync("chmod", ["-f", "u+w", ...files.split("\\n")]);
-  return {};
+  const setMode = (mode) => files && spawnSync("chmod", ["-f", mode, ...files.split("\\n")]);
+  setMode("u+w");
+  const busy = new Set();
+  return {
+    async event({ event: { type, properties } }) {
+      if (type !== "session.status" || !process.argv.includes("run")) return;
+      const wasBusy = busy.size > 0;
+      busy[properties.status.type === "idle" ? "delete" : "add"](properties.sessionID);
+      if (wasBusy !== busy.size > 0) setMode(wasBusy ? "u-w" : "u+w");
+    },
+    dispose: async () => void setMode("u-w"),
+  };
 };
 `,
 };
