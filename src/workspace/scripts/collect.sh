@@ -8,7 +8,7 @@ git() { command git -c core.hooksPath=/dev/null -c core.safecrlf=false -c advice
 
 # Those that set-up made, that the agent has changed since, and that are still ignored.
 changed_setup_files() (
-  (GIT_INDEX_FILE=.git/info/not-work-index && git ls-files -z --modified) | git check-ignore -z --stdin | tr '\0' '\n' |
+  env GIT_INDEX_FILE=.git/info/not-work-index git ls-files -z --modified | git check-ignore -z --stdin | tr '\0' '\n' |
     while IFS= read -r file; do [ ! -e "$file" ] || printf 'patchlab generated %s\n' "$file"; done
 )
 

@@ -12,6 +12,6 @@ grouping=
 [ "$(git ls-files --others --exclude-standard | wc -l)" -le 1000 ] || grouping=--directory
 # Their hashes let a collection tell which of them the agent has changed.
 git ls-files -z --others --exclude-standard $grouping |
-  (export GIT_INDEX_FILE=.git/info/not-work-index && git update-index -z --add --info-only --stdin 2>/dev/null)
+  env GIT_INDEX_FILE=.git/info/not-work-index git update-index -z --add --info-only --stdin 2>/dev/null
 new=$(git ls-files -z --others --exclude-standard $grouping | tr '\n\0' '?\n' | sed 's/[][\\* ]/\\&/g; s|^|/|')
 printf '%s\n' "$new" | tee -a .git/info/not-work >>.git/info/exclude
