@@ -17,12 +17,12 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
     user.write({ mine: "uncommitted\n", ".env": "SECRET=1" });
 
     const task =
-      "run: cat mine >copy; git add copy; git commit -qm 'Copy it'; echo left >left; ls -A; echo $OPENAI_API_KEY";
+      "run: cat mine >copy; git add copy; git commit -qm 'Copy it'; echo left >left; ls -A; echo $OPENAI_API_KEY | cut -c4-";
     const first = await user.create("-p", task, "--passthrough=--agent", "--passthrough", "helper");
     const { id, archive, container } = await user.inspect();
     expect(first).toMatchObject({
       exitCode: 0,
-      stdout: "Output: .git\nREADME.md\ncopy\nleft\nmine\nsk-from-the-environment-1\n",
+      stdout: "Output: .git\nREADME.md\ncopy\nleft\nmine\nfrom-the-environment-1\n",
     });
     expect(first.stderr).toContain("Withheld as secret: .env");
     expect(first.stderr).toMatch(
@@ -30,12 +30,11 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
     );
     expect(user.model.requests[0]?.headers.get("authorization")).toBe("Bearer sk-first-login-1");
 
-    const staging = join(archive, "opencode-staging");
-    expect([staging, join(staging, "auth.json")].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
-    const stored = readdirSync(archive, { withFileTypes: true }).filter((entry) => entry.isFile());
+    expect(statSync(archive).mode & 0o777).toBe(0o700);
+    const stored = readdirSync(archive, { withFileTypes: true, recursive: true }).filter((entry) => entry.isFile());
     const exposed = [
       await user.must(["docker", "inspect", container]),
-      ...stored.map(({ name }) => readFileSync(join(archive, name), "latin1")),
+      ...stored.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "latin1")),
     ];
     expect(exposed.filter((text) => /sk-first-login-1|sk-from-the-environment-1/.test(text))).toHaveLength(0);
 

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { returnLogins, stageLogins } from "../../src/opencode/sandbox/renewed-logins.ts";
 import type { Runner } from "../../src/support/runner.ts";
@@ -32,4 +33,5 @@ test("only logins that can be renewed are kept in the archive", async () => {
   using user = new User();
   await stageLogins(user.root, { openai: STAGED, other: { type: "api", key: "not kept" } });
   expect(JSON.parse(user.read(join(user.root, "auth.json")))).toEqual({ openai: STAGED });
+  expect(statSync(join(user.root, "auth.json")).mode & 0o777).toBe(0o600);
 });
