@@ -7,10 +7,17 @@ import { CACHE } from "./environment/cache.ts";
 import { runInEnvironment } from "./environment/index.ts";
 
 const TEST_TIMEOUT_MS = 240_000;
+/** One file works while the other waits for Docker. */
+const FILES_AT_ONCE = 2;
 
 const scratch = await mkdtemp(join(tmpdir(), "patchlab-test-"));
 const report = join(scratch, "report.xml");
-const flags = [`--timeout=${TEST_TIMEOUT_MS}`, "--reporter=junit", `--reporter-outfile=${report}`];
+const flags = [
+  `--parallel=${FILES_AT_ONCE}`,
+  `--timeout=${TEST_TIMEOUT_MS}`,
+  "--reporter=junit",
+  `--reporter-outfile=${report}`,
+];
 const exitCode = await runInEnvironment([process.execPath, "test", ...flags, ...process.argv.slice(2)], {
   HOME: scratch,
   TMPDIR: scratch,
