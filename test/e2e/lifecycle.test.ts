@@ -136,7 +136,7 @@ test("on a terminal, shell works, diff shows no control codes, and destroy asks 
   await terminal.enter("patchlab shell");
   await terminal.waitFor("~/workspace$");
   await terminal.enter("printf '\\033]2;hijacked\\007text\\n' >evil; exit");
-  await terminal.waitFor(/^exit$/m);
+  await terminal.waitFor(/^exit\nbash-/m);
   await terminal.enter("patchlab diff");
   await terminal.waitFor("+^[]2;hijackedtext");
 
