@@ -1,3 +1,4 @@
+import { isLoopback, parseHostRule } from "../proxy/hosts.ts";
 import { allowHost } from "../sandbox/allow.ts";
 import { findSandbox } from "../sandbox/find.ts";
 import { log } from "../support/log.ts";
@@ -19,5 +20,9 @@ export default command({
     const sandbox = await findSandbox(id);
     await allowHost(sandbox, rule);
     log.info(`Sandbox ${sandbox.id} may now reach ${rule}`);
+    const { host = "", port = "PORT" } = parseHostRule(rule) ?? {};
+    if (!isLoopback(host)) return;
+    log.warn(`That holds only for allowed names that resolve to it. In the sandbox, ${host} is the container itself`);
+    log.info(`  Open a port of this machine with: patchlab resume ${sandbox.id} --host-port ${port}`);
   },
 });

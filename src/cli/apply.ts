@@ -2,7 +2,7 @@ import { type Applied, applyWork } from "../sandbox/apply.ts";
 import { findSandbox } from "../sandbox/find.ts";
 import { PatchlabError, UsageError } from "../support/errors.ts";
 import { log, print } from "../support/log.ts";
-import { nameList, plural } from "../support/text.ts";
+import { displayCommand, nameList, plural } from "../support/text.ts";
 import { applyPatchFile } from "../workspace/patch.ts";
 import { command } from "./command.ts";
 import { chooseRepository, REPOSITORY_FLAG } from "./shared/choose-repository.ts";
@@ -37,6 +37,13 @@ export default command({
       const stat = await applyPatchFile(target, patchFile, dryRun);
       return print(stat ? `${dryRun ? "Would apply" : "Applied"} ${patchFile}\n${stat}` : "The patch is empty");
     }
+    if (merge && target !== undefined && Object.hasOwn(MODES, target))
+      throw new UsageError(`--merge takes its value after an equals sign`, `Write --merge=${target}`);
+    if (target !== undefined && (await Bun.file(target).exists()))
+      throw new UsageError(
+        "A patch file needs a folder before it",
+        `Write ${displayCommand(["patchlab", "apply", ".", target])}`,
+      );
     const sandbox = await findSandbox(target);
     const mode = merge ? MODES[merge] : "commits";
     report(
@@ -46,7 +53,7 @@ export default command({
   },
 });
 
-function report({ root, plan }: Applied, dryRun: boolean): void {
+function report({ root, branch, plan }: Applied, dryRun: boolean): void {
   if (!plan) {
     print(`Nothing to apply: ${root} has all of the agent's work`);
     return;
@@ -54,9 +61,11 @@ function report({ root, plan }: Applied, dryRun: boolean): void {
   const { application, sharedFiles, conflicts, stat } = plan;
   const result =
     application.outcome === "committed"
-      ? `${dryRun ? "Would add" : "Added"} ${plural(plan.commitCount, "commit")} to the current branch of ${root}`
+      ? `${dryRun ? "Would add" : "Added"} ${plural(plan.commitCount, "commit")} to ${branch || "the detached HEAD"} in ${root}`
       : `${dryRun ? "Would merge" : "Merged"} the work into the working tree of ${root}, without committing`;
   print(`${result}\n${stat}`);
+  if (!branch && application.outcome === "committed")
+    log.warn("HEAD is on no branch. Keep the commits with: git switch -c NAME");
   if (sharedFiles.length > 0) log.info(`That is because you have uncommitted edits in ${nameList(sharedFiles)}`);
   if (plan.squashedInstead) log.info("The agent's commits do not apply one by one, so they are squashed");
   if (application.outcome !== "conflicts") return;
@@ -65,6 +74,9 @@ function report({ root, plan }: Applied, dryRun: boolean): void {
   if (dryRun) throw new PatchlabError(`There would be conflicts in ${names}`);
   const advice = plan.stagesConflicts ? ", then git add and git commit; or undo this with: git reset --merge" : "";
   throw new PatchlabError(`Conflicts in ${names}`, {
-    hints: [`Resolve the marked lines${advice}`, "A binary file keeps your version. The agent's stays on its branch."],
+    hints: [
+      `Resolve the marked lines${advice}`,
+      "A file without marks is binary, or deleted on one side. The agent's version stays on its branch.",
+    ],
   });
 }

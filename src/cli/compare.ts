@@ -7,7 +7,7 @@ import { redact } from "../runs/leak.ts";
 import { publishComparison, requireWritable } from "../runs/publish.ts";
 import { type Report, reportOfFailure } from "../runs/report.ts";
 import type { Outcome } from "../runs/run.ts";
-import { describeTouchedChecks } from "../runs/wording.ts";
+import { describeDoubts } from "../runs/wording.ts";
 import { createSandbox } from "../sandbox/create.ts";
 import { ExitCode, UsageError } from "../support/errors.ts";
 import { catchInterruption } from "../support/interruption.ts";
@@ -89,7 +89,7 @@ function warnOfEach(outcomes: readonly Outcome[]): void {
   for (const { report, sandbox } of outcomes) {
     const notes = [
       report.status === "failed" || report.status === "timed out" ? report.error : null,
-      describeTouchedChecks(report),
+      describeDoubts(report),
     ];
     for (const note of notes.filter(Boolean)) log.warn(`${report.candidate}: ${note}`);
     if (sandbox) for (const member of sandbox.members) warnOfExceptions(sandbox.id, member);

@@ -20,7 +20,7 @@ export default command({
 async function confirmLoss(id: string, losses: readonly string[]): Promise<void> {
   const problem = [`Sandbox ${id} has work that is not applied:`, ...losses.map((loss) => `  - ${loss}`)].join("\n");
   if (!canPrompt()) {
-    throw new PatchlabError(problem, { hints: [`Keep it with patchlab apply ${id}, or drop it with --force`] });
+    throw new PatchlabError(problem, { hints: ["Save what you want to keep, and drop the rest with --force"] });
   }
   log.warn(problem);
   if (!(await confirm("Destroy it, and lose that work?"))) throw new PatchlabError(`Sandbox ${id} was kept`);

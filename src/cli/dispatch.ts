@@ -4,6 +4,13 @@ import { nearest } from "../support/text.ts";
 import type { Arguments, Command, Parameters } from "./command.ts";
 import { parseInvocation } from "./parse.ts";
 
+/** What other tools call the same thing. */
+const SYNONYMS = [
+  ["list", "status", "ls", "ps"],
+  ["destroy", "uninstall", "delete", "remove", "rm"],
+  ["create", "install", "new", "run", "start", "add"],
+];
+
 /** Finds the command that `argv` names, runs it and returns its exit code. */
 export async function dispatch(path: readonly string[], command: Command, argv: readonly string[]): Promise<number> {
   const nameIndex = argv.findIndex((word) => word !== "--verbose");
@@ -11,7 +18,9 @@ export async function dispatch(path: readonly string[], command: Command, argv: 
   if (command.subCommands && name !== undefined && !name.startsWith("-")) {
     const load = Object.hasOwn(command.subCommands, name) ? command.subCommands[name] : undefined;
     if (load) return dispatch([...path, name], await load(), argv.toSpliced(nameIndex, 1));
-    const suggestion = nearest(name, Object.keys(command.subCommands));
+    const names = Object.keys(command.subCommands);
+    const synonyms = SYNONYMS.find((words) => words.includes(name));
+    const suggestion = synonyms?.find((word) => names.includes(word)) ?? nearest(name, names);
     throw new UsageError(`Unknown command ${name}`, `The nearest is ${path.join(" ")} ${suggestion}`);
   }
 

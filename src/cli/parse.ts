@@ -27,7 +27,10 @@ export function parseInvocation(command: Command, argv: readonly string[]): Invo
   const positionals: string[] = [];
   for (const token of tokens) {
     if (token.kind === "positional") positionals.push(token.value);
-    if (token.kind === "option") assignFlag(args, parameters, token);
+    if (token.kind !== "option") continue;
+    if (command.takesTrailing && !findFlag(parameters, token.name))
+      throw new UsageError(`Unknown flag ${token.rawName}`, "A command and its flags go after --");
+    assignFlag(args, parameters, token);
   }
   if (!command.takesTrailing) positionals.push(...afterTerminator);
   if (!args.help) assignPositionals(args, parameters, positionals);

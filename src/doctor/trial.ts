@@ -7,10 +7,11 @@ import { createSandbox } from "../sandbox/create.ts";
 import { removeSandbox } from "../sandbox/destroy.ts";
 import { type OpenRequest, resumeSandbox } from "../sandbox/resume.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { ReadySandbox } from "../sandbox/session.ts";
 import { FileSet } from "../support/file-set.ts";
 import { nameList } from "../support/text.ts";
 import { Git } from "../workspace/git.ts";
-import { type Check, ok, runCheck } from "./check.ts";
+import { type Check, ok, runCheck, warning } from "./check.ts";
 
 export interface TrialOptions extends Pick<OpenRequest, "network" | "signal"> {
   readonly baseImage?: string;
@@ -22,11 +23,18 @@ export async function* trySandbox(options: TrialOptions): AsyncIterable<Check> {
   cleanUp.defer(() => rm(folder, { recursive: true, force: true }));
 
   let sandbox: Sandbox | undefined;
+  let hasProvider = false;
   yield await runCheck("sandbox", async () => {
-    sandbox = cleanUp.adopt(await createEmptySandbox(folder, options), removeSandbox);
+    using ready = await createEmptySandbox(folder, options);
+    sandbox = cleanUp.adopt(ready.sandbox, removeSandbox);
+    const { credentials, hostPorts, modelServers = [] } = ready.setup;
+    hasProvider = credentials.length + hostPorts.length + modelServers.length > 0;
     return ok(`OpenCode ${sandbox.record.tool.version} on ${sandbox.record.baseImage}`);
   });
-  if (sandbox) yield* tryModels(sandbox, options);
+  if (!sandbox) return;
+  if (hasProvider) return yield* tryModels(sandbox, options);
+  const fix = "Log in with: opencode auth login, or add a local model to your OpenCode config";
+  yield { name: "model", ...warning("Your OpenCode set-up has no login, key or model server", fix) };
 }
 
 async function* tryModels(sandbox: Sandbox, options: TrialOptions): AsyncIterable<Check> {
@@ -40,12 +48,12 @@ async function* tryModels(sandbox: Sandbox, options: TrialOptions): AsyncIterabl
   }
 }
 
-async function createEmptySandbox(folder: string, options: TrialOptions): Promise<Sandbox> {
+async function createEmptySandbox(folder: string, options: TrialOptions): Promise<ReadySandbox> {
   const git = new Git(folder);
   const identity = ["-c", "user.name=patchlab", "-c", "user.email=patchlab@localhost"];
   await git.text(["init", "--quiet"]);
   await git.text([...identity, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--message=Nothing"]);
-  using ready = await createSandbox({
+  return createSandbox({
     ...options,
     launch: { mode: "none", passthrough: [] },
     context: new FileSet(),
@@ -55,5 +63,4 @@ async function createEmptySandbox(folder: string, options: TrialOptions): Promis
     ...{ packs: [], copies: [], trustFlags: [], limits: {} },
     ...{ installs: false, usesCache: false, forceRebuild: false },
   });
-  return ready.sandbox;
 }

@@ -10,6 +10,7 @@ import { Exchange, type Setting } from "./prompt.ts";
 import type { Verdict } from "./report.ts";
 
 const CHECK_LINES_SHOWN = 15;
+const COMMAND_NOT_FOUND = 127;
 
 /** Filled in as it goes, so that an attempt that is cut short is still accounted for. */
 export interface Attempt {
@@ -86,5 +87,7 @@ async function checkAloud(assignment: Assignment, command: string): Promise<Chec
   if (result.passed) return result;
   if (result.output) narrator.info(lastLines(result.output, CHECK_LINES_SHOWN).replace(/^/gm, "  "));
   narrator.info(`The check failed with exit code ${result.exitCode}`);
+  if (result.exitCode === COMMAND_NOT_FOUND)
+    narrator.warn("The check may need a program that the sandbox lacks. Add it with --setup or --image");
   return result;
 }

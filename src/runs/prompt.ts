@@ -22,6 +22,7 @@ export class Exchange {
   conversation?: string;
   spending = UNKNOWN_SPENDING;
   wasCapped = false;
+  hasActed = false;
   alarm?: Alarm;
   error?: string;
   /** The end of what the tool printed itself. */
@@ -81,6 +82,7 @@ export class Exchange {
         this.texts.push(event.text);
         break;
       case "action":
+        this.hasActed = true;
         // What came before an action was narration, not the answer.
         for (const narration of this.texts.splice(0)) narrator.info(narration.trim());
         narrator.info(`> ${event.summary}`);

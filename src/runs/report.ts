@@ -28,6 +28,8 @@ export interface RepositoryReport {
   readonly branch: string;
   readonly baseline: string;
   readonly tip: string;
+  /** Paths that the agent changed, and that the branch does not get. */
+  readonly refused: readonly string[];
 }
 
 export interface Report extends Spending {
@@ -122,6 +124,7 @@ export async function buildReport({
       branch: work.branch,
       baseline: baseline.commit,
       tip: work.tip,
+      refused: [...work.refused, ...work.nestedRepositories],
     })),
     attempts: attempts.map((attempt) => ({ ...attempt, error: safe(attempt.error) })),
   };

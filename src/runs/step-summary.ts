@@ -2,20 +2,20 @@
 import { stripControlCodes } from "../support/text.ts";
 import { describeWinner, rankingRows } from "./compare/ranking.ts";
 import type { Report } from "./report.ts";
-import { attemptRows, describeChange, describeTouchedChecks } from "./wording.ts";
+import { attemptRows, describeChange, describeDoubts } from "./wording.ts";
 
 /** GitHub drops a summary of over 1 MiB. */
 const LONGEST_BLOCK = 10_000;
 
 export function stepSummary(report: Report): string {
   const { status, branch, error, answer, attempts } = report;
-  const touched = describeTouchedChecks(report);
+  const doubts = describeDoubts(report);
   const check = attempts.at(-1)?.check;
   return paragraphs(
     `### patchlab: ${status}`,
     branch && `Branch ${inline(branch)}. Changes: ${describeChange(report)}.`,
     error && block(error),
-    touched && `> [!WARNING]\n> ${inline(touched)}`,
+    doubts && `> [!WARNING]\n> ${inline(doubts)}`,
     attempts.length > 0 && table(attemptRows(report)),
     check && !check.passed && `#### The check's output\n\n${block(check.output)}`,
     answer && `#### Answer\n\n${block(answer)}`,
@@ -24,9 +24,7 @@ export function stepSummary(report: Report): string {
 
 export function comparisonSummary(ranked: readonly Report[]): string {
   const notes = ranked.flatMap((report) =>
-    [report.error, describeTouchedChecks(report)].map(
-      (note) => note && inline(`${report.candidate ?? "patchlab"}: ${note}`),
-    ),
+    [report.error, describeDoubts(report)].map((note) => note && inline(`${report.candidate ?? "patchlab"}: ${note}`)),
   );
   return paragraphs("### patchlab comparison", table(rankingRows(ranked)), inline(describeWinner(ranked)), ...notes);
 }

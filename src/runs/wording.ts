@@ -49,12 +49,18 @@ export function describeChange({ changedFiles }: Report): string {
   return `${plural(changedFiles.length, "file")} +${sum("insertions")} -${sum("deletions")}`;
 }
 
-/** Nothing when there was no check, or no file that it may rest on was touched. */
-export function describeTouchedChecks({ check, changedFiles, repositories }: Report): string | undefined {
-  const names = changedFiles
+/** Why the check's result may not hold for the branch. Nothing when there was no check, or no such reason. */
+export function describeDoubts({ check, changedFiles, repositories }: Report): string | undefined {
+  const prefix = (root: string): string => pathPrefix(root, repositories.length);
+  const altered = changedFiles
     .filter(({ altersChecks }) => altersChecks)
-    .map(({ repository, path, change }) => `${pathPrefix(repository, repositories.length)}${path} (${change})`);
-  return check !== null && names.length > 0 ? `The work alters test or CI files: ${nameList(names)}` : undefined;
+    .map(({ repository, path, change }) => `${prefix(repository)}${path} (${change})`);
+  const refused = repositories.flatMap(({ root, refused }) => refused.map((path) => prefix(root) + path));
+  const doubts = [
+    altered.length > 0 && `The work alters test or CI files: ${nameList(altered)}`,
+    refused.length > 0 && `The check saw changes that are not on the branch: ${nameList(refused)}`,
+  ];
+  return (check !== null && doubts.filter(Boolean).join(". ")) || undefined;
 }
 
 /** Among several repositories, a path alone does not say which file is meant. */

@@ -12,6 +12,8 @@ export function agentWork(id: string, { baseline, work, applications }: Reposito
 export interface Applied {
   /** The worktree that got the work. */
   readonly root: string;
+  /** Empty for a detached HEAD. */
+  readonly branch: string;
   /** Nothing when the host has all the work already. */
   readonly plan?: ApplyPlan;
 }
@@ -31,5 +33,5 @@ export async function applyWork(sandbox: Sandbox, member: Member, mode: ApplyMod
     record.applications.push(plan.application);
     await sandbox.save();
   }
-  return { root: repository.root, plan };
+  return { root: repository.root, branch: await repository.host.text(["branch", "--show-current"]), plan };
 }

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { stopProxy } from "../proxy/control.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
-import { nameList } from "../support/text.ts";
+import { displayCommand, nameList } from "../support/text.ts";
 import { isUnapplied } from "../workspace/apply.ts";
 import { deleteRefs, isKeptElsewhere, listBranches } from "../workspace/branches.ts";
 import { agentWork } from "./apply.ts";
@@ -43,14 +43,16 @@ export async function removeSandbox(sandbox: Sandbox): Promise<void> {
 /** Describes the work that exists nowhere but in this sandbox. Collect first. */
 async function findLosses(sandbox: Sandbox): Promise<string[]> {
   const losses: string[] = [];
-  for (const { repository, record } of reachableMembers(sandbox)) {
+  for (const { repository, record, refusedPatchPath } of reachableMembers(sandbox)) {
     const { branch, refused, nestedRepositories, leftInside, leakedInto } = record.work;
-    if (await isUnapplied(repository, agentWork(sandbox.id, record))) losses.push(`the agent's work on ${branch}`);
+    if (await isUnapplied(repository, agentWork(sandbox.id, record)))
+      losses.push(`the agent's work on ${branch}; get it with: patchlab apply ${sandbox.id}`);
     for (const { name, commit, holdsUserCommits } of await listBranches(repository.host, sandbox.id)) {
       if (holdsUserCommits && !(await isKeptElsewhere(repository.host, sandbox.id, commit)))
         losses.push(`your commits on ${name}`);
     }
-    if (refused.length > 0) losses.push(`refused changes to ${nameList(refused)}`);
+    const rescue = displayCommand(["git", "apply", refusedPatchPath]);
+    if (refused.length > 0) losses.push(`refused changes to ${nameList(refused)}; get them with: ${rescue}`);
     if (leakedInto.length > 0) losses.push("commits that were kept off the branch for holding a credential");
     losses.push(...leftInside, ...nestedRepositories.map((path) => `nested repository ${path}`));
   }

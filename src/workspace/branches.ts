@@ -4,6 +4,7 @@
 //   refs/patchlab/<id>/quarantine    commits that hold a credential
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { PatchlabError } from "../support/errors.ts";
 import { readText, unlessMissing } from "../support/files.ts";
 import type { Git } from "./git.ts";
 
@@ -58,7 +59,12 @@ export async function placeTip(git: Git, id: string, tip: string, isNew: boolean
       continue;
     }
     const move = branch ? `update refs/heads/${name} ${tip} ${branch.commit}` : `create refs/heads/${name} ${tip}`;
-    await updateRefs(git, [move, `update refs/patchlab/${id}/tips/${tip} ${tip}`]);
+    await updateRefs(git, [move, `update refs/patchlab/${id}/tips/${tip} ${tip}`]).catch(async (error) => {
+      if (!(await git.succeeds(["show-ref", "--verify", "refs/heads/patchlab"]))) throw error;
+      throw new PatchlabError(`git cannot make the branch ${name} while there is one called patchlab`, {
+        hints: ["Rename that one with: git branch -m patchlab NAME"],
+      });
+    });
     return { branch: name, obstacle };
   }
 }

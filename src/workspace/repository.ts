@@ -23,7 +23,10 @@ export interface Identity {
 
 export async function findSource(path: string): Promise<Source> {
   const folder = await unlessMissing(realpath(path));
-  if (!folder || !(await stat(folder)).isDirectory()) throw new PatchlabError(`${resolve(path)} is not a folder`);
+  if (!folder || !(await stat(folder)).isDirectory()) {
+    const isSentence = !folder && /^[^/]+\s/.test(path);
+    throw new PatchlabError(`${resolve(path)} is not a folder`, { hints: isSentence ? ["A task goes after -p"] : [] });
+  }
   const query = ["--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix", "--verify", "HEAD"];
   const { exitCode, stdout, stderr } = await new Git(folder).attempt(["rev-parse", ...query]);
   const [root = "", gitFolder = "", prefix = "", head = ""] = stdout.toString().split("\n");

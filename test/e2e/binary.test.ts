@@ -26,3 +26,17 @@ test("usage errors go to stderr, name the nearest choice and exit with 2", async
   expect(await user.patchlab("constructor")).toMatchObject({ stdout: "", exitCode: 2 });
   expect(await user.patchlab("list", "--bogus")).toMatchObject({ stdout: "", exitCode: 2 });
 });
+
+test.each([
+  [["rm"], "patchlab destroy"],
+  [["status"], "patchlab list"],
+  [["plugin", "list"], "patchlab plugin status"],
+  [["exec", "ls", "-la"], "go after --"],
+  [["create", "--no-interactive", "Fix the bug"], "A task goes after -p"],
+  [["apply", "--merge", "squash"], "--merge=squash"],
+  [["apply", "work.patch"], "patchlab apply . work.patch"],
+])("the slip %j is answered with %s", async (args, hint) => {
+  using user = new User();
+  user.write({ "work.patch": "" });
+  expect((await user.patchlab(...args)).stderr).toContain(hint);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
@@ -64,4 +64,14 @@ test("doctor names the line of a broken config, and an edited plugin", async () 
   expect(of("settings").detail).toContain("configuration.yaml:1");
   expect(of("plugins")).toMatchObject({ status: "warning", detail: expect.stringContaining("handoff edited") });
   expect(of("plugins").fixes[0]).toContain("--force");
+});
+
+test("doctor warns when there is no provider at all", async () => {
+  await using user = await SandboxUser.start(2);
+  rmSync(user.openCodeConfig, { recursive: true });
+  const { of, exitCode } = await doctor(user);
+  expect([exitCode, of("model")]).toMatchObject([
+    0,
+    { status: "warning", fixes: [expect.stringContaining("auth login")] },
+  ]);
 });

@@ -101,7 +101,7 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
     user.configure({ model: "scripted/mian" });
     const { exitCode, stderr } = await user.create("-p", "Hello");
     expect(stderr).toContain("The model scripted/mian is not available in the sandbox\n  The nearest is scripted/main");
-    expect([exitCode, user.model.requests.length]).toEqual([1, 0]);
+    expect([exitCode, user.model.requests.length, user.archives()]).toEqual([1, 0, []]);
   });
 
   test("another model takes over with a handoff, also in a rebuilt container", async () => {

@@ -154,3 +154,17 @@ test("a run that is refused halfway keeps the sandbox that has its work", async 
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining("at most 100 KiB")]);
   expect(await user.must([BINARY, "diff"])).toContain("a/work");
 });
+
+test("a check that saw refused files is doubted, and each way to lose work comes with its remedy", async () => {
+  await using user = await SandboxUser.start(1);
+  const flags = ["--verify", "test -e fixture.pem", "--report", "../report.json"];
+  const { stderr } = await user.create("--tool=shell", "-p", "echo 1 | tee fixture.pem work", ...flags);
+  expect(stderr).toContain("The check saw changes that are not on the branch: fixture.pem");
+  expect(JSON.parse(user.read("../report.json")).repositories).toMatchObject([{ refused: ["fixture.pem"] }]);
+
+  await user.git("switch", "--detach");
+  expect((await user.patchlab("apply")).stderr).toContain("HEAD is on no branch");
+  const [, patch = ""] = /get them with: git apply (.*)/.exec((await user.patchlab("destroy")).stderr) ?? [];
+  await user.git("apply", patch);
+  expect(user.read("fixture.pem")).toBe("1\n");
+});

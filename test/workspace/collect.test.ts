@@ -185,3 +185,10 @@ test("what set-up made is not work, and is named once the agent changes it", asy
   expect(leftInside).toEqual(["changes to édited one, which set-up made"]);
   expect(await workspace.changes()).toEqual(["A added"]);
 });
+
+test("a branch called patchlab is named as the obstacle", async () => {
+  using user = new User();
+  await user.initRepository();
+  await user.git("branch", "patchlab");
+  await expect(Workspace.open(user)).rejects.toThrow("while there is one called patchlab");
+});

@@ -4,6 +4,7 @@ import { PLUGIN_NAMES } from "../../plugins/catalogue.ts";
 import { globalConfig, profileNames } from "../../profiles/profiles.ts";
 import { listSandboxes } from "../../sandbox/find.ts";
 import { stripControlCodes } from "../../support/text.ts";
+import { listTools } from "../../tools/catalogue.ts";
 import type { Parameter } from "../command.ts";
 
 export interface Suggestion {
@@ -23,6 +24,7 @@ const SOURCES: Readonly<Record<string, Source>> = {
   "sync profile": async () => [],
   escalate: profileList,
   with: profileList,
+  tool: async () => plain((await listTools([])).map(({ name }) => name)),
   pack: async () => plain(PACK_NAMES),
   "pack name": async () => plain(PACK_NAMES),
   "plugin name": async () => plain(PLUGIN_NAMES),

@@ -1,7 +1,7 @@
 // What the user is told about collected work.
 import { requireNoLeak } from "../../runs/leak.ts";
 import type { Outcome } from "../../runs/run.ts";
-import { attemptRows, describeSpending, describeTouchedChecks } from "../../runs/wording.ts";
+import { attemptRows, describeDoubts, describeSpending } from "../../runs/wording.ts";
 import { collect } from "../../sandbox/collect.ts";
 import type { Member, Sandbox } from "../../sandbox/sandbox.ts";
 import { log, print } from "../../support/log.ts";
@@ -31,8 +31,8 @@ export async function printOutcome({ report, sandbox, answer, failure }: Outcome
   if (check !== null || attempts.length > 1) log.info(`\n${formatTable(attemptRows(report))}`);
   if (tokens) log.info(`\nSpent ${describeSpending(report)}`);
   await printSummary(sandbox);
-  const touched = describeTouchedChecks(report);
-  if (touched) log.warn(touched);
+  const doubts = describeDoubts(report);
+  if (doubts) log.warn(doubts);
   if (status === "passed") log.info(`\nThe check passed: ${check}`);
   if (!failure && (status === "check failed" || status === "over budget")) log.error(error);
 }

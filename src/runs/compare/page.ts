@@ -1,6 +1,6 @@
 // A comparison as one HTML file, which loads nothing and runs nothing.
 import type { Report } from "../report.ts";
-import { describeTouchedChecks } from "../wording.ts";
+import { describeDoubts } from "../wording.ts";
 import type { Diff } from "./diffs.ts";
 import { STYLE } from "./page-style.ts";
 import { describeWinner, rankingRows } from "./ranking.ts";
@@ -49,7 +49,7 @@ ${check && html`<p>Checked with <code>${check}</code></p>`}
 function column({ report, diff }: Entry, index: number): Markup {
   const { candidate, status, error, answer, attempts, id } = report;
   const check = attempts.at(-1)?.check;
-  const notes = [status !== "check failed" && error, describeTouchedChecks(report)];
+  const notes = [status !== "check failed" && error, describeDoubts(report)];
   return html`<article class="${toneOf(report)}">
 <h2>${`${index + 1}. ${candidate}`} <span class="status">${status}</span></h2>
 <section>
