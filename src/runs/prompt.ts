@@ -22,7 +22,7 @@ export class Exchange {
   conversation?: string;
   spending = UNKNOWN_SPENDING;
   wasCapped = false;
-  hasActed = false;
+  lacksModel = false;
   alarm?: Alarm;
   error?: string;
   /** The end of what the tool printed itself. */
@@ -82,7 +82,6 @@ export class Exchange {
         this.texts.push(event.text);
         break;
       case "action":
-        this.hasActed = true;
         // What came before an action was narration, not the answer.
         for (const narration of this.texts.splice(0)) narrator.info(narration.trim());
         narrator.info(`> ${event.summary}`);
@@ -92,6 +91,7 @@ export class Exchange {
         break;
       case "error":
         this.error = event.message;
+        this.lacksModel ||= event.lacksModel === true;
         narrator.error(event.message);
         break;
       case "raw":

@@ -61,7 +61,9 @@ export class Run {
     });
     // Stopped before its turn came, as a candidate that waits in a comparison can be.
     const neverBegan = verdict === INTERRUPTED && this.attempts.length === 0;
-    if (neverBegan || (!failure && this.failedAtOnce(verdict))) await this.discardUnusedSandbox();
+    // In a comparison, the others may still need this sandbox's baseline.
+    const hadNoModel = this.lastExchange?.lacksModel && !this.plan.rivals;
+    if (neverBegan || hadNoModel) await this.discardUnusedSandbox();
     const { sandbox, attempts, lastExchange } = this;
     const { answer = "", rawOutput = "" } = lastExchange ?? {};
     const durationMs = Math.round(performance.now() - started);
@@ -149,12 +151,6 @@ export class Run {
     }
     if (hasNext) workUnits.push({ model: name, request: plan.prompt, diffStats: await changesSince(tips, sandbox) });
     return verdict ?? this.stopVerdict ?? INTERRUPTED;
-  }
-
-  /** As with a mistyped model. Only OpenCode tells what it did, and a comparison's sandboxes share a baseline. */
-  private failedAtOnce({ status }: Verdict): boolean {
-    const isKnown = this.sandbox?.record.tool.name === "opencode" && !this.plan.rivals;
-    return status === "failed" && isKnown && this.attempts.length === 1 && this.lastExchange?.hasActed === false;
   }
 
   private async discardUnusedSandbox(): Promise<void> {

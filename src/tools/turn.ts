@@ -25,7 +25,7 @@ export type TurnEvent =
   | { readonly kind: "text"; readonly text: string }
   | { readonly kind: "action"; readonly summary: string }
   | { readonly kind: "notice"; readonly message: string }
-  | { readonly kind: "error"; readonly message: string }
+  | { readonly kind: "error"; readonly message: string; readonly lacksModel?: boolean }
   /** Output that the user asked to get unchanged, in place of the answer. */
   | { readonly kind: "raw"; readonly output: string }
   /** The tool is slow to start, and its silence until the next event means nothing. */

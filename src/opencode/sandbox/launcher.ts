@@ -73,7 +73,8 @@ export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: Tur
   const suspectsModel =
     code === 1 && !hasWorked && errors.some((error) => /unexpected|unavailable|no .*(model|provider)/i.test(error));
   const diagnosis = suspectsModel ? await explainUnavailable(workplace, plan, model) : undefined;
-  for (const message of diagnosis ? [diagnosis] : errors) yield { kind: "error", message };
+  if (diagnosis) yield { kind: "error", message: diagnosis, lacksModel: true };
+  else for (const message of errors) yield { kind: "error", message };
   if (stderr && errors.length === 0) yield { kind: code === 0 ? "notice" : "error", message: stderr };
   yield { kind: "exit", code };
 }
