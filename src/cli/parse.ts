@@ -27,10 +27,7 @@ export function parseInvocation(command: Command, argv: readonly string[]): Invo
   const positionals: string[] = [];
   for (const token of tokens) {
     if (token.kind === "positional") positionals.push(token.value);
-    if (token.kind !== "option") continue;
-    if (command.takesTrailing && !findFlag(parameters, token.name))
-      throw new UsageError(`Unknown flag ${token.rawName}`, "A command and its flags go after --");
-    assignFlag(args, parameters, token);
+    if (token.kind === "option") assignFlag(args, parameters, token, command);
   }
   if (!command.takesTrailing) positionals.push(...afterTerminator);
   if (!args.help) assignPositionals(args, parameters, positionals);
@@ -44,12 +41,16 @@ interface FlagToken {
   readonly inlineValue?: boolean;
 }
 
-function assignFlag(args: Record<string, Value>, parameters: Parameters, token: FlagToken): void {
+function assignFlag(args: Record<string, Value>, parameters: Parameters, token: FlagToken, command: Command): void {
   const { rawName, value } = token;
   const negated = token.name.startsWith("no-") ? findFlag(parameters, token.name.slice(3)) : undefined;
   const found = negated?.[1].type === "boolean" ? negated : findFlag(parameters, token.name);
-  if (!found)
-    throw new UsageError(`Unknown flag ${rawName}`, `The nearest is --${nearestFlag(parameters, token.name)}`);
+  if (!found) {
+    const hint = command.takesTrailing
+      ? "A command and its flags go after --"
+      : `The nearest is --${nearestFlag(parameters, token.name)}`;
+    throw new UsageError(`Unknown flag ${rawName}`, hint);
+  }
 
   const [name, flag] = found;
   if (flag.type === "boolean") {

@@ -30,6 +30,10 @@ test.each([
   expect(() => parseInvocation(create, argv)).toThrow(message);
 });
 
+test("a command that takes trailing words still reads its own negated flags", () => {
+  expect(parseInvocation(exec, ["--verbose", "--no-verbose", "--", "ls"]).args.verbose).toBe(false);
+});
+
 test("--merge takes its value only with an equals sign", () => {
   expect(parseInvocation(apply, ["--merge", "abc"]).args).toMatchObject({ merge: "commit", target: "abc" });
   expect(parseInvocation(apply, ["abc", "--merge=squash"]).args).toMatchObject({ merge: "squash" });
