@@ -19,7 +19,7 @@ test.each([
   await user.initRepository({ "README.md": "text\n", edited: "old\n", ".gitignore": "ignored\n" });
   user.write({ staged: "staged\n", edited: "new\n", untracked: "untracked\n", ignored: "ignored\n" });
   await user.git("add", "staged");
-  await user.must(["mkdir", "-p", "./-logs/empty folder"]);
+  await user.must(["mkdir", "-p", "./-logs/empty folder", "./-logs\nof two lines"]);
   const before = await user.must(["sh", "-ec", STATE]);
 
   await user.must(shellScript(script, "save", user.project));

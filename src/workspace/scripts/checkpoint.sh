@@ -22,8 +22,9 @@ if [ "$action" = save ]; then
   # Exit code 1 means that some files were skipped.
   git add --all --ignore-errors || [ $? -eq 1 ]
   # A tree has no empty folders.
-  git ls-files -z --others --exclude-standard --directory | tr '\0' '\n' |
-    while IFS= read -r top; do find "./$top" -type d -empty -print0 || true; done >"$saved/folders"
+  # shellcheck disable=SC2016 # The inner shell expands $top.
+  git ls-files -z --others --exclude-standard --directory |
+    xargs -0 sh -c 'for top; do find "./$top" -type d -empty -print0; done; true' sh >"$saved/folders"
   git write-tree >"$saved/tree"
 else
   # Left behind, it would stand in for all later work.
