@@ -35,3 +35,10 @@ test("only logins that can be renewed are kept in the archive", async () => {
   expect(JSON.parse(user.read(join(user.root, "auth.json")))).toEqual({ openai: STAGED });
   expect(statSync(join(user.root, "auth.json")).mode & 0o777).toBe(0o600);
 });
+
+test("the folder of staged logins is private", async () => {
+  using user = new User();
+  const folder = join(user.root, "staging");
+  await stageLogins(folder, { openai: STAGED });
+  expect(statSync(folder).mode & 0o777).toBe(0o700);
+});
