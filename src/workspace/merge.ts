@@ -19,8 +19,8 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   // Before git 2.40 `merge-tree` finds the base itself, so both sides are put on a common parent.
   const root = await git.commitTree(`${base}^{tree}`, [], "base");
   const sides = await Promise.all([ours, theirs].map((side) => git.commitTree(`${side}^{tree}`, [root], "side")));
-  // git labels conflict markers with the names it is given, and a `describe` name resolves by its hash alone.
-  const labelled = [`yours-g${sides[0]}`, `agent-g${sides[1]}`];
+  // git labels conflict markers with the names it is given. `TAG-N-gHASH`, as `describe` prints it, resolves by its hash.
+  const labelled = [`yours-0-g${sides[0]}`, `agent-0-g${sides[1]}`];
   const args = ["-c", "merge.directoryRenames=true", "merge-tree", "--write-tree", "-z", "--no-messages", ...labelled];
   const result = await git.attempt(args);
   if (result.exitCode === GIT_USAGE_ERROR) {
