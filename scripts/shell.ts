@@ -11,11 +11,12 @@ const home = join(CACHE, "home");
 const openCode = openCodeFolder(process.env.OPENCODE_MAJOR === "2" ? 2 : 1);
 await mkdir(home, { recursive: true });
 
-process.exitCode = await runInEnvironment(command.length > 0 ? command : [process.env.SHELL ?? "sh"], {
+const env = {
   HOME: home,
-  PATH: [dirname(BINARY), openCode, process.env.PATH].join(":"),
   PATCHLAB_TEST_CACHE: CACHE,
   XDG_CONFIG_HOME: undefined,
   XDG_DATA_HOME: undefined,
   PATCHLAB_HOME: undefined,
-});
+};
+const argv = command.length > 0 ? command : [process.env.SHELL ?? "sh"];
+process.exitCode = await runInEnvironment(argv, env, [dirname(BINARY), openCode]);

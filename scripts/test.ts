@@ -1,36 +1,84 @@
-// Runs the tests, or those that the arguments select, and ends with one line of totals.
+// Runs the tests, or those that the arguments select, and ends with what was not run and one line of totals.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { readText } from "../src/support/files.ts";
+import { prepareBoxes } from "./environment/box.ts";
 import { CACHE } from "./environment/cache.ts";
-import { runInEnvironment } from "./environment/index.ts";
+import { installFromConda } from "./environment/conda.ts";
+import { OLDEST_GIT } from "./environment/git.ts";
+import { type Launch, withEnvironment } from "./environment/index.ts";
+import { NOT_RUN_VARIABLE, unlessUnavailable } from "./environment/not-run.ts";
 
 const TEST_TIMEOUT_MS = 240_000;
 /** One file works while the other waits for Docker. */
 const FILES_AT_ONCE = 2;
+/** These are about git and need no engine. They run a second time, on the oldest git that we support. */
+const GIT_TESTS = /^test\/(workspace|handoff)\//;
 
+const args = process.argv.slice(2);
 const scratch = await mkdtemp(join(tmpdir(), "patchlab-test-"));
-const report = join(scratch, "report.xml");
-const flags = [
-  `--parallel=${FILES_AT_ONCE}`,
-  `--timeout=${TEST_TIMEOUT_MS}`,
-  "--reporter=junit",
-  `--reporter-outfile=${report}`,
-];
-const exitCode = await runInEnvironment([process.execPath, "test", ...flags, ...process.argv.slice(2)], {
-  HOME: scratch,
-  TMPDIR: scratch,
-  PATCHLAB_TEST_CACHE: CACHE,
-  PATCHLAB_HOME: undefined,
-  XDG_CONFIG_HOME: undefined,
-  XDG_DATA_HOME: undefined,
-});
+const notRunList = join(scratch, "not-run");
+const totals = { passed: 0, failed: 0 };
+process.env[NOT_RUN_VARIABLE] = notRunList;
 
-const totals = /<testsuites [^>]*>/.exec((await readText(report)) ?? "")?.[0] ?? "";
-const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1] ?? 0);
-// A crash, or a file that fails to load, is a failure that no test reports.
-const failed = Math.max(count("failures"), exitCode === 0 ? 0 : 1);
+/** Returns the files that it ran. */
+async function runTests(launch: Launch, selection: readonly string[], programs: string[] = []): Promise<string[]> {
+  const reportPath = join(scratch, `${crypto.randomUUID()}.xml`);
+  const flags = [
+    `--parallel=${FILES_AT_ONCE}`,
+    `--timeout=${TEST_TIMEOUT_MS}`,
+    "--reporter=junit",
+    `--reporter-outfile=${reportPath}`,
+  ];
+  const env = {
+    HOME: scratch,
+    TMPDIR: scratch,
+    PATCHLAB_TEST_CACHE: CACHE,
+    PATCHLAB_HOME: undefined,
+    XDG_CONFIG_HOME: undefined,
+    XDG_DATA_HOME: undefined,
+  };
+  const exitCode = await launch([process.execPath, "test", ...flags, ...selection], env, programs);
+  const report = (await readText(reportPath)) ?? "";
+  const summary = /<testsuites [^>]*>/.exec(report)?.[0] ?? "";
+  const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(summary)?.[1] ?? 0);
+  totals.passed += count("tests") - count("failures") - count("skipped");
+  // A crash, or a file that fails to load, is a failure that no test reports.
+  totals.failed += Math.max(count("failures"), exitCode === 0 ? 0 : 1);
+  return [
+    ...new Set(
+      [...report.matchAll(/<testcase [^>]*file="([^"]+)"[^>]*>(?!\s*<skipped)/g)].map(([, file = ""]) => file),
+    ),
+  ];
+}
+
+async function repeatOnOldestGit(launch: Launch, files: readonly string[]): Promise<void> {
+  if (files.length === 0) return;
+  const git = await unlessUnavailable("the oldest git", () => installFromConda(OLDEST_GIT));
+  if (!git) return;
+  const options = { "test-name-pattern": { type: "string", short: "t" } } as const;
+  const pattern = parseArgs({ args, options, strict: false }).values["test-name-pattern"];
+  console.log(`\nThe git tests again, with ${OLDEST_GIT.name}`);
+  await runTests(launch, [...files, ...(pattern ? [`--test-name-pattern=${pattern}`] : [])], [git]);
+}
+
+const setUpCode = await withEnvironment(async (launch) => {
+  // The tests have no network to install these with. Those that need one say why it is missing.
+  await Promise.allSettled([prepareBoxes(12), prepareBoxes(13)]);
+  const files = await runTests(launch, args);
+  await repeatOnOldestGit(
+    launch,
+    files.filter((file) => GIT_TESTS.test(file)),
+  );
+  return 0;
+});
+if (setUpCode !== 0) totals.failed++;
+
+const notRun = new Set(((await readText(notRunList)) ?? "").split("\n").filter(Boolean));
+for (const line of notRun) console.log(`Not run: ${line}`);
+if (process.env.PATCHLAB_TEST_EVERYTHING === "1") totals.failed += notRun.size;
 await rm(scratch, { recursive: true, force: true });
-console.log(`${count("tests") - count("failures") - count("skipped")} passed, ${failed} failed`);
-process.exitCode = exitCode;
+console.log(`${totals.passed} passed, ${totals.failed} failed`);
+process.exitCode = totals.failed === 0 ? 0 : 1;

@@ -84,7 +84,9 @@ try {
   const config = scriptedConfig(model.url, ["main", ...Object.keys(RIVALS)], prices);
   await Bun.write(join(home, ".config/opencode/opencode.json"), JSON.stringify(config));
   await makeRepository();
-  console.log("Docker, git and OpenCode are real here. The model is a script on loopback.");
+  const docker = await run(["docker", "version", "--format={{.Server.Version}}"]);
+  const git = (await run(["git", "version"])).replace("git version ", "");
+  console.log(`Docker ${docker}, git ${git} and OpenCode are real here. The model is a script on loopback.`);
   await show("patchlab", "create", "--image", BASE_IMAGE, "-p", "Make test.sh pass");
   await show("patchlab", "diff");
   await show("patchlab", "apply");

@@ -2,9 +2,12 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
+import { makeDockerConfig } from "../../scripts/environment/docker-config.ts";
 import { type Major, openCodeFolder } from "../../scripts/environment/opencode.ts";
 
 export const MAJORS: Major[] = [1, 2];
+
+const DOCKER_PLUGINS = process.env.DOCKER_CONFIG && join(process.env.DOCKER_CONFIG, "cli-plugins");
 
 interface Options {
   cwd?: string;
@@ -39,6 +42,8 @@ export class User {
       LANG: "C.UTF-8",
       TMPDIR: this.root,
       DOCKER_HOST: process.env.DOCKER_HOST,
+      DOCKER_BUILDKIT: process.env.DOCKER_BUILDKIT,
+      DOCKER_CONFIG: makeDockerConfig(join(this.root, "docker-config"), DOCKER_PLUGINS),
       GIT_CONFIG_NOSYSTEM: "1",
     };
   }

@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import { mkdir, rm, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { PatchlabError } from "../../src/support/errors.ts";
+import { lock } from "../../src/support/lock.ts";
+import { withProgress } from "../../src/support/log.ts";
+import { run } from "../../src/support/process.ts";
+import { CACHE } from "./cache.ts";
+
+export interface CondaOrder {
+  /** Names the installation, so it must change when the packages do. */
+  readonly name: string;
+  readonly packages: readonly string[];
+  readonly programs: readonly string[];
+}
+
+/** A folder for PATH that holds only the wanted programs, and not those of their dependencies. */
+export function condaFolder({ name }: CondaOrder): string {
+  return join(CACHE, "conda", name, "wanted");
+}
+
+export async function installFromConda(order: CondaOrder): Promise<string> {
+  const prefix = join(CACHE, "conda", order.name);
+  const finished = join(prefix, "complete");
+  using _held = await lock(`${prefix}.lock`);
+  if (existsSync(finished)) return condaFolder(order);
+  if (!Bun.which("micromamba")) throw new PatchlabError("micromamba is not installed");
+  await withProgress(`Installing ${order.packages.join(", ")} from conda-forge`, async () => {
+    await rm(prefix, { recursive: true, force: true });
+    const flags = ["--yes", "--quiet", `--prefix=${prefix}`, "--override-channels", "--channel=conda-forge"];
+    await run(["micromamba", "create", ...flags, ...order.packages]);
+    await mkdir(condaFolder(order));
+    for (const name of order.programs) await symlink(join("../bin", name), join(condaFolder(order), name));
+    await Bun.write(finished, "");
+  });
+  return condaFolder(order);
+}
