@@ -11,18 +11,11 @@ import { ownedPlugin } from "../plugins/installer.ts";
 import { npmRivalWarnings } from "../plugins/npm-rival.ts";
 import { configurationPath, readConfiguration, readRepositoryConfiguration } from "../sandbox/configuration.ts";
 import { PatchlabError } from "../support/errors.ts";
-import { run } from "../support/process.ts";
+import { requireMergingGit } from "../workspace/git-version.ts";
 import { type Finding, ok, warning } from "./check.ts";
 
-/** The first whose `merge-tree` can merge without a working tree. */
-const OLDEST_GIT = "2.38";
-
 export async function checkGit(): Promise<Finding> {
-  const version = /\d+\.\d+\.\d+/.exec(await run(["git", "--version"]))?.[0] ?? "";
-  if (Bun.semver.satisfies(version, `>=${OLDEST_GIT}`)) return ok(`git ${version}`);
-  throw new PatchlabError(`git ${version} is too old for patchlab apply`, {
-    hints: [`Install git ${OLDEST_GIT} or later`],
-  });
+  return ok(`git ${await requireMergingGit()}`);
 }
 
 export async function checkEngine(): Promise<Finding> {

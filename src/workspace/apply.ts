@@ -1,8 +1,9 @@
 import { type Application, findProgress, type HostState, type Progress, readHostState } from "./applications.ts";
 import { branchName, isKeptElsewhere } from "./branches.ts";
 import type { Git } from "./git.ts";
-import { recordConflicts, requireNothingInTheWay, requireSettledHost, writeFiles } from "./host-files.ts";
+import { recordConflicts, requireSettledHost, writeFiles } from "./host-files.ts";
 import { mergeTrees, replayCommits } from "./merge.ts";
+import { requireNothingInTheWay } from "./obstacles.ts";
 import { diffStat } from "./patch.ts";
 import { collidesWith, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
@@ -50,7 +51,7 @@ export async function planApply(
   if (ontoFiles.isClean && ontoFiles.tree === host.tree) return undefined;
 
   const written = await diffTrees(git, host.tree, ontoFiles.tree);
-  await requireNothingInTheWay(git, host, ontoFiles.tree);
+  await requireNothingInTheWay(git, host.tree, ontoFiles.tree);
   const isTouched = collidesWith([...changed, ...written].map(({ path }) => path));
   const sharedFiles = host.changes.filter(({ path }) => isTouched(path)).map(({ path }) => toText(path));
   const common = { sharedFiles, stat: await diffStat(git, host.tree, ontoFiles.tree) };

@@ -16,6 +16,9 @@ const SETTINGS = [
   "core.fsmonitor=false",
   "core.safecrlf=false",
   "gc.auto=0",
+  "i18n.commitEncoding=UTF-8",
+  "i18n.logOutputEncoding=UTF-8",
+  "submodule.recurse=false",
   "maintenance.auto=false",
 ];
 
@@ -25,7 +28,13 @@ const BASE_ENVIRONMENT: Environment = {
   GIT_WORK_TREE: undefined,
   GIT_INDEX_FILE: undefined,
   GIT_OBJECT_DIRECTORY: undefined,
+  GIT_COMMON_DIR: undefined,
+  // These change what our pathspecs and patches mean.
   GIT_LITERAL_PATHSPECS: undefined,
+  GIT_GLOB_PATHSPECS: undefined,
+  GIT_NOGLOB_PATHSPECS: undefined,
+  GIT_ICASE_PATHSPECS: undefined,
+  GIT_DIFF_OPTS: undefined,
   GIT_OPTIONAL_LOCKS: "0",
   GIT_NO_REPLACE_OBJECTS: "1",
   LC_ALL: "C",

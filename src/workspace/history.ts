@@ -14,7 +14,7 @@ export async function historyBoundary(
   isHidden: (path: GitPath) => boolean,
 ): Promise<string[]> {
   // A partial clone would download every old version of every file.
-  if (await repository.setting("remote.origin.promisor")) return [tip];
+  if (await repository.isPartialClone()) return [tip];
   const { git } = repository;
   const lines = await git.lines(["rev-list", "--date-order", "--parents", `--max-count=${RECENT_COMMITS}`, tip]);
   const parentsOf = new Map(lines.map((line) => line.split(" ")).map(([commit = "", ...parents]) => [commit, parents]));

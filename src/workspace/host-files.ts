@@ -8,9 +8,9 @@ import type { HostState } from "./applications.ts";
 import { branchName } from "./branches.ts";
 import type { Git } from "./git.ts";
 import type { Merge } from "./merge.ts";
-import { collidesWith, foldersAbove, type GitPath, joinRecords, splitRecords, toGitPath, toText } from "./paths.ts";
+import { joinRecords, splitRecords, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
-import { ABSENT, diffTrees, type Entry } from "./trees.ts";
+import { ABSENT, type Entry } from "./trees.ts";
 
 /** Changes the working tree from one tree to another, through a scratch index. */
 export function writeFiles(git: Git, from: string, to: string): Promise<void> {
@@ -38,21 +38,12 @@ export async function recordConflicts(
   await repository.host.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
 }
 
-const OPERATIONS = {
-  MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-};
-
 export async function requireSettledHost(git: Git, id: string): Promise<void> {
-  const [gitFolder, stages, hasCommit] = await Promise.all([
-    git.text(["rev-parse", "--absolute-git-dir"]),
+  const [operation, stages, hasCommit] = await Promise.all([
+    operationInProgress(git),
     git.bytes(["ls-files", "--unmerged", "-z"]),
     git.succeeds(["rev-parse", "--verify", "HEAD"]),
   ]);
-  const [, operation] = Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitFolder, name))) ?? [];
   if (operation)
     throw new PatchlabError(`${git.folder} is in the middle of a ${operation}`, {
       hints: ["Finish or abort it first"],
@@ -72,21 +63,13 @@ export async function requireSettledHost(git: Git, id: string): Promise<void> {
   }
 }
 
-/** git overwrites ignored files without a word, and they have no other copy. */
-export async function requireNothingInTheWay(git: Git, host: HostState, result: string): Promise<void> {
-  const added = (await diffTrees(git, result, host.tree)).filter(({ mode }) => mode === ABSENT).map(({ path }) => path);
-  const isOnDisk = (path: GitPath): boolean => existsSync(Buffer.from(`${toGitPath(git.folder)}/${path}`, "latin1"));
-  if (!added.some((path) => isOnDisk(path) || foldersAbove(path).some(isOnDisk))) return;
-  const listing = await git.withIndex(host.tree, (indexed) =>
-    indexed.bytes(["ls-files", "-z", "--others", "--directory"]),
-  );
-  const others = splitRecords(listing);
-  const replacesFile = collidesWith(others.filter((path) => !path.endsWith("/")));
-  const folders = new Set(others.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1)));
-  const isInOtherFolder = (path: GitPath): boolean => [path, ...foldersAbove(path)].some((part) => folders.has(part));
-  const blocked = added.filter((path) => replacesFile(path) || (isInOtherFolder(path) && isOnDisk(path)));
-  if (blocked.length === 0) return;
-  throw new PatchlabError(`Files that git does not track are in the way: ${nameList(blocked.map(toText))}`, {
-    hints: ["Move them and apply again. Nothing was changed."],
-  });
+async function operationInProgress(git: Git): Promise<string | undefined> {
+  // These are refs, which need not be files. A rebase has no ref that lasts as long as it does.
+  const operations = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
+  const [gitFolder, ...found] = await Promise.all([
+    git.text(["rev-parse", "--absolute-git-dir"]),
+    ...Object.keys(operations).map((ref) => git.succeeds(["rev-parse", "--quiet", "--verify", ref])),
+  ]);
+  const isRebasing = ["rebase-merge", "rebase-apply"].some((folder) => existsSync(join(gitFolder, folder)));
+  return isRebasing ? "rebase" : Object.values(operations).find((_, index) => found[index]);
 }

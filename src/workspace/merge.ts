@@ -1,6 +1,5 @@
-import { PatchlabError } from "../support/errors.ts";
-import { commandFailure } from "../support/process.ts";
 import type { Git } from "./git.ts";
+import { requireMergingGit } from "./git-version.ts";
 import { type GitPath, splitRecords } from "./paths.ts";
 
 export interface Merge {
@@ -12,8 +11,6 @@ export interface Merge {
   readonly stages: readonly string[];
 }
 
-const GIT_USAGE_ERROR = 129;
-
 /** Merges the change from `base` to `theirs` into `ours`, in memory. Each is a commit or a tree. */
 export async function mergeTrees(git: Git, base: string, ours: string, theirs: string): Promise<Merge> {
   // Before git 2.40 `merge-tree` finds the base itself, so both sides are put on a common parent.
@@ -23,13 +20,12 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   const labelled = [`yours-0-g${sides[0]}`, `agent-0-g${sides[1]}`];
   const args = ["-c", "merge.directoryRenames=true", "merge-tree", "--write-tree", "-z", "--no-messages", ...labelled];
   const result = await git.attempt(args);
-  if (result.exitCode === GIT_USAGE_ERROR) {
-    throw new PatchlabError("Merging needs git 2.38 or later", {
-      hints: ["Upgrade git, or write the work to a file with: patchlab patch -o FILE"],
-    });
-  }
   const [tree, ...stages] = splitRecords(result.stdout).filter(Boolean);
-  if (!tree) throw commandFailure(["git", ...args], result);
+  // 1 means conflicts. After any higher code, the output means nothing.
+  if (!tree || result.exitCode > 1) {
+    await requireMergingGit();
+    throw git.failure(args, result);
+  }
   const conflicts = [...new Set(stages.map((stage) => stage.slice(stage.indexOf("\t") + 1)))];
   return { tree, isClean: result.exitCode === 0, conflicts, stages };
 }

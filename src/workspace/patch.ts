@@ -17,8 +17,9 @@ export function diffCommand(from: string, to: string): string[] {
   return [...DIFF, "--patch", from, to];
 }
 
-export function diffStat(git: Git, from: string, to: string, mostFiles = 0): Promise<string> {
-  return git.text([...DIFF, "--stat=100", `--stat-count=${mostFiles}`, from, to]);
+export function diffStat(git: Git, from: string, to: string, mostFiles?: number): Promise<string> {
+  const limit = mostFiles === undefined ? [] : [`--stat-count=${mostFiles}`];
+  return git.text([...DIFF, "--stat=100", ...limit, from, to]);
 }
 
 /** Applies a patch to the files in a folder, all of it or none, and returns its diff stat. */

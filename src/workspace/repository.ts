@@ -86,11 +86,12 @@ export class Repository {
 
   /** A value of git's configuration, by its key in lower case. */
   async setting(key: string): Promise<string | undefined> {
-    this.settings ??= this.host.text(["config", "--list", "-z"]).then((list) => {
-      const pairs = list.split("\0").map((record) => /^([^\n]*)\n?(.*)$/s.exec(record) ?? []);
-      return new Map(pairs.map(([, name = "", value = ""]) => [name, value]));
-    });
-    return (await this.settings).get(key);
+    return (await this.readSettings()).get(key);
+  }
+
+  async isPartialClone(): Promise<boolean> {
+    const keys = [...(await this.readSettings()).keys()];
+    return keys.some((key) => /^(remote\..+\.promisor|extensions\.partialclone)$/.test(key));
   }
 
   async identity(): Promise<Identity> {
@@ -109,5 +110,13 @@ export class Repository {
       GIT_COMMITTER_NAME: name,
       GIT_COMMITTER_EMAIL: email,
     });
+  }
+
+  private readSettings(): Promise<Map<string, string>> {
+    this.settings ??= this.host.text(["config", "--list", "-z"]).then((list) => {
+      const pairs = list.split("\0").map((record) => /^([^\n]*)\n?(.*)$/s.exec(record) ?? []);
+      return new Map(pairs.map(([, name = "", value = ""]) => [name, value]));
+    });
+    return this.settings;
   }
 }

@@ -88,7 +88,7 @@ export async function receiveWork(
   message: string,
 ): Promise<Received> {
   const { name, email } = await repository.identity();
-  const script = shellScript(collectScript, copy.path, message, name, email, ...new Set(known));
+  const script = shellScript(collectScript, copy.path, message, name, email, gitDate(new Date()), ...new Set(known));
   const check = ["index-pack", "--stdin", "--strict", `--max-input-size=${LARGEST_PACK_BYTES}`];
   const report = await copy.container.pipe(script, {}, (input) =>
     repository.git.text(check, { input }).catch((cause) => {
@@ -105,6 +105,13 @@ export async function sealWork({ container, path }: Copy, { head, tip }: Receive
   if (head !== tip) await container.attempt(shellScript(sealScript, path, head, tip));
 }
 
+/** In git's own format, with the host's offset from UTC. */
+function gitDate(time: Date): string {
+  const minutes = Math.abs(time.getTimezoneOffset());
+  const offset = String(Math.floor(minutes / 60) * 100 + (minutes % 60)).padStart(4, "0");
+  return `${Math.floor(time.getTime() / 1000)} ${time.getTimezoneOffset() > 0 ? "-" : "+"}${offset}`;
+}
+
 function parseReport(report: string): Received {
   const values = (pattern: RegExp): string[] => [...report.matchAll(pattern)].map(([, value = ""]) => value);
   const [tip] = values(/^patchlab tip ([0-9a-f]{40}|[0-9a-f]{64})$/gm);
@@ -118,8 +125,9 @@ function parseReport(report: string): Received {
       ),
       ...values(/^patchlab worktree (.*)$/gm).map((path) => `worktree ${path}`),
       ...values(/^patchlab generated (.*)$/gm).map((path) => `changes to ${path}, which set-up made`),
-      ...values(/^error: '(.*)\/' does not have a commit checked out$/gm).map((path) => `nested repository ${path}`),
-      ...values(/^error: unable to index file '(.*[^/])'$/gm).map((path) => `unreadable file ${path}`),
+      ...values(/^patchlab skipped (.*)\/$/gm).map((path) => `nested repository ${path}`),
+      ...values(/^patchlab skipped (.*[^/\n])$/gm).map((path) => `unreadable file ${path}`),
+      // git has no other way to tell of these.
       ...values(/^warning: could not open directory '(.*)'/gm).map((path) => `unreadable folder ${path}`),
     ],
   };

@@ -162,3 +162,33 @@ test("a conflict leaves an index with staged work alone, and a merge in progress
   expect(await workspace.apply()).toMatchObject({ conflicts: ["a"], stagesConflicts: false });
   expect(await user.git("status", "--short")).toBe(" M a\nA  staged");
 });
+
+test.each([
+  ["a link that leads nowhere", "ln -s nowhere x.local", "echo agent >x.local", "x.local"],
+  ["a folder", "mkdir x.local; touch x.local/kept", "echo agent >x.local", "x.local"],
+  ["a file where a folder must go", "touch x.local", "mkdir x.local; touch x.local/new", "x.local/new"],
+])("%s is in the way", async (_, mine, agents, path) => {
+  using user = new User();
+  const workspace = await open(user, {});
+  await user.must(["sh", "-ec", mine]);
+  await workspace.session(`${agents}; git add -f x.local`);
+  await expect(workspace.apply()).rejects.toThrow(`in the way: ${path}`);
+});
+
+test("a file may become a folder, and a folder a file", async () => {
+  using user = new User();
+  await user.initRepository({ file: "1", "folder/deep/file": "1" });
+  const workspace = await Workspace.open(user);
+  await workspace.session("rm -r file folder; mkdir file; echo 2 >file/inner; echo 2 >folder");
+  await workspace.apply();
+  expect([user.read("file/inner"), user.read("folder")]).toEqual(["2\n", "2\n"]);
+});
+
+test("a commit's message survives the user's choice of encoding for logs", async () => {
+  using user = new User();
+  const workspace = await open(user);
+  await user.git("config", "i18n.logOutputEncoding", "ISO-8859-1");
+  await workspace.session(`${replaceLine("1", "agent")}; git commit -qam Größe`);
+  await workspace.apply();
+  expect(await user.git("log", "-1", "--encoding=UTF-8", "--format=%s")).toBe("Größe");
+});

@@ -33,7 +33,9 @@ mv -f "$pack.incoming-index" "$pack.idx"
 
 # Going from the earlier commit touches only the files that differ.
 { [ -n "$earlier" ] && git read-tree -m -u "$earlier" "$tip" 2>/dev/null; } || git read-tree -u --reset "$tip"
-rm -rf .git/refs/heads/*
-printf 'update refs/patchlab/baseline %s\nupdate refs/heads/%s %s\n' "$baseline" "$branch" "$tip" | git update-ref --stdin
+{
+  [ -z "$earlier" ] || git for-each-ref --format='delete %(refname)' refs/heads | grep -vxF "delete refs/heads/$branch" || true
+  printf 'update refs/patchlab/baseline %s\nupdate refs/heads/%s %s\n' "$baseline" "$branch" "$tip"
+} | git update-ref --stdin
 git symbolic-ref HEAD "refs/heads/$branch"
 mkdir -p -- "$@"

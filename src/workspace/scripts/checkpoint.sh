@@ -12,7 +12,7 @@ saved=$PWD/.git/patchlab-checkpoint
 if [ "$action" = save ]; then
   rm -rf "$saved"
   mkdir "$saved"
-  cp .git/HEAD "$saved/HEAD"
+  git symbolic-ref --quiet HEAD | sed 's/^/ref: /' >"$saved/HEAD"
   git rev-parse --quiet --verify HEAD >"$saved/commit" || true
   if [ -e .git/index ]; then
     cp -p .git/index "$saved/index"
@@ -33,7 +33,8 @@ else
   git read-tree -u --reset "$(cat "$saved/tree")"
   git clean -dfq
   xargs -0 mkdir -p . <"$saved/folders"
-  cp "$saved/HEAD" .git/HEAD
-  [ ! -s "$saved/commit" ] || git update-ref HEAD "$(cat "$saved/commit")"
+  branch=$(sed -n 's/^ref: //p' "$saved/HEAD")
+  [ -z "$branch" ] || git symbolic-ref HEAD "$branch"
+  [ ! -s "$saved/commit" ] || git update-ref --no-deref "${branch:-HEAD}" "$(cat "$saved/commit")"
   [ ! -e "$saved/index" ] || mv "$saved/index" .git/index
 fi

@@ -1,8 +1,9 @@
 # Writes a pack of the agent's work to stdout, and "patchlab KEY VALUE" lines about it to stderr.
 # The agent may still be running, so its index, HEAD and files stay as they are.
 set -eu
-folder=$1 message=$2 name=$3 email=$4
-shift 4
+folder=$1 message=$2 name=$3 email=$4 date=$5
+shift 5
+export GIT_AUTHOR_DATE="$date" GIT_COMMITTER_DATE="$date"
 export LC_ALL=C GIT_AUTHOR_NAME="$name" GIT_AUTHOR_EMAIL="$email" GIT_COMMITTER_NAME="$name" GIT_COMMITTER_EMAIL="$email"
 git() { command git -c core.hooksPath=/dev/null -c core.safecrlf=false -c advice.addEmbeddedRepo=false "$@"; }
 
@@ -18,8 +19,11 @@ export GIT_INDEX_FILE="$PWD/.git/patchlab-index.$$"
 trap 'rm -f "$GIT_INDEX_FILE"' EXIT
 [ ! -e .git/index ] || cp -p .git/index "$GIT_INDEX_FILE"
 
-# Exit code 1 means that some files were skipped. git names them.
-git add --all --ignore-errors || [ $? -eq 1 ]
+# Exit code 1 means that some files were skipped.
+git add --all --ignore-errors || {
+  [ $? -eq 1 ]
+  git ls-files -z --others --modified --exclude-standard | tr '\n\0' '?\n' | sed 's/^/patchlab skipped /' >&2
+}
 tree=$(git write-tree)
 head=$(git rev-parse --quiet --verify HEAD) || true
 # While a check runs, the work is what was saved before it.
