@@ -125,6 +125,7 @@ function defaultsOf(parameters: Parameters): Record<string, Value> {
   return Object.fromEntries(Object.entries(parameters).map(([name, parameter]) => [name, defaultOf(parameter)]));
 }
 
+/** A list item, front matter or a sentence may start with a dash too. */
 function looksLikeFlag(word: string): boolean {
-  return word.length > 1 && word.startsWith("-");
+  return /^--?[a-z][^\s=]*(=|$)/i.test(word);
 }
