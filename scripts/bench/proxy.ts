@@ -17,7 +17,7 @@ const CHUNK = new Uint8Array(1_000_000);
 export async function* proxying(): AsyncIterable<Row> {
   await using user = await BenchUser.in(TREES.small);
   using loopback = serveBytes("127.0.0.1", 0);
-  const flags = ["--no-interactive", "--cpus=0", `--host-port=${loopback.port}`];
+  const flags = ["--no-interactive", `--host-port=${loopback.port}`];
   const id = await user.run(...user.createCommand(...flags));
   const container = new Container(new Engine(await currentEngineAddress()), `patchlab-${id}`);
   const gateway = (await container.state())?.gateway ?? "";

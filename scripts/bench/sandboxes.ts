@@ -70,17 +70,14 @@ export async function* turns(major: Major): AsyncIterable<Row> {
   // The host's OpenCode has run before, as anybody's has.
   await race(1, { onHost });
   // OpenCode varies by more than a floor from one run to the next, so this takes many rounds.
-  const { floor, host, unlimited, limited } = await race(11, {
+  const { floor, host, ours } = await race(11, {
     floor: user.floor,
     host: onHost,
-    unlimited: user.creating("--cpus=0", "-p", "Edit the Makefile"),
-    limited: user.creating("-p", "Edit the Makefile"),
+    ours: user.creating("-p", "Edit the Makefile"),
   });
-  const row = (work: string, ours: number): Row => ({
-    work,
+  yield {
+    work: `Warm \`create -p\`, one tool turn, OpenCode ${major}`,
     measured: `${duration(ours)} against ${duration(host)}; floor ${duration(floor)}`,
     score: { value: (ours - host) / floor, unit: "× floor more than the host", target: { must: 3, aim: 2 } },
-  });
-  yield row(`Warm \`create -p\`, one tool turn, OpenCode ${major}`, limited);
-  yield row("↳ with all of the host's cores (`--cpus 0`)", unlimited);
+  };
 }

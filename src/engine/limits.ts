@@ -73,7 +73,7 @@ export function decideLimits(
   };
   return {
     memory: decide("memory", Math.floor(capacity.MemTotal * 0.75), capacity.MemoryLimit),
-    cpus: Math.min(capacity.NCPU, decide("cpus", Math.max(1, capacity.NCPU - 1), capacity.CpuCfsQuota)),
+    cpus: Math.min(capacity.NCPU, decide("cpus", 0, capacity.CpuCfsQuota)),
     pids: decide("pids", DEFAULT_PIDS, capacity.PidsLimit),
     // A weight is a share, and the engine's own is 500: a repository may only lower that.
     blkioWeight: decide("blkioWeight", repositories.some(({ blkioWeight }) => blkioWeight) ? 500 : 0),

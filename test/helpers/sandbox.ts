@@ -53,7 +53,7 @@ export class SandboxUser extends User {
   }
 
   createCommand(...args: string[]) {
-    return [BINARY, "create", "--image", BASE_IMAGE, "--cpus=0", ...args];
+    return [BINARY, "create", "--image", BASE_IMAGE, ...args];
   }
 
   create(...args: string[]) {

@@ -8,8 +8,8 @@ const GIB = 1024 ** 3;
 const ENGINE = { MemTotal: 16 * GIB, NCPU: 8, MemoryLimit: true, CpuCfsQuota: true, PidsLimit: true };
 
 test("limits follow the engine, 0 lifts them, and a repository can only tighten them", () => {
-  expect(decideLimits(ENGINE, {}, [])).toEqual({ memory: 12 * GIB, cpus: 7, pids: 1024, blkioWeight: 0 });
-  expect(decideLimits({ ...ENGINE, NCPU: 1, MemoryLimit: false }, { pids: 0 }, [])).toMatchObject({
+  expect(decideLimits(ENGINE, {}, [])).toEqual({ memory: 12 * GIB, cpus: 0, pids: 1024, blkioWeight: 0 });
+  expect(decideLimits({ ...ENGINE, NCPU: 1, MemoryLimit: false }, { pids: 0, cpus: 4 }, [])).toMatchObject({
     memory: 0,
     cpus: 1,
     pids: 0,
