@@ -1,4 +1,4 @@
-import { constants, copyFile, mkdtemp, rm } from "node:fs/promises";
+import { chmod, constants, copyFile, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -8,6 +8,7 @@ import { lock } from "../support/lock.ts";
 import { log, withProgress } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
 import { contentHash, lastLines } from "../support/text.ts";
+import { buildNetwork, trustSystemStore } from "./build-network.ts";
 import type { Engine } from "./engine.ts";
 import { imageLabelInstruction, quote } from "./labels.ts";
 import prepareBaseScript from "./scripts/prepare-base.sh" with { type: "text" };
@@ -42,6 +43,8 @@ export interface ImageRecipe {
 export interface ImageOrder {
   readonly base: string;
   readonly systemPackages: readonly string[];
+  /** The host's own authorities, as PEM, for the image to trust. */
+  readonly certificates: readonly string[];
   readonly recipe: ImageRecipe;
 }
 
@@ -95,7 +98,7 @@ function prepareArguments({ recipe, systemPackages }: ImageOrder): string[] {
 }
 
 function namesOf(order: ImageOrder, base: ImageDescription): { prepared: string; tool: string } {
-  const prepared = contentHash([base.Id, prepareBaseScript, prepareArguments(order)]);
+  const prepared = contentHash([base.Id, prepareBaseScript, prepareArguments(order), order.certificates]);
   const tool = contentHash([prepared, order.recipe.contentKey, userInstructions(order.recipe)]);
   return { prepared: `patchlab-base:${prepared}`, tool: `patchlab-tool:${tool}` };
 }
@@ -105,6 +108,7 @@ function userInstructions({ user, home, check }: ImageRecipe): string[] {
     "HEALTHCHECK NONE",
     // Set-up installs package managers there, as it has no root.
     `ENV HOME=${quote(home)} USER=${quote(user)} LANG=C.UTF-8 PATH=${quote(`${home}/.local/bin`)}:$PATH`,
+    "ENV PATCHLAB_PATH=$PATH",
     `USER ${user}`,
     `WORKDIR ${quote(home)}`,
     ...(check ? [runStep(check)] : []),
@@ -134,7 +138,8 @@ async function buildTool(builder: Builder, order: ImageOrder, base: ImageDescrip
     scratch,
   )) {
     try {
-      const instructions = [`FROM ${prepared}`, ...way.instructions, ...userInstructions(recipe), label];
+      const trust = order.certificates.length > 0 ? trustSystemStore() : [];
+      const instructions = [`FROM ${prepared}`, ...trust, ...way.instructions, ...userInstructions(recipe), label];
       return await build(builder, tool, { ...way, instructions });
     } catch (error) {
       if (!(error instanceof BuildError)) throw error;
@@ -147,30 +152,36 @@ async function buildTool(builder: Builder, order: ImageOrder, base: ImageDescrip
 
 async function prepareBase(builder: Builder, order: ImageOrder, base: ImageDescription, name: string): Promise<void> {
   const script = join(builder.scratch, "prepare-base.sh");
+  const certificates = join(builder.scratch, "certificates");
   await Bun.write(script, prepareBaseScript);
+  await Bun.write(certificates, order.certificates.map((pem) => `${pem}\n`).join(""));
   const instructions = [
     `FROM ${order.base}`,
     "USER root",
     "COPY script /opt/patchlab/prepare-base.sh",
+    "COPY certificates /opt/patchlab/own-certificates",
     runStep(["sh", "/opt/patchlab/prepare-base.sh", ...prepareArguments(order)]),
     imageLabelInstruction("base", order.base, order.base, base.Size),
   ];
-  await build(builder, name, { instructions, files: { script } });
+  await build(builder, name, { instructions, files: { script, certificates } });
 }
 
 async function build(builder: Builder, name: string, { instructions, files }: Installation): Promise<void> {
   const { engine, scratch, signal } = builder;
   const context = await mkdtemp(join(scratch, "context-"));
-  await Bun.write(join(context, "Dockerfile"), `${instructions.join("\n")}\n`);
+  const { flags: networkFlags, env, connect, redact } = await buildNetwork(engine);
+  await Bun.write(join(context, "Dockerfile"), `${instructions.map(connect).join("\n")}\n`);
   for (const [file, source] of Object.entries(files)) {
     await copyFile(source, join(context, file), constants.COPYFILE_FICLONE);
+    // The image keeps the mode, and whatever the host's umask, its user is not the file's owner.
+    await chmod(join(context, file), 0o755);
   }
-  const flags = ["--force-rm", `--tag=${name}`, ...(builder.forceRebuild ? ["--no-cache"] : [])];
-  const { exitCode, stdout, stderr } = await engine.attempt(["build", ...flags, context], { signal });
+  const flags = ["--force-rm", `--tag=${name}`, ...networkFlags, ...(builder.forceRebuild ? ["--no-cache"] : [])];
+  const { exitCode, stdout, stderr } = await engine.attempt(["build", ...flags, context], { signal, env });
   signal?.throwIfAborted();
   if (exitCode === 0) return;
   const output = `${stdout}${stderr.replace(/^DEPRECATED: The legacy builder.*?\n\n/s, "")}`;
-  throw new BuildError(`The image did not build. Its last lines:\n${lastLines(output, 15)}`, {
+  throw new BuildError(`The image did not build. Its last lines:\n${lastLines(redact(output), 25)}`, {
     hints: ["Check the engine's network access, or choose a Debian or Alpine base with --image"],
   });
 }

@@ -14,7 +14,14 @@ const Listener = v.object({
 });
 
 const PortDoor = v.object({ ...Listener.entries, kind: v.literal("port"), host: v.string(), port: v.number() });
-const WebDoor = v.object({ ...Listener.entries, kind: v.literal("web"), sandbox: v.string(), ownHosts: Texts });
+const WebDoor = v.object({
+  ...Listener.entries,
+  kind: v.literal("web"),
+  sandbox: v.string(),
+  ownHosts: Texts,
+  /** The network is open, and the door is only the way to the host's own web proxy. */
+  isOpen: v.optional(v.boolean()),
+});
 const ModelDoor = v.object({
   ...Listener.entries,
   kind: v.literal("model"),

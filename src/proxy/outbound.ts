@@ -3,8 +3,9 @@ import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
 import tls from "node:tls";
+import { certificateBundle } from "../support/certificates.ts";
 import type { Environment } from "../support/process.ts";
-import { certificateBundle, upstreamProxy } from "./host-settings.ts";
+import { upstreamProxy } from "./host-settings.ts";
 import { endpointOf, formatHostRule } from "./hosts.ts";
 import type { Endpoint } from "./relay.ts";
 

@@ -6,6 +6,7 @@ import { IMAGE_REFERENCE, type ImageOrder } from "../engine/images.ts";
 import { decideLimits, type Limits, readCapacity } from "../engine/limits.ts";
 import { detectBaseImage } from "../project/base-image.ts";
 import { type ProjectSettings, readProjectSettings, type SourceWish } from "../project/settings.ts";
+import { ownCertificates } from "../support/certificates.ts";
 import { PatchlabError, UsageError } from "../support/errors.ts";
 import { isInside } from "../support/files.ts";
 import { log } from "../support/log.ts";
@@ -102,7 +103,12 @@ export async function drawBlueprint(wishes: Wishes): Promise<Blueprint> {
   return {
     ...{ engine, tool, plan, user, repositories },
     toolChoice: { ...choice, version: tool.version },
-    order: { base: await chooseBase(wishes, tool, sources), systemPackages: plan.systemPackages, recipe: tool.image },
+    order: {
+      base: await chooseBase(wishes, tool, sources),
+      systemPackages: plan.systemPackages,
+      certificates: ownCertificates(process.env),
+      recipe: tool.image,
+    },
     placements: placements.map((one) => ({ ...one, head: sources.find(({ root }) => root === one.root)?.head ?? "" })),
     async decideLimits() {
       const own = { ...user.resource_limits, ...wishes.limits };

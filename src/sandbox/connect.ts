@@ -1,17 +1,17 @@
 // Opens a session's doors, and tells the tool and the programs inside where they are.
-import { posix } from "node:path";
 import { type ContainerState, HOST_NAME } from "../engine/container.ts";
 import { isReachableDuring } from "../proxy/bridge.ts";
 import { ensureProxy, type RunningProxy } from "../proxy/control.ts";
 import type { Door } from "../proxy/files.ts";
 import { writeAllowedHosts } from "../proxy/host-lists.ts";
-import { CA_VARIABLES, certificateBundle } from "../proxy/host-settings.ts";
 import { log } from "../support/log.ts";
 import type { Runner } from "../support/runner.ts";
 import { nameList } from "../support/text.ts";
-import type { Delivery, Reach, Route, Setup } from "../tools/setup.ts";
+import { readWebProxy } from "../support/web-proxy.ts";
+import type { Reach, Route, Setup } from "../tools/setup.ts";
 import { planDoors, WEB_DOOR } from "./doors.ts";
 import { portsToOpen } from "./host-ports.ts";
+import { networkSettings, timeZone } from "./host-settings.ts";
 import type { NetworkRecord } from "./network-settings.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { deliver } from "./workplace.ts";
@@ -20,9 +20,6 @@ export interface Connection {
   readonly route: Route;
   readonly reach: Reach;
 }
-
-const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
-const CA_BUNDLE = ".patchlab/certificates.pem";
 
 /** Starts the proxy and delivers the tool's set-up, which names the proxy's ports. */
 export async function connectAndDeliver(sandbox: Sandbox, setup: Setup, state: ContainerState): Promise<Connection> {
@@ -36,8 +33,9 @@ export async function connectAndDeliver(sandbox: Sandbox, setup: Setup, state: C
     const { route, reach } = connectionOf(proxy, network, setup);
     const delivery = await setup.delivery(route, reach);
     await delivery.files.addFromHost(archive.path("context"), "context");
-    const webProxy = originOf(proxy, WEB_DOOR);
-    await deliver(runner, webProxy ? withWebProxy(delivery, webProxy, record.home) : delivery);
+    const zone = "TZ" in record.plan.environment ? [] : [timeZone()];
+    const web = networkSettings(record.home, { mode: network.mode, url: originOf(proxy, WEB_DOOR) });
+    await deliver(runner, ...zone, delivery, web);
   };
 
   if (!proxy.bridgeAddress) await send(container);
@@ -70,6 +68,8 @@ function originOf({ listeners }: RunningProxy, door: string): string | undefined
 
 function announce({ mode, hostPorts, allowedHosts }: NetworkRecord, doors: readonly Door[], route: Route): void {
   for (const port of hostPorts) log.info(`Port ${port} of this machine is ${route(port)} in the sandbox`);
+  const { unusable } = readWebProxy(process.env);
+  if (unusable.length > 0) log.warn(`The sandbox cannot use ${nameList(unusable)}: only HTTP and HTTPS proxies work`);
   if (mode !== "locked") return;
   const own = doors.flatMap((door) => {
     if (door.kind === "web") return door.ownHosts.map((host) => host.replace(/:443$/, ""));
@@ -77,20 +77,4 @@ function announce({ mode, hostPorts, allowedHosts }: NetworkRecord, doors: reado
   });
   const reachable = nameList([...new Set([...own, ...allowedHosts])], Number.POSITIVE_INFINITY);
   log.info(`The network is locked${reachable ? `, except for ${reachable}` : ""}`);
-}
-
-function withWebProxy(delivery: Delivery, url: string, home: string): Delivery {
-  const bundle = certificateBundle(process.env);
-  if (bundle) delivery.files.set(CA_BUNDLE, { content: bundle });
-  const all = (names: readonly string[], value: string): Record<string, string> =>
-    Object.fromEntries(names.map((name) => [name, value]));
-  const environment = {
-    ...delivery.environment,
-    ...all(PROXY_VARIABLES, url),
-    // What the engine exempts from its own proxy would find no network here.
-    NO_PROXY: "",
-    NODE_USE_ENV_PROXY: "1",
-    ...(bundle ? all(CA_VARIABLES, posix.join(home, CA_BUNDLE)) : {}),
-  };
-  return { ...delivery, environment };
 }

@@ -2,11 +2,21 @@
 import type { Door } from "../proxy/files.ts";
 import { endpointOf, formatHostRule } from "../proxy/hosts.ts";
 import { isPrivateAddress } from "../proxy/private-addresses.ts";
+import { hasWebProxy } from "../support/web-proxy.ts";
 import type { ModelServer, Setup } from "../tools/setup.ts";
 import { portsToOpen } from "./host-ports.ts";
 import type { NetworkRecord } from "./network-settings.ts";
 
 export const WEB_DOOR = "web";
+/** For an open network behind the host's own web proxy. */
+export const OPEN_WEB_DOOR: Door = {
+  kind: "web",
+  name: WEB_DOOR,
+  listenPort: 0,
+  sandbox: "",
+  ownHosts: [],
+  isOpen: true,
+};
 
 type Needs = Pick<Setup, "hostPorts" | "usesProxy" | "modelServers" | "ownUrls">;
 
@@ -30,12 +40,13 @@ export function planDoors(sandbox: string, network: NetworkRecord, needs: Needs)
   );
 
   // Beside a tunnel there is no direct way to the host.
-  const relaysAll = needs.usesProxy || isLocked || mediated.length > 0;
+  const isBehindProxy = hasWebProxy(process.env);
+  const relaysAll = needs.usesProxy || isLocked || isBehindProxy || mediated.length > 0;
   const portDoors = openings
     .filter(({ port }) => !mediated.some((server) => server.port === port))
     .filter(({ port }) => relaysAll || network.hostPorts.includes(port))
     .map(({ host, port }): Door => ({ kind: "port", name: String(port), host, port, listenPort: wishFor(port) }));
-  if (!isLocked) return [...portDoors, ...modelDoors];
+  if (!isLocked) return [...portDoors, ...modelDoors, ...(isBehindProxy ? [OPEN_WEB_DOOR] : [])];
 
   const direct = servers.filter((server) => !mediated.includes(server)).map(({ origin }) => origin);
   const ownHosts = [...direct, ...(needs.ownUrls ?? [])].map((url) => formatHostRule(endpointOf(new URL(url))));

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import type { ContainerState } from "../engine/container.ts";
 import { describeImage, ensureImage } from "../engine/images.ts";
+import { ownCertificates } from "../support/certificates.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -41,7 +42,12 @@ export async function rebuildContainer(sandbox: Sandbox, tool: Tool, signal?: Ab
   await sandbox.save();
   await container.remove();
   if (!(await describeImage(container.engine, record.image))) {
-    const order = { base: record.baseImage, systemPackages: plan.systemPackages, recipe: tool.image };
+    const order = {
+      base: record.baseImage,
+      systemPackages: plan.systemPackages,
+      certificates: ownCertificates(process.env),
+      recipe: tool.image,
+    };
     record.image = await ensureImage(container.engine, order, { signal });
   }
   await container.create(record.image, { limits, environment: plan.environment });

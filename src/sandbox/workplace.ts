@@ -1,7 +1,7 @@
 import type { Container } from "../engine/container.ts";
 import type { SetFile } from "../support/file-set.ts";
 import type { Child, RunOptions, RunResult } from "../support/process.ts";
-import { Runner, shellScript } from "../support/runner.ts";
+import { exportLines, Runner, shellScript } from "../support/runner.ts";
 import type { Delivery } from "../tools/setup.ts";
 import deliverScript from "./scripts/deliver.sh" with { type: "text" };
 import enterScript from "./scripts/enter.sh" with { type: "text" };
@@ -59,12 +59,13 @@ export class Workplace extends Runner {
   }
 }
 
-/** Sends files and variables on stdin, so that they show in no argv and not in `docker inspect`. */
-export function deliver(container: Runner, { files, replaces, environment }: Delivery): Promise<void> {
+/** Sends files and variables on stdin, so that they show in no argv and not in `docker inspect`. Later parts win. */
+export function deliver(container: Runner, ...parts: readonly Delivery[]): Promise<void> {
+  const variables = exportLines(Object.assign({}, ...parts.map(({ environment }) => environment)));
   return unpackInto(
     container,
-    new Map([...files, [".patchlab/environment", { content: exportLines(environment) }]]),
-    replaces,
+    new Map([...parts.flatMap(({ files }) => [...files]), [".patchlab/environment", { content: variables }]]),
+    parts.flatMap(({ replaces }) => replaces),
   );
 }
 
@@ -80,12 +81,4 @@ export async function unpackInto(
     ".patchlab/executables": executables.join(""),
   });
   await container.text(shellScript(deliverScript, ...replaces), { input: await archive.bytes() });
-}
-
-/** Within single quotes a shell takes every character as text. */
-export function exportLines(environment: Readonly<Record<string, string>>): string {
-  return Object.entries(environment)
-    .filter(([name]) => /^[A-Za-z_]\w*$/.test(name))
-    .map(([name, value]) => `export ${name}='${value.replaceAll("'", `'\\''`)}'\n`)
-    .join("");
 }

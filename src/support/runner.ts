@@ -57,3 +57,11 @@ export abstract class Runner {
 export function shellScript(script: string, ...args: readonly string[]): string[] {
   return ["sh", "-c", script, "sh", ...args];
 }
+
+/** Within single quotes a shell takes every character as text. */
+export function exportLines(environment: Readonly<Record<string, string>>): string {
+  return Object.entries(environment)
+    .filter(([name]) => /^[A-Za-z_]\w*$/.test(name))
+    .map(([name, value]) => `export ${name}='${value.replaceAll("'", `'\\''`)}'\n`)
+    .join("");
+}

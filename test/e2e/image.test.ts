@@ -34,7 +34,10 @@ test("a first run installs what a bare base lacks, fetches OpenCode when the hos
   user.env.PATH = `${user.root}/shims:${user.env.PATH}`;
   const base = await user.freshBase(BARE_IMAGE);
 
-  expect(await user.create("--no-interactive", "--image", base)).toMatchObject({
+  const withStrictUmask = ["sh", "-c", 'umask 077 && exec "$@"', "sh"];
+  expect(
+    await user.run([...withStrictUmask, ...user.createCommand("--no-interactive", "--image", base)]),
+  ).toMatchObject({
     exitCode: 0,
     stderr: expect.stringContaining(`Building the image for OpenCode ${version}`),
   });
@@ -61,4 +64,25 @@ test("the package matches the version, the engine's architecture and the image's
     "@opencode/cli-linux-x64",
     "@opencode/cli-linux-x64-baseline",
   ]);
+});
+
+test("a dead package source stops nothing, and the host's zone and the image's PATH hold inside", async () => {
+  await using user = await SandboxUser.start(1);
+  const dead = "RUN echo 'deb [trusted=yes] file:/gone stable main' >/etc/apt/sources.list.d/dead.list";
+  const base = await user.freshBase(BARE_IMAGE, `${dead}\nENV PATH=/opt/toolchain/bin:$PATH`);
+  user.env.TZ = "Asia/Tokyo";
+  const task = "date +%z; bash -lc 'echo $PATH'; git commit -q --allow-empty -m Own; touch leftover";
+  const output = await user.must(user.createCommand("--tool=shell", "--image", base, "-p", task));
+  expect(output).toMatch(/^\+0900\n.*:\/opt\/toolchain\/bin:/);
+  const dates = await user.git("log", "--branches", "--not", "main", "--format=%ad %cd", "--date=format:%z");
+  expect(dates).toBe("+0900 +0900\n+0900 +0900");
+});
+
+test("a base whose release gets no more packages is called that", async () => {
+  await using user = await SandboxUser.start(1);
+  const base = await user.freshBase(BARE_IMAGE, "RUN echo 'deb file:/gone bookworm main' >/etc/apt/sources.list");
+  expect(await user.create("--tool=shell", "--no-interactive", "--image", base)).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/Debian .* end of life. Choose a newer base/),
+  });
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { isAllowed, normalHostRule } from "../../src/proxy/hosts.ts";
-import { isPrivateAddress } from "../../src/proxy/private-addresses.ts";
+import { isMachineLocal, isPrivateAddress } from "../../src/proxy/private-addresses.ts";
 
 test.each([
   ["example.com", "example.com", 443, true],
@@ -35,5 +35,8 @@ test("a rule's normal form is its own", () => {
 
 test("private addresses are known in both families", () => {
   const internal = ["127.0.0.1", "10.1.2.3", "172.17.0.1", "169.254.0.1", "::1", "fd00::1", "::ffff:192.168.0.1"];
-  expect([...internal, "203.0.113.7", "2001:db8::1", "example.com"].filter(isPrivateAddress)).toEqual(internal);
+  expect([...internal, "203.0.113.7", "198.18.0.5", "2001:db8::1", "example.com"].filter(isPrivateAddress)).toEqual(
+    internal,
+  );
+  expect(internal.filter(isMachineLocal)).toEqual(["127.0.0.1", "169.254.0.1", "::1"]);
 });

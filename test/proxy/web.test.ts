@@ -64,3 +64,11 @@ test("the host's own proxy carries web and model requests, with its password", a
   ]);
   for (const head of heads) expect(head).toContain(btoa("me:p@ss"));
 });
+
+test("an open sandbox's door leads anywhere but to this machine's loopback", async () => {
+  using server = await tcpServer();
+  using door = await openDoor({ kind: "web", ownHosts: [], isOpen: true });
+  for (const host of ["127.0.0.1", "localhost", "0.0.0.0", "[::ffff:127.0.0.1]", "2130706433"])
+    expect(await curl("-x", door.url, `http://${host}:${server.port}`)).toContain("is local to");
+  expect(server.sockets).toHaveLength(0);
+});

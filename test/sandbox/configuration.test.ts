@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { Configuration } from "../../src/sandbox/configuration.ts";
-import { exportLines } from "../../src/sandbox/workplace.ts";
 import { findCredentials, fingerprintsOf } from "../../src/support/fingerprints.ts";
 import { run } from "../../src/support/process.ts";
+import { exportLines } from "../../src/support/runner.ts";
 import { parseYaml } from "../../src/support/yaml.ts";
 
 const parse = (text: string) => parseYaml(Configuration, text, "c.yaml");
