@@ -1,3 +1,4 @@
+import { lastWords } from "./cut.ts";
 import { hasErrorCode, PatchlabError } from "./errors.ts";
 import { log } from "./log.ts";
 import { displayCommand, lastLines } from "./text.ts";
@@ -62,7 +63,7 @@ export async function readEnd(stream: ReadableStream<Uint8Array>): Promise<strin
   let text = "";
   for await (const chunk of stream) {
     text += decoder.decode(chunk, { stream: true });
-    if (text.length > 2 * KEPT_MESSAGE_CHARACTERS) text = text.slice(-KEPT_MESSAGE_CHARACTERS);
+    if (text.length > 2 * KEPT_MESSAGE_CHARACTERS) text = lastWords(text, KEPT_MESSAGE_CHARACTERS);
   }
   return text;
 }
