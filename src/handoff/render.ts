@@ -1,5 +1,5 @@
 import { plural } from "../support/text.ts";
-import { clip } from "./clip.ts";
+import { clip, clipWords } from "./clip.ts";
 import type { GitState, History } from "./gather.ts";
 import { isClean, type RepositoryState } from "./repository-state.ts";
 import { DEFAULT_MAX_BYTES } from "./settings.ts";
@@ -67,7 +67,7 @@ function turnLines(
     ...(hidden > 0 ? [leftOut(hidden, "file")] : []),
     ...(error ? [oneLine(`Changes not recorded: ${error}`)] : []),
   ];
-  const summary = oneLine(request.replace(/\s+/g, " ").trim(), Math.min(600, 100 + 20 * limit));
+  const summary = oneLine(clipWords(request.replace(/\s+/g, " ").trim(), Math.min(600, 100 + 20 * limit)), Infinity);
   return [`${number}. (${oneLine(model || "unknown", 100)}) ${summary}`, ...indented(details, "no files changed")];
 }
 

@@ -1,6 +1,6 @@
 // The turn log as data. It is a bare array, as local-code-opencode-plugin writes it, so each entry has the version.
 import * as v from "valibot";
-import { clip } from "./clip.ts";
+import { clipWords } from "./clip.ts";
 
 export const TURN_FORMAT_VERSION = 1;
 
@@ -93,7 +93,7 @@ function shortened(turn: Turn): Turn {
   const excess = turn.diffStats.length - MAX_FILES;
   return {
     ...turn,
-    request: clip(turn.request, MAX_REQUEST_LENGTH),
+    request: clipWords(turn.request, MAX_REQUEST_LENGTH),
     ...(excess > 0 && { diffStats: turn.diffStats.slice(0, MAX_FILES), omittedFiles: excess }),
   };
 }
