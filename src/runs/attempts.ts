@@ -1,6 +1,5 @@
 // One candidate's session: the prompt, the check, and the prompt again while the check fails.
 import { contextPath } from "../sandbox/context.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
 import { ExitCode } from "../support/errors.ts";
 import { lastLines } from "../support/text.ts";
 import { type CheckResult, runCheck } from "./check.ts";
@@ -20,7 +19,6 @@ export interface Attempt {
 }
 
 export interface Assignment extends Setting {
-  readonly sandbox: Sandbox;
   readonly plan: Plan;
   /** The task, with the handoff when another candidate came before. */
   readonly briefing: string;

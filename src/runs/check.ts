@@ -4,8 +4,8 @@ import type { Workplace } from "../sandbox/workplace.ts";
 import { ExitCode } from "../support/errors.ts";
 import { readEnd } from "../support/process.ts";
 import { shellScript } from "../support/runner.ts";
-import { lastLines, stripControlCodes } from "../support/text.ts";
-import { redact } from "./leak.ts";
+import { lastLines } from "../support/text.ts";
+import { printable } from "./leak.ts";
 import { Watchdog } from "./watchdog.ts";
 
 export interface CheckResult {
@@ -21,7 +21,7 @@ const KEPT_CHARACTERS = 8000;
 /** Runs the user's check in the agent's folder, and then undoes what it did to the repositories. */
 export async function runCheck(sandbox: Sandbox, command: string, idleMs: number | undefined): Promise<CheckResult> {
   const { exitCode, output } = await withCheckpoint(sandbox, (workplace) => watch(workplace, command, idleMs));
-  const end = lastLines(redact(sandbox, stripControlCodes(output)), KEPT_LINES).slice(-KEPT_CHARACTERS);
+  const end = lastLines(printable(sandbox, output), KEPT_LINES).slice(-KEPT_CHARACTERS);
   return { passed: exitCode === 0, exitCode, output: end.toWellFormed() };
 }
 

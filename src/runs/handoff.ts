@@ -7,6 +7,7 @@ import type { NumberedTurn } from "../handoff/turns.ts";
 import type { Member, Sandbox } from "../sandbox/sandbox.ts";
 import { diffStat } from "../workspace/patch.ts";
 import { changedFiles } from "./changes.ts";
+import { redact } from "./leak.ts";
 import { pathPrefix } from "./wording.ts";
 
 export type WorkUnit = Pick<NumberedTurn, "model" | "request" | "diffStats">;
@@ -15,7 +16,7 @@ export async function handoffTo(nextModel: string, sandbox: Sandbox, units: read
   return renderHandoff({
     previousModel: units.at(-1)?.model ?? "unknown",
     nextModel,
-    repoStates: await Promise.all(sandbox.members.map(stateOf)),
+    repoStates: await Promise.all(sandbox.members.map((member) => stateOf(sandbox, member))),
     turnLog: units.map((unit, index) => ({ ...unit, number: index + 1, messageID: "", agent: "", createdAt: "" })),
   });
 }
@@ -34,7 +35,7 @@ export async function changesSince(tips: readonly string[], { members }: Sandbox
   return (await Promise.all(members.map(changesOf))).flat();
 }
 
-async function stateOf(member: Member): Promise<RepositoryState> {
+async function stateOf(sandbox: Sandbox, member: Member): Promise<RepositoryState> {
   const { git } = member.repository;
   const { baseline, work, root, containerPath } = member.record;
   // The agent knows its commits by the ids that they have in the container.
@@ -49,6 +50,6 @@ async function stateOf(member: Member): Promise<RepositoryState> {
     baseline: baseline.innerCommit,
     status: files.map(({ change, path }) => `${change} ${JSON.stringify(path)}`).join("\n"),
     diffStat: stat,
-    log,
+    log: redact(sandbox, log),
   };
 }

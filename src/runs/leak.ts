@@ -1,7 +1,7 @@
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { findCredentials } from "../support/fingerprints.ts";
-import { nameList } from "../support/text.ts";
+import { nameList, stripControlCodes } from "../support/text.ts";
 import { quarantineRef } from "../workspace/branches.ts";
 import type { Narrator } from "./plan.ts";
 
@@ -23,8 +23,18 @@ export function redact({ record }: Sandbox, text: string): string {
     .reduce((rest, credential) => rest.replaceAll(credential, "[credential]"), text);
 }
 
+/** Control codes go first, as one in the middle of a credential would hide it. */
+export function printable(sandbox: Sandbox, text: string): string {
+  return redact(sandbox, stripControlCodes(text));
+}
+
 /** What a narrator prints often ends up in a CI log. */
 export function discreet(narrator: Narrator, sandbox: Sandbox): Narrator {
-  const through = (channel: keyof Narrator) => (text: string) => narrator[channel](redact(sandbox, text));
-  return { info: through("info"), warn: through("warn"), error: through("error"), raw: through("raw") };
+  const through = (channel: keyof Narrator) => (text: string) => narrator[channel](printable(sandbox, text));
+  return {
+    info: through("info"),
+    warn: through("warn"),
+    error: through("error"),
+    raw: (output) => narrator.raw(redact(sandbox, output)),
+  };
 }

@@ -1,15 +1,20 @@
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Agent } from "../sandbox/session.ts";
 import { ExitCode, UsageError } from "../support/errors.ts";
 import type { TurnEvent, TurnRequest } from "../tools/turn.ts";
 import { type Budget, total, UNKNOWN_SPENDING } from "./budget.ts";
+import { printable, redact } from "./leak.ts";
 import { synthesisPrompt } from "./messages.ts";
 import type { Narrator } from "./plan.ts";
 import { type Alarm, Watchdog } from "./watchdog.ts";
 import { formatDuration } from "./wording.ts";
 
 const KEPT_RAW_CHARACTERS = 100_000;
+const LONGEST_ACTION = 105;
+const LONGEST_RETRY_REASON = 500;
 
 export interface Setting {
+  readonly sandbox: Sandbox;
   readonly agent: Agent;
   readonly budget: Budget;
   readonly narrator: Narrator;
@@ -51,10 +56,11 @@ export class Exchange {
   }
 
   private async turn(request: TurnRequest): Promise<void> {
-    const { agent, budget, narrator, idleMs } = this.setting;
+    const { agent, budget, narrator, idleMs, sandbox } = this.setting;
     using watchdog = new Watchdog("The agent", idleMs);
     const listen = async (): Promise<void> => {
-      for await (const event of agent.turn({ ...request, allowance: budget.allowance })) {
+      for await (const whole of agent.turn({ ...request, allowance: budget.allowance })) {
+        const event = shortened(whole, sandbox);
         watchdog.observe(event);
         // The errors of a tool that we are stopping say nothing new.
         const isStopping = agent.signal.aborted || watchdog.alarm || this.wasCapped || this.unpricedModel;
@@ -84,10 +90,13 @@ export class Exchange {
       case "action":
         // What came before an action was narration, not the answer.
         for (const narration of this.texts.splice(0)) narrator.info(narration.trim());
-        narrator.info(`> ${event.summary}`);
+        narrator.info(`> ${event.summary}${event.hasFailed ? " (failed)" : ""}`);
         break;
       case "notice":
         narrator.info(event.message);
+        break;
+      case "warning":
+        narrator.warn(event.message);
         break;
       case "error":
         this.error = event.message;
@@ -115,4 +124,13 @@ export class Exchange {
         this.exitCode = event.code;
     }
   }
+}
+
+/** Redacts before anything is cut, since a part of a credential is not recognised. */
+function shortened(event: TurnEvent, sandbox: Sandbox): TurnEvent {
+  const line = (text: string, length: number): string =>
+    printable(sandbox, text).replace(/\s+/g, " ").trim().slice(0, length).toWellFormed();
+  if (event.kind === "action") return { ...event, summary: line(event.summary, LONGEST_ACTION) };
+  if (event.kind === "retry") return { ...event, message: line(event.message, LONGEST_RETRY_REASON) };
+  return event.kind === "raw" ? { ...event, output: redact(sandbox, event.output) } : event;
 }

@@ -7,7 +7,7 @@ import { ExitCode, messageOf, UsageError } from "../support/errors.ts";
 import { type Attempt, makeAttempts, overBudget } from "./attempts.ts";
 import { Budget, UNKNOWN_SPENDING } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
-import { discreet, requireNoLeak } from "./leak.ts";
+import { discreet, printable, redact, requireNoLeak } from "./leak.ts";
 import { subjectOf } from "./messages.ts";
 import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "./plan.ts";
 import type { Exchange } from "./prompt.ts";
@@ -134,7 +134,11 @@ export class Run {
     const attempts: Attempt[] = [];
     let verdict: Verdict | undefined;
     try {
-      const options = { task: subjectOf(plan.prompt), deadline: this.deadline, interruption: plan.signal };
+      const options = {
+        task: subjectOf(printable(sandbox, plan.prompt)),
+        deadline: this.deadline,
+        interruption: plan.signal,
+      };
       await runSession(ready, options, async (agent) => {
         const own = await makeAttempts(
           { agent, budget, narrator, idleMs, sandbox, plan, briefing, failedCheck },
@@ -149,7 +153,12 @@ export class Run {
       );
       this.lastExchange = attempts.at(-1)?.exchange;
     }
-    if (hasNext) workUnits.push({ model: name, request: plan.prompt, diffStats: await changesSince(tips, sandbox) });
+    if (hasNext)
+      workUnits.push({
+        model: name,
+        request: redact(sandbox, plan.prompt),
+        diffStats: await changesSince(tips, sandbox),
+      });
     return verdict ?? this.stopVerdict ?? INTERRUPTED;
   }
 

@@ -20,11 +20,17 @@ export interface Allowance {
   readonly laterModels: readonly string[];
 }
 
+export interface Notice {
+  readonly kind: "notice" | "warning";
+  readonly message: string;
+}
+
+/** Texts are whole, so that the reader can take credentials out before it shortens them. */
 export type TurnEvent =
   | { readonly kind: "conversation"; readonly id: string }
   | { readonly kind: "text"; readonly text: string }
-  | { readonly kind: "action"; readonly summary: string }
-  | { readonly kind: "notice"; readonly message: string }
+  | { readonly kind: "action"; readonly summary: string; readonly hasFailed: boolean }
+  | Notice
   | { readonly kind: "error"; readonly message: string; readonly lacksModel?: boolean }
   /** Output that the user asked to get unchanged, in place of the answer. */
   | { readonly kind: "raw"; readonly output: string }

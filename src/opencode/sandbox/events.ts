@@ -26,7 +26,6 @@ const Line = v.pipe(
 );
 
 const TELLING_INPUTS = ["command", "filePath", "path", "pattern", "url", "name", "description"];
-const SUMMARY_LENGTH = 100;
 
 export function parseEvents(line: string): TurnEvent[] {
   const parsed = v.safeParse(Line, line);
@@ -37,8 +36,7 @@ export function parseEvents(line: string): TurnEvent[] {
   if (type === "tool_use") {
     const subject =
       TELLING_INPUTS.map((key) => part?.state?.input[key]).find((value) => typeof value === "string") ?? "";
-    const summary = `${part?.tool} ${subject.replace(/\s+/g, " ").slice(0, SUMMARY_LENGTH)}`.trim();
-    events.push({ kind: "action", summary: part?.state?.status === "error" ? `${summary} (failed)` : summary });
+    events.push({ kind: "action", summary: `${part?.tool} ${subject}`, hasFailed: part?.state?.status === "error" });
   }
   if (type === "error")
     events.push({ kind: "error", message: error?.data?.message ?? error?.message ?? error?.name ?? line });
