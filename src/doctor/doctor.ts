@@ -1,5 +1,6 @@
 import { type Check, runCheck } from "./check.ts";
 import { checkEngine, checkGit, checkOpenCode, checkOpenCodeConfig, checkPlugins, checkSettings } from "./host.ts";
+import { findModelProblems } from "./models.ts";
 import { type TrialOptions, trySandbox } from "./trial.ts";
 
 /** Yields each check as it ends: the last ones may have to wait for an image. */
@@ -15,4 +16,6 @@ export async function* examine(options: TrialOptions): AsyncIterable<Check> {
   yield* checks;
   if (checks.every(({ status }) => status !== "failed")) yield* trySandbox(options);
   else yield { name: "sandbox", status: "skipped", detail: "Not tried until the checks above pass", fixes: [] };
+  // A file that cannot be read has been reported above.
+  yield* await findModelProblems().catch(() => []);
 }

@@ -3,6 +3,7 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findLoopbackModels } from "../opencode/sandbox/loopback-models.ts";
+import { isVersion2 } from "../opencode/sandbox/release.ts";
 import { createSandbox } from "../sandbox/create.ts";
 import { removeSandbox } from "../sandbox/destroy.ts";
 import { type OpenRequest, resumeSandbox } from "../sandbox/resume.ts";
@@ -11,7 +12,7 @@ import type { ReadySandbox } from "../sandbox/session.ts";
 import { FileSet } from "../support/file-set.ts";
 import { nameList } from "../support/text.ts";
 import { Git } from "../workspace/git.ts";
-import { type Check, ok, runCheck, warning } from "./check.ts";
+import { type Check, ok, runCheck } from "./check.ts";
 
 export interface TrialOptions extends Pick<OpenRequest, "network" | "signal"> {
   readonly baseImage?: string;
@@ -23,22 +24,17 @@ export async function* trySandbox(options: TrialOptions): AsyncIterable<Check> {
   cleanUp.defer(() => rm(folder, { recursive: true, force: true }));
 
   let sandbox: Sandbox | undefined;
-  let hasProvider = false;
   yield await runCheck("sandbox", async () => {
     using ready = await createEmptySandbox(folder, options);
     sandbox = cleanUp.adopt(ready.sandbox, removeSandbox);
-    const { credentials, hostPorts, modelServers = [] } = ready.setup;
-    hasProvider = credentials.length + hostPorts.length + modelServers.length > 0;
     return ok(`OpenCode ${sandbox.record.tool.version} on ${sandbox.record.baseImage}`);
   });
-  if (!sandbox) return;
-  if (hasProvider) return yield* tryModels(sandbox, options);
-  const fix = "Log in with: opencode auth login, or add a local model to your OpenCode config";
-  yield { name: "model", ...warning("Your OpenCode set-up has no login, key or model server", fix) };
+  if (sandbox) yield* tryModels(sandbox, options);
 }
 
 async function* tryModels(sandbox: Sandbox, options: TrialOptions): AsyncIterable<Check> {
-  for (const [url, models] of Map.groupBy(await findLoopbackModels(), ({ url }) => url)) {
+  const served = await findLoopbackModels(isVersion2(sandbox.record.tool.version));
+  for (const [url, models] of Map.groupBy(served, ({ url }) => url)) {
     const names = models.map(({ name }) => name);
     const launch = { mode: "prompt", passthrough: [], model: names[0] } as const;
     yield await runCheck("model", async () => {

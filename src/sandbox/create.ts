@@ -1,11 +1,16 @@
 import { mkdir, rm } from "node:fs/promises";
+import { join, posix } from "node:path";
 import { Container } from "../engine/container.ts";
 import { messageOf } from "../support/errors.ts";
+import { isInside } from "../support/files.ts";
 import { log, withProgress } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
+import { isSecretName } from "../support/secrets.ts";
 import { plural } from "../support/text.ts";
 import type { Setup } from "../tools/setup.ts";
+import type { Launch } from "../tools/tool.ts";
 import { placeTip } from "../workspace/branches.ts";
+import { foldersAbove } from "../workspace/paths.ts";
 import { Archive } from "./archive.ts";
 import { copyBaselines, type Part, takeBaselines } from "./baselines.ts";
 import { type Blueprint, drawBlueprint, type Wishes } from "./blueprint.ts";
@@ -34,6 +39,7 @@ export interface CreateRequest extends OpenRequest, Wishes {
 /** Makes a sandbox that is ready for its first session. If that fails, nothing of it remains. */
 export async function createSandbox(request: CreateRequest): Promise<ReadySandbox> {
   const blueprint = await drawBlueprint(request);
+  await vetLaunch(blueprint, request.launch);
   const archive = new Archive(crypto.randomUUID().slice(0, 8));
   await mkdir(stateFolder(), { recursive: true });
   await mkdir(archive.folder, { mode: 0o700 });
@@ -58,6 +64,19 @@ export async function createSandbox(request: CreateRequest): Promise<ReadySandbo
     await rm(archive.folder, { recursive: true, force: true });
     throw error;
   }
+}
+
+async function vetLaunch(blueprint: Blueprint, launch: Launch): Promise<void> {
+  // The tool does not see the variables that the project adds, and one of them may be a key.
+  if (blueprint.toolChoice.hostVariables.some(isSecretName)) return;
+  await blueprint.tool.vet?.({ launch, folders: startingFolders(blueprint) });
+}
+
+/** Above several repositories, the agent starts in none. */
+function startingFolders({ placements: [first], plan }: Blueprint): string[] {
+  if (!first || !isInside(first.containerPath, plan.workingFolder)) return [];
+  const folder = posix.relative(first.containerPath, plan.workingFolder);
+  return [...new Set(["", ...foldersAbove(folder), folder])].map((path) => join(first.root, path));
 }
 
 function newRecord(id: string, request: CreateRequest, blueprint: Blueprint, parts: readonly Part[]): SandboxRecord {

@@ -13,6 +13,8 @@ export interface Tool {
   readonly image: ImageRecipe;
   /** Where the paths in the tar of `saveState` start, if not at the home folder. */
   readonly stateRoot?: string;
+  /** Refuses a new sandbox in which the tool could not work. Nothing has been made yet. */
+  vet?(intent: Intent): Promise<void>;
   /** Reads what the tool needs from the host. Nothing has entered the container yet. */
   prepare(request: SessionRequest): Promise<Setup>;
   /** Writes the tool's conversations, free of credentials, as a tar that a rebuilt container gets back. */
@@ -34,6 +36,13 @@ export interface Launch {
   readonly passthrough: readonly string[];
   readonly agent?: string;
   readonly model?: string;
+}
+
+/** What is known of a new sandbox's first session before its snapshot is taken. */
+export interface Intent {
+  readonly launch: Launch;
+  /** On the host, from the repository's root down to the agent's working folder. */
+  readonly folders: readonly string[];
 }
 
 /** The repository that the agent starts in. Its files are not trusted. */

@@ -72,6 +72,6 @@ test("doctor warns when there is no provider at all", async () => {
   const { of, exitCode } = await doctor(user);
   expect([exitCode, of("model")]).toMatchObject([
     0,
-    { status: "warning", fixes: [expect.stringContaining("auth login")] },
+    { status: "warning", fixes: expect.arrayContaining([expect.stringContaining("ollama/qwen3")]) },
   ]);
 });

@@ -183,11 +183,12 @@ test("a model server that is down is named before anything is created", async ()
   expect(user.archives()).toEqual([]);
 });
 
-test("with no model chosen, no free hosted one is picked", async () => {
+test("with a provider that has no model, no free hosted one is picked", async () => {
   await using user = await SandboxUser.start(1);
-  rmSync(user.openCodeConfig, { recursive: true });
+  user.writeHome({ ".config/opencode/opencode.json": { provider: { empty: {} } } });
   expect(await user.create("-p", "Hello")).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringContaining("No model is configured"),
+    stderr: expect.stringMatching(/Creating sandbox.*No model is configured.*ollama pull/s),
   });
+  expect(user.archives()).toEqual([]);
 });

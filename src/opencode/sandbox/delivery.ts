@@ -7,6 +7,7 @@ import type { Delivery, Reach, Route } from "../../tools/setup.ts";
 import { type JsonObject, parseConfig } from "../config-text.ts";
 import { placeholderVariables } from "./environment.ts";
 import { CONFIG_FOLDER, STAGED_FOLDERS } from "./host-config.ts";
+import { hostHeaderLayer } from "./host-headers.ts";
 import { CONFIG_NAMES, mergeConfigs, projectFolders, textsAt } from "./layers.ts";
 import { routeLoopbackUrls } from "./loopback.ts";
 import { standInLayer } from "./model-servers.ts";
@@ -24,6 +25,8 @@ export interface Extras {
   readonly forcedFiles: Readonly<Record<string, string | undefined>>;
   /** Top-level keys, for when the user sets none of that name. */
   readonly defaultConfig: JsonObject;
+  /** Wins over all of the user's config. */
+  readonly forcedConfig?: JsonObject;
   readonly environment: Readonly<Record<string, string>>;
 }
 
@@ -53,8 +56,10 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
     undoLayer(survey),
     ownContent,
     routingLayer(survey, route),
+    hostHeaderLayer(survey, route),
     standInLayer(survey, reach),
     modelLayer(survey),
+    extras.forcedConfig ?? {},
   ]);
   const variables = Object.entries(survey.variables).map(([name, value]) => [
     name,

@@ -1,19 +1,22 @@
 // Starts OpenCode in the container, in the way that its version needs.
 
 import { PatchlabError } from "../../support/errors.ts";
+import { log } from "../../support/log.ts";
 import { outputLines } from "../../support/output.ts";
 import type { Runner } from "../../support/runner.ts";
-import { lastLines, nameList, nearest } from "../../support/text.ts";
+import { nameList, nearest } from "../../support/text.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
 import { parseEvents } from "./events.ts";
 import { selectModelInside } from "./helper.ts";
 import { metered, parseReading } from "./meter/host.ts";
+import { modelAdvice, NO_MODEL } from "./model-advice.ts";
+import type { ModelNotices } from "./model-notices.ts";
 import { type ChosenModel, type Model, modelName, parseModel } from "./models.ts";
 import type { Choices } from "./passthrough.ts";
 import { EXECUTABLE } from "./release.ts";
 import { guarded } from "./schema-guard.ts";
 
-const KEPT_MESSAGE_CHARACTERS = 100_000;
+const KEPT_MESSAGE_LINES = 15;
 
 export interface LaunchPlan {
   readonly isVersion2: boolean;
@@ -23,6 +26,7 @@ export interface LaunchPlan {
   readonly model?: ChosenModel;
   readonly isModelDeclared: boolean;
   readonly guardedFiles: readonly string[];
+  readonly notices: ModelNotices;
 }
 
 export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: TurnRequest): AsyncIterable<TurnEvent> {
@@ -46,15 +50,19 @@ export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: Tur
   yield { kind: "starting" };
   // Only on stdin does a prompt arrive verbatim.
   const child = workplace.start(metered(argv, request.allowance), { input: request.prompt });
-  let messages = "";
+  // Only now, so that the model's server is asked while OpenCode starts.
+  yield* await plan.notices.opening(model);
+  yield { kind: "starting" };
+  let messages: string[] = [];
   const errors: string[] = [];
   let [hasWorked, hasMeter] = [false, false];
   for await (const { stream, line } of outputLines(child)) {
     if (stream === "stderr") {
       const reading = parseReading(line);
       hasMeter ||= reading !== undefined;
-      if (reading) yield reading;
-      else messages = `${messages}${line}\n`.slice(-KEPT_MESSAGE_CHARACTERS);
+      if (reading?.kind === "model") yield* plan.notices.used(reading.model);
+      else if (reading) yield reading;
+      else if (Bun.stripANSI(line).trim()) messages = [...messages, line].slice(-KEPT_MESSAGE_LINES);
       continue;
     }
     if (plan.choices.wantsJson) yield { kind: "raw", output: `${line}\n` };
@@ -68,7 +76,8 @@ export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: Tur
   }
 
   const code = await child.exited;
-  const stderr = lastLines(Bun.stripANSI(messages), 15).trim();
+  if (hasWorked) yield* plan.notices.closing();
+  const stderr = Bun.stripANSI(messages.join("\n")).trim();
   // OpenCode 1 reports an unknown model as an unexpected error, and neither version says what there is instead.
   const suspectsModel =
     code === 1 && !hasWorked && errors.some((error) => /unexpected|unavailable|no .*(model|provider)/i.test(error));
@@ -84,6 +93,8 @@ export async function interactiveCommand(workplace: Runner, plan: LaunchPlan): P
   // Both TUIs would quietly take another model.
   const problem = model && !plan.isModelDeclared ? await explainUnavailable(workplace, plan, model) : undefined;
   if (problem) throw new PatchlabError(problem);
+  if (!model) log.info("Model: none is chosen, so OpenCode picks one and shows it under the prompt");
+  for (const { kind, message } of await plan.notices.opening(model)) log[kind === "warning" ? "warn" : "info"](message);
 
   const asked = model?.chosenBy === "flag" ? model : undefined;
   if (plan.isVersion2) {
@@ -135,8 +146,8 @@ async function explainUnavailable(
   const { exitCode, stdout } = await workplace.attempt(command(plan, ["models"]));
   const available = stdout.toString().split("\n").filter(Boolean);
   if (exitCode !== 0 || (model ? available.includes(modelName(model)) : available.length > 0)) return undefined;
+  if (!model) return [NO_MODEL, ...modelAdvice()].join("\n  ");
   const advice = "  Choose one with --model provider/model, or log in on the host with: opencode auth login";
-  if (!model) return `No model is configured, and none is picked for you\n${advice}`;
   const ofProvider = available.filter((name) => name.startsWith(`${model.provider}/`));
   const providers = [...new Set(available.map((name) => parseModel(name).provider))];
   const detail =

@@ -1,19 +1,29 @@
 import { HostConfig } from "./host-config.ts";
 import { mergeConfigs, objectAt, section } from "./layers.ts";
-import { loopbackPortOf } from "./loopback.ts";
+import { findRunningModels } from "./local-servers.ts";
+import { defaultLoopbackUrl, loopbackPortOf } from "./loopback.ts";
 import { chooseModel, modelName, modelServer, namedProviders } from "./models.ts";
 
 export interface LoopbackModel {
   /** `provider/model` */
   readonly name: string;
+  readonly id: string;
   readonly url: string;
 }
 
-/** The models in the user's own config that this machine serves. */
-export async function findLoopbackModels(): Promise<LoopbackModel[]> {
+/** The models in the user's own config that this machine serves. With no provider there, those that OpenCode 2 finds. */
+export async function findLoopbackModels(isVersion2: boolean): Promise<LoopbackModel[]> {
   const host = new HostConfig(process.env);
   await host.read();
   const config = mergeConfigs([...host.lower, ...host.upper].map(({ values }) => values));
+  if (isVersion2 && namedProviders(config).length === 0) {
+    const running = await findRunningModels();
+    return running.map((model) => ({
+      name: modelName(model),
+      id: model.id,
+      url: defaultLoopbackUrl(model.provider) ?? "",
+    }));
+  }
   const usual = chooseModel(config, {}, undefined, undefined);
   return [...new Set(namedProviders(config))].flatMap((provider) => {
     const declared = Object.keys(objectAt(section(config, "provider"), provider, "models"));
@@ -21,7 +31,7 @@ export async function findLoopbackModels(): Promise<LoopbackModel[]> {
     // A provider without any still has a server to try.
     return (ids.size > 0 ? [...ids] : ["*"]).flatMap((id) => {
       const url = modelServer(config, { provider, id }, {})?.url;
-      return url && loopbackPortOf(url) ? [{ name: modelName({ provider, id }), url }] : [];
+      return url && loopbackPortOf(url) ? [{ name: modelName({ provider, id }), id, url }] : [];
     });
   });
 }

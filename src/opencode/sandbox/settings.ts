@@ -12,6 +12,7 @@ export const OpenCodeSettings = mapping({
   copy_host_auth: v.optional(v.boolean(), true),
   copy_secret_files: v.optional(v.boolean(), false),
   proxy_local_models: v.optional(v.boolean(), true),
+  hosted_side_models: v.optional(v.boolean(), false),
   handoff: v.optional(v.boolean(), true),
   environment: v.optional(v.record(VariableName, v.string()), {}),
 });

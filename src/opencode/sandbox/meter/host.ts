@@ -16,7 +16,7 @@ const ReadingLine = v.pipe(
     v.object({ kind: v.picklist(["starting", "activity", "capped"]) }),
     v.object({ kind: v.literal("usage"), tokens: Amount, cost: v.nullable(Amount) }),
     v.object({ kind: v.literal("retry"), message: v.string(), delayMs: Amount }),
-    v.object({ kind: v.literal("unpriced"), model: v.string() }),
+    v.object({ kind: v.picklist(["unpriced", "model"]), model: v.string() }),
   ]),
 );
 

@@ -1,6 +1,7 @@
 // Runs inside OpenCode, where the requests of sub-agents can be seen and held back.
 import { constants, openSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { firstWords } from "../../../support/cut.ts";
 import type { Allowance } from "../../../tools/turn.ts";
 import { ALLOWANCE_VARIABLE, PIPE_VARIABLE, READING_MARK, type Reading } from "./protocol.ts";
 
@@ -19,13 +20,15 @@ export interface Step {
 export type PriceList = ReadonlyMap<string, boolean>;
 
 const ACTIVITY_EVERY_MS = 250;
-const LONGEST_MESSAGE = 500;
+/** A reading stays short enough to cross a pipe in one piece. */
+const LONGEST_MESSAGE = 2000;
 
 export class Meter {
   private tokens = 0;
   private cost = 0;
   private refusal?: Reading;
   private lastActivity = 0;
+  private hasNamedModel = false;
   private readonly unpricedSessions = new Set<string>();
 
   constructor(
@@ -46,6 +49,8 @@ export class Meter {
 
   /** Throws when the request may not start. After one refusal no request may, so that the whole turn unwinds. */
   async admit(sessionID: string, model: string, prices: PriceList): Promise<void> {
+    if (!this.hasNamedModel) this.send({ kind: "model", model });
+    this.hasNamedModel = true;
     // The last step's usage may still be in OpenCode's event queue.
     await sleep(1);
     if (prices.get(model)) this.unpricedSessions.delete(sessionID);
@@ -64,7 +69,7 @@ export class Meter {
   }
 
   noteRetry(message: string, at: number): void {
-    this.send({ kind: "retry", message: message.slice(0, LONGEST_MESSAGE), delayMs: Math.max(0, at - Date.now()) });
+    this.send({ kind: "retry", message: firstWords(message, LONGEST_MESSAGE), delayMs: Math.max(0, at - Date.now()) });
   }
 
   noteActivity(): void {

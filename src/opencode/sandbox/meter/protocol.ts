@@ -8,4 +8,7 @@ export const ALLOWANCE_VARIABLE = "PATCHLAB_ALLOWANCE";
 /** Comes before each reading's JSON, which shares stderr with OpenCode's messages. */
 export const READING_MARK = "patchlab-meter ";
 
-export type Reading = Extract<TurnEvent, { kind: "starting" | "activity" | "usage" | "retry" | "capped" | "unpriced" }>;
+export type Reading =
+  | Extract<TurnEvent, { kind: "starting" | "activity" | "usage" | "retry" | "capped" | "unpriced" }>
+  /** Of the turn's first request. */
+  | { readonly kind: "model"; readonly model: string };

@@ -1,0 +1,37 @@
+// OpenCode sends the conversation to other models for titles, summaries and compaction.
+import type { JsonObject } from "../config-text.ts";
+import { mergeConfigs, nest, textAt } from "./layers.ts";
+import { isCloudModel, isLocalUrl } from "./local-servers.ts";
+import { type Model, modelName, modelServer, parseModel } from "./models.ts";
+import type { Survey } from "./survey.ts";
+
+export interface SideModel {
+  /** The keys at which the config sets it. */
+  readonly path: readonly string[];
+  readonly name: string;
+}
+
+const PATHS = [
+  ["small_model"],
+  ...["agent", "agents"].flatMap((section) => ["title", "summary", "compaction"].map((job) => [section, job, "model"])),
+];
+
+/** Those that would take a local model's conversation elsewhere. One with no known server counts as hosted. */
+export function hostedSideModels(survey: Survey): SideModel[] {
+  const { model, config } = survey;
+  if (!model || !isLocal(survey, model)) return [];
+  return PATHS.flatMap((path) => {
+    const name = textAt(config, ...path);
+    return name && !isLocal(survey, parseModel(name)) ? [{ path, name }] : [];
+  });
+}
+
+/** A top layer that gives their jobs to the chosen model. */
+export function sideModelLayer({ model }: Survey, replaced: readonly SideModel[]): JsonObject {
+  return model ? mergeConfigs(replaced.map(({ path }) => nest(path, modelName(model)))) : {};
+}
+
+function isLocal({ config, variables }: Survey, model: Model): boolean {
+  const url = modelServer(config, model, variables)?.url;
+  return url !== undefined && isLocalUrl(url) && !isCloudModel(model.id);
+}
