@@ -29,12 +29,12 @@ test("a long command is shortened only after its key is taken out", async () => 
   expect(heard).toMatch(/^> bash curl -H 'key: \[credential\]' x{60,90} \(failed\)$/m);
 });
 
-test.each([450, 1950])("a provider's complaint with a key after %d characters shows none of it", async (place) => {
+test.each([
+  ["the host's", "a ".repeat(225)],
+  ["the meter's", " ".repeat(1950)],
+])("a provider's complaint with a key across %s cut shows none of it", async (_, padding) => {
   const readings: object[] = [];
-  new Meter((reading) => readings.push(reading), undefined).noteRetry(
-    `${"a ".repeat(place / 2)}${KEY}`,
-    Date.now() + 1e6,
-  );
+  new Meter((reading) => readings.push(reading), undefined).noteRetry(`${padding}${KEY}`, Date.now() + 1e6);
   const heard = await hear(readings);
   expect(heard).toContain("The provider failed");
   expect(heard).not.toContain("ZZ");

@@ -76,6 +76,16 @@ test("a session names its model once, and another that OpenCode really asks", as
   expect(new ModelNotices(found, [], false).closing()[0].message).toContain("not known");
 });
 
+test("an address that only the repository names is not asked about its context", async () => {
+  using server = ollama({}, loadedWith(4096));
+  // This spelling of loopback is no host port, so nobody is asked to approve it.
+  const config = { ...LOCAL, provider: { local: at(`http://[::ffff:7f00:1]:${server.port}/v1`) } };
+  const kindsFor = async (found) =>
+    (await new ModelNotices(found, [], false).opening(found.model)).map(({ kind }) => kind);
+  expect(await kindsFor(await surveyOf({}, config))).toEqual(["notice"]);
+  expect(server.requests).toEqual([]);
+});
+
 test("running servers give their first chat model", async () => {
   const data = ["nomic-embed-text", "big:120b-cloud", "small:1b"].map((id) => ({ id }));
   using server = webServer(({ url }) => (url.includes("ollama") ? Response.json({ data }) : new Response("<html>")));
