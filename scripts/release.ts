@@ -10,6 +10,7 @@ import { build, PROJECT } from "./build.ts";
 import { CACHE } from "./environment/cache.ts";
 import { downloadPrograms } from "./environment/download.ts";
 import { reportingErrors } from "./environment/report.ts";
+import { ensureSigned } from "./release/sign.ts";
 
 export const PLATFORMS = [
   "linux-x64",
@@ -61,6 +62,7 @@ async function compile(platform: string, scratchFolder: string): Promise<Uint8Ar
   return withProgress(`Building ${platform}`, async () => {
     const path = join(scratchFolder, "patchlab");
     await build(path, crossFlags);
+    if (platform.startsWith("darwin")) await ensureSigned(path);
     const binary = await Bun.file(path).bytes();
     await rm(path);
     return Bun.gzipSync(binary, { library: "libdeflate" });
