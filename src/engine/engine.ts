@@ -11,6 +11,7 @@ import {
 } from "../support/process.ts";
 import { Runner } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
+import { sharedSshEnvironment } from "./ssh.ts";
 
 /** How the `docker` command finds an engine. A sandbox keeps the one it was created on. */
 export const EngineAddress = v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]);
@@ -20,6 +21,11 @@ export async function currentEngineAddress(): Promise<EngineAddress> {
   const { DOCKER_HOST: host, DOCKER_CONTEXT: context } = process.env;
   if (host) return { host };
   return { context: context || (await run(["docker", "context", "inspect", "--format", "{{.Name}}"])) };
+}
+
+/** Asking where a context leads would cost a command, and getting ready for ssh does no harm. */
+function mayUseSsh(address: EngineAddress): boolean {
+  return "host" in address ? address.host.startsWith("ssh://") : address.context !== "default";
 }
 
 /** The `docker` command, aimed at one engine. */
@@ -32,6 +38,9 @@ export class Engine extends Runner {
       DOCKER_HOST: "host" in address ? address.host : undefined,
       DOCKER_CONTEXT: "context" in address ? address.context : undefined,
       DOCKER_CLI_HINTS: "false",
+      // The engine's own builder, which is named after the context. Another would not see our images, or load its own.
+      BUILDX_BUILDER: "context" in address ? address.context : "default",
+      ...(mayUseSsh(address) ? sharedSshEnvironment() : {}),
     };
   }
 
