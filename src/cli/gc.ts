@@ -1,11 +1,14 @@
+import { looseBuildCacheBytes } from "../engine/build-cache.ts";
+import { currentEngineAddress, Engine } from "../engine/engine.ts";
 import { collectGarbage } from "../sandbox/gc.ts";
 import { UsageError } from "../support/errors.ts";
-import { print, printJson } from "../support/log.ts";
+import { log, print, printJson } from "../support/log.ts";
 import { formatBytes, formatTable } from "../support/text.ts";
 import { command } from "./command.ts";
 import { JSON_FLAG } from "./shared/values.ts";
 
 const DAY_MS = 86_400_000;
+const NOTABLE_BYTES = 1024 ** 2;
 
 export default command({
   description: "Remove old sandboxes, orphaned containers and unused images",
@@ -27,5 +30,14 @@ export default command({
     ]);
     if (rows.length > 0) print(formatTable(rows));
     print(`${dryRun ? "Would free" : "Freed"} ${formatBytes(findings.reduce((sum, { bytes }) => sum + bytes, 0))}`);
+    await nameBuildCache();
   },
 });
+
+/** BuildKit's copies of the files that went into a build do not say whose they are, so they are not ours to remove. */
+async function nameBuildCache(): Promise<void> {
+  const bytes = await looseBuildCacheBytes(new Engine(await currentEngineAddress()));
+  if (bytes < NOTABLE_BYTES) return;
+  const size = formatBytes(bytes);
+  log.info(`Docker keeps ${size} of build cache, from patchlab's builds or others. To free it: docker builder prune`);
+}

@@ -4,6 +4,7 @@ import { parseJson } from "../support/json.ts";
 import { stateFolder } from "../support/paths.ts";
 import type { Engine } from "./engine.ts";
 import { BUILT_ON_LABEL, KIND_LABEL, ownLabelFilter, SHARED_BYTES_LABEL, STATE_LABEL, TITLE_LABEL } from "./labels.ts";
+import { addedBytes, listedSizes } from "./sizes.ts";
 
 export interface ImageSummary {
   readonly name: string;
@@ -11,7 +12,7 @@ export interface ImageSummary {
   readonly title: string;
   readonly builtOn: string;
   readonly createdAt: string;
-  /** Without the image that it is built on. */
+  /** On disk, without the image that it is built on. */
   readonly bytes: number;
   /** Whether this state folder built it. Tool images are shared by all that want the same content. */
   readonly isOwn: boolean;
@@ -32,7 +33,10 @@ export async function listImages(engine: Engine): Promise<ImageSummary[]> {
   const ids = await engine.lines(["images", "--quiet", `--filter=label=${KIND_LABEL}`]);
   if (ids.length === 0) return [];
   // One that has been removed meanwhile is left out of the answer.
-  const { stdout } = await engine.attempt(["image", "inspect", ...new Set(ids)]);
+  const [{ stdout }, sizes] = await Promise.all([
+    engine.attempt(["image", "inspect", ...new Set(ids)]),
+    listedSizes(engine),
+  ]);
   return parseJson(Images, stdout.toString(), "Docker's description of the images")
     .map(({ Id, RepoTags, Created, Size, Config: { Labels } }) => ({
       name: RepoTags[0] ?? Id,
@@ -40,7 +44,11 @@ export async function listImages(engine: Engine): Promise<ImageSummary[]> {
       title: Labels[TITLE_LABEL] ?? "",
       builtOn: Labels[BUILT_ON_LABEL] ?? "",
       createdAt: new Date(Created).toISOString(),
-      bytes: Math.max(0, Size - Number(Labels[SHARED_BYTES_LABEL] ?? 0)),
+      bytes: addedBytes(
+        sizes,
+        { Id, Size },
+        { name: Labels[BUILT_ON_LABEL] ?? "", bytes: Number(Labels[SHARED_BYTES_LABEL] ?? 0) },
+      ),
       isOwn: Labels[STATE_LABEL] === stateFolder(),
     }))
     .filter(({ name, kind, isOwn }) => /^(patchlab-(base|tool|warm)|sha256):/.test(name) && (isOwn || kind !== "warm"))

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { freeBuildCache, listBuildCache } from "../engine/build-cache.ts";
 import { Container } from "../engine/container.ts";
 import { currentEngineAddress, Engine } from "../engine/engine.ts";
 import { type ImageSummary, listContainers, listImages, removeImage } from "../engine/inventory.ts";
@@ -107,13 +108,16 @@ async function removeImages(
   const images = await listImages(engine);
   const kept = new Set(images);
   const findings: Finding[] = [];
-  for (const image of images.filter((candidate) => candidate.isOwn && isUnused(candidate))) {
+  const unused = images.filter((candidate) => candidate.isOwn && isUnused(candidate));
+  const buildCache = dryRun || unused.length === 0 ? [] : await listBuildCache(engine);
+  for (const image of unused) {
     // The engine would drop only the name of an image that another is built on.
     const isBelowAnother = [...kept].some((other) => other.builtOn === image.name);
     if (isBelowAnother || !(dryRun || (await removeImage(engine, image.name)))) continue;
     kept.delete(image);
     findings.push({ kind: "image", name: image.name, bytes: image.bytes, keptBecause: null });
   }
+  await freeBuildCache(engine, buildCache);
 
   const isLive = (name: string): boolean =>
     [...kept].some((image) => image.name === warmImage(name)) ||

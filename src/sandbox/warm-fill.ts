@@ -7,6 +7,7 @@ import { Engine } from "../engine/engine.ts";
 import { describeImage } from "../engine/images.ts";
 import { imageLabelInstruction } from "../engine/labels.ts";
 import { Limits } from "../engine/limits.ts";
+import { addedBytes, listedSizes } from "../engine/sizes.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { lock, tryLock } from "../support/lock.ts";
 import { log, withProgress } from "../support/log.ts";
@@ -64,9 +65,10 @@ export async function fillCache(order: FillOrder, signal?: AbortSignal): Promise
 
     await container.remove();
     await makeImage(container, order, parts, cache.warmImage(name), signal);
-    const [made, below] = await Promise.all([
+    const [made, below, sizes] = await Promise.all([
       describeImage(engine, cache.warmImage(name)),
       describeImage(engine, order.image),
+      listedSizes(engine),
     ]);
     await cache.writeEntry({
       ...{
@@ -77,7 +79,7 @@ export async function fillCache(order: FillOrder, signal?: AbortSignal): Promise
         shapeKey: cache.shapeKey(order),
         contentKey,
       },
-      bytes: (made?.Size ?? 0) - (below?.Size ?? 0),
+      bytes: made ? addedBytes(sizes, made, { name: order.image, bytes: below?.Size ?? 0 }) : 0,
       repositories: parts.map(({ head, snapshot: { baseline } }) => ({
         head,
         innerCommit: baseline.innerCommit,
