@@ -1,9 +1,12 @@
-// An OpenAI-compatible server on loopback whose replies come from a script, for the tests and the demo.
+// A model server on loopback whose replies come from a script, for the tests and the demo.
+// It speaks OpenAI's chat completions and Responses, Anthropic Messages and Gemini, and tells them by the path.
+import { anthropic } from "./protocols/anthropic.ts";
+import { chat } from "./protocols/chat.ts";
+import { gemini } from "./protocols/gemini.ts";
+import type { Answer, ChatMessage, Protocol } from "./protocols/protocol.ts";
+import { responses } from "./protocols/responses.ts";
 
-export interface ChatMessage {
-  readonly role: string;
-  readonly text: string;
-}
+const PROTOCOLS: readonly Protocol[] = [chat, responses, anthropic, gemini];
 
 export interface ModelRequest {
   readonly model: string;
@@ -32,12 +35,6 @@ export interface ScriptedModel extends Disposable {
   readonly requests: readonly ModelRequest[];
 }
 
-interface ChatBody extends Record<string, unknown> {
-  readonly model: string;
-  readonly messages: readonly { role: string; content?: string | readonly { text?: string }[] | null }[];
-  readonly tools?: readonly { function: { name: string } }[];
-}
-
 export function startScriptedModel(script: Script, port = 0): ScriptedModel {
   const requests: ModelRequest[] = [];
   const server = Bun.serve({
@@ -45,12 +42,14 @@ export function startScriptedModel(script: Script, port = 0): ScriptedModel {
     port,
     idleTimeout: 0,
     async fetch(incoming) {
-      if (!incoming.url.endsWith("/chat/completions")) return Response.json({ data: [], models: [] });
-      const request = toRequest((await incoming.json()) as ChatBody, incoming.headers);
-      if (asksForTitle(request)) return stream(request, { text: "Scripted session" });
+      const { pathname } = new URL(incoming.url);
+      const protocol = PROTOCOLS.find(({ path }) => incoming.method === "POST" && path.test(pathname));
+      if (!protocol) return Response.json({ data: [], models: [] });
+      const request = await readRequest(protocol, incoming);
+      if (asksForTitle(request)) return stream(protocol, request, { text: "Scripted session" });
       requests.push(request);
       const reply = await script(request);
-      return reply instanceof Response ? reply : stream(request, reply);
+      return reply instanceof Response ? reply : stream(protocol, request, toAnswer(request, reply));
     },
   });
   return {
@@ -84,16 +83,17 @@ export function scriptedConfig(
   };
 }
 
-function toRequest(body: ChatBody, headers: Headers): ModelRequest {
-  const messages = body.messages.map(({ role, content }) => ({
-    role,
-    text: typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n"),
-  }));
+async function readRequest(protocol: Protocol, incoming: Request): Promise<ModelRequest> {
+  const { headers, url } = incoming;
+  const bytes = await incoming.bytes();
+  const isPacked = headers.get("content-encoding") === "zstd";
+  const body = JSON.parse(new TextDecoder().decode(isPacked ? Bun.zstdDecompressSync(bytes) : bytes));
+  const { messages, toolNames } = protocol.read(body);
   const latest = messages.findLastIndex((message) => message.role === "user");
   return {
-    model: body.model,
+    model: protocol.path.exec(new URL(url).pathname)?.groups?.model ?? body.model,
     messages,
-    toolNames: (body.tools ?? []).map((tool) => tool.function.name),
+    toolNames,
     prompt: messages[latest]?.text ?? "",
     toolResults: messages.slice(latest).flatMap((message) => (message.role === "tool" ? [message.text] : [])),
     headers,
@@ -105,24 +105,19 @@ function asksForTitle({ toolNames, messages }: ModelRequest): boolean {
   return toolNames.length === 0 && /title/i.test(messages[0]?.text ?? "");
 }
 
-function stream(request: ModelRequest, reply: Exclude<Reply, Response>): Response {
-  const delta = "text" in reply ? { content: reply.text } : { tool_calls: [toolCall(request, reply)] };
-  const chunks = [
-    { choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
-    {
-      choices: [{ index: 0, delta: {}, finish_reason: "text" in reply ? "stop" : "tool_calls" }],
-      usage: { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 },
-    },
-  ];
-  const events = chunks.map((chunk) => `data: ${JSON.stringify({ id: "reply", model: request.model, ...chunk })}\n\n`);
-  return new Response(`${events.join("")}data: [DONE]\n\n`, { headers: { "content-type": "text/event-stream" } });
+function stream(protocol: Protocol, { model }: ModelRequest, answer: Answer): Response {
+  const frames = protocol.events(answer, model).map((event) => {
+    const name = "type" in event ? `event: ${event.type}\n` : "";
+    return `${name}data: ${JSON.stringify(event)}\n\n`;
+  });
+  return new Response(frames.join("") + (protocol.ending ?? ""), { headers: { "content-type": "text/event-stream" } });
 }
 
-function toolCall(request: ModelRequest, reply: Exclude<Reply, Response | { text: string }>): unknown {
-  // OpenCode 2 renamed `bash` to `shell`.
-  const shellTool = request.toolNames.includes("bash") ? "bash" : "shell";
-  const [name, input] =
-    "shell" in reply ? [shellTool, { command: reply.shell, description: "Run a command" }] : [reply.tool, reply.input];
+function toAnswer({ toolNames }: ModelRequest, reply: Exclude<Reply, Response>): Answer {
+  if ("text" in reply) return reply;
   const id = `call_${crypto.randomUUID()}`;
-  return { index: 0, id, type: "function", function: { name, arguments: JSON.stringify(input) } };
+  if ("tool" in reply) return { id, name: reply.tool, input: reply.input };
+  // OpenCode 2 renamed `bash` to `shell`.
+  const name = toolNames.includes("bash") ? "bash" : "shell";
+  return { id, name, input: { command: reply.shell, description: "Run a command" } };
 }
