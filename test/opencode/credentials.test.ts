@@ -1,45 +1,17 @@
 import { expect, test } from "bun:test";
 import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
-import * as v from "valibot";
 import { stagedCredentials } from "../../src/opencode/sandbox/credentials.ts";
-import { buildDelivery } from "../../src/opencode/sandbox/delivery.ts";
-import { hideKeys } from "../../src/opencode/sandbox/hidden-keys.ts";
 import { findHostPorts } from "../../src/opencode/sandbox/ports.ts";
-import { OpenCodeSettings } from "../../src/opencode/sandbox/settings.ts";
-import { survey } from "../../src/opencode/sandbox/survey.ts";
 import { planDoors } from "../../src/sandbox/doors.ts";
 import { findCredentials, fingerprintsOf } from "../../src/support/fingerprints.ts";
-import { User, writeFiles } from "../helpers/user.ts";
+import { CONFIG, keyless, LOGINS, surveyOf } from "../helpers/survey.ts";
+import { User } from "../helpers/user.ts";
 
-const CONFIG = ".config/opencode/opencode.json";
-const LOGINS = ".local/share/opencode/auth.json";
-const NO_EXTRAS = { defaultFiles: {}, forcedFiles: {}, defaultConfig: {}, environment: {} };
 const PRIVATE_KEY = String(
   generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" }),
 );
 const SERVICE_ACCOUNT = { project_id: "harmless-project", private_key: PRIVATE_KEY };
-
-function surveyOf(user: User, files: Parameters<typeof writeFiles>[1], env: object = {}, repository: object = {}) {
-  writeFiles(user.home, files);
-  const readFiles = async () => new Map([["opencode.json", JSON.stringify(repository)]]);
-  const project = { hostRoot: user.project, containerRoot: "/w", folder: "", readFiles };
-  const request = { launch: { mode: "none", passthrough: [] }, project, stagingFolder: user.root } as const;
-  return survey(request, v.parse(OpenCodeSettings, { copy_secret_files: true }), false, { HOME: user.home, ...env });
-}
-
-async function keyless(...args: Parameters<typeof surveyOf>) {
-  const hidden = hideKeys(await surveyOf(...args));
-  const standIn = (origin: string) => {
-    const index = hidden.modelServers.findIndex((server) => server.origin === origin);
-    return index < 0 ? undefined : `http://127.0.0.1:${9000 + index}`;
-  };
-  const delivery = await buildDelivery(hidden.survey, NO_EXTRAS, () => undefined, { isLocked: true, standIn });
-  const { files, environment } = hidden.scrub(delivery);
-  const inside = JSON.stringify([[...files.keys()].map((path) => files.text(path)), environment, hidden.survey.logins]);
-  const keys = hidden.modelServers.map(({ origin, keys }) => [origin, [...new Set(keys.map(({ value }) => value))]]);
-  return { ...hidden, inside, environment, keys: Object.fromEntries(keys) };
-}
 
 test("a credential is recognised by its name, its place or its file, and ordinary values are not", async () => {
   using user = new User();
@@ -122,14 +94,14 @@ test("what the proxy cannot add is left out and named", async () => {
       "plugin/main.js": 'import "./tokens.json";',
       "plugin/tokens.json": { mine: "real-imported" },
     },
-    { AWS_BEARER_TOKEN_BEDROCK: "real-bedrock", GOOGLE_APPLICATION_CREDENTIALS: join(user.home, account) },
+    { AWS_SECRET_ACCESS_KEY: "real-aws-secret", GOOGLE_APPLICATION_CREDENTIALS: join(user.home, account) },
   );
   expect(inside).toContain("./tokens.json");
   expect(inside).not.toMatch(/real-|PRIVATE KEY/);
   expect(leftOut.sort()).toEqual([
     account,
     ".config/opencode/id_rsa",
-    "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_SECRET_ACCESS_KEY",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "mcp.one.headers.Authorization",
     "the openai login",

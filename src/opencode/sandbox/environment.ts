@@ -1,7 +1,8 @@
 import type { Environment } from "../../support/process.ts";
 import type { HostDocument } from "./host-config.ts";
 import { section, textsAt } from "./layers.ts";
-import { GENERAL_VARIABLES, MODEL_VARIABLES } from "./provider-variables.ts";
+import { type Logins, loginsTo } from "./logins.ts";
+import { factsOf, KNOWN_PROVIDERS } from "./provider-facts.ts";
 
 /** OpenCode's variables that name a host path or a host process. Those that can come along are staged instead. */
 const HOST_BOUND =
@@ -15,24 +16,34 @@ export function placeholderVariables(text: string): string[] {
   return [...text.matchAll(/^\s*\/\/.*|\{env:(\w+)\}/gm)].flatMap(([, name]) => name ?? []);
 }
 
-/** The host's variables that the sandbox gets. `providers` are those that the user named and has no login for. */
+/** The host's variables that the sandbox gets. `ownProviders` are those that the user named. */
 export function forwardedVariables(
   env: Environment,
   documents: readonly HostDocument[],
-  providers: readonly string[],
+  ownProviders: readonly string[],
+  logins: Logins,
 ): Record<string, string> {
   const asked = new Set([
     ...documents.flatMap(({ text }) => placeholderVariables(text)),
     ...documents.flatMap(({ config }) =>
       Object.values(section(config, "provider")).flatMap((one) => textsAt(one, "env")),
     ),
-    ...Object.entries(GENERAL_VARIABLES).flatMap(([provider, names]) => (providers.includes(provider) ? names : [])),
+    ...KNOWN_PROVIDERS.flatMap((provider) => variablesFor(provider, ownProviders, logins)),
   ]);
   const isForwarded = (name: string): boolean =>
-    name.startsWith("OPENCODE_")
-      ? !HOST_BOUND.test(name)
-      : MODEL_VARIABLES.has(name) || (asked.has(name) && !CONTAINER_OWNED.test(name));
+    name.startsWith("OPENCODE_") ? !HOST_BOUND.test(name) : asked.has(name) && !CONTAINER_OWNED.test(name);
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value && isForwarded(name) ? [[name, value]] : [])),
   );
+}
+
+/** Secrets that open more than models go only to a provider that is in use and has no other. */
+function variablesFor(provider: string, ownProviders: readonly string[], logins: Logins): string[] {
+  const { isGeneral, keys, otherSecrets, settings, urlVariable } = factsOf(provider);
+  const all = [...keys, ...otherSecrets, ...settings, ...(urlVariable ? [urlVariable] : [])];
+  if (!isGeneral) return all;
+  const own = loginsTo(provider, logins);
+  if (own.length === 0 && !ownProviders.includes(provider)) return [];
+  // An external login only says to use the machine's own credentials.
+  return own.some(({ type }) => type !== "external") ? [...settings] : all;
 }

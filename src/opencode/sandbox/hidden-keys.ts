@@ -6,9 +6,12 @@ import { contentHash, nameList } from "../../support/text.ts";
 import type { Delivery, ModelServer } from "../../tools/setup.ts";
 import { type Credential, configCredentials, locateCredentials, loginFiles } from "./credentials.ts";
 import { mapTexts, objectAt, textAt } from "./layers.ts";
-import { describeLogin, type Logins } from "./logins.ts";
-import { findModelServers, type Provider } from "./model-servers.ts";
+import { describeLogin, type Logins, loginsTo } from "./logins.ts";
+import { requireUsableModel } from "./missing-keys.ts";
+import { findModelServers } from "./model-servers.ts";
 import { namedProviders } from "./models.ts";
+import { factsOf } from "./provider-facts.ts";
+import type { Provider } from "./providers.ts";
 import type { Survey } from "./survey.ts";
 
 export interface HiddenKeys {
@@ -37,11 +40,12 @@ export function hideKeys(survey: Survey): HiddenKeys {
   const placeholderOf = (value: string): string => placeholderAmong(secrets, value);
   const modelServers = findModelServers(survey, (provider) =>
     keysOf(provider, survey)
-      .filter(({ value }) => values.includes(value))
+      .filter(({ value }) => values.includes(value) && !factsOf(provider.id).needsRealKey)
       .map((key) => ({ ...key, placeholder: placeholderOf(key.value) })),
   );
   const brokered = new Set(modelServers.flatMap(({ keys }) => keys.map(({ value }) => value)));
   const lost = values.filter((value) => !brokered.has(value));
+  requireUsableModel(survey, (provider) => keysOf(provider, survey).map(({ value }) => value), lost);
   const hide = replacer(values.map((value) => [value, brokered.has(value) ? placeholderOf(value) : ""]));
 
   const tooShort = named
@@ -110,9 +114,7 @@ function nameCredentials({ variables, host, logins }: Survey): { name: string; v
 /** The values that OpenCode would send to a provider in a header. */
 function keysOf({ id, variables: names }: Provider, survey: Survey): { value: string; headers: string[] }[] {
   const fromVariables = names.flatMap((name) => survey.variables[name]?.trim() ?? []);
-  const fromLogins = Object.entries(survey.logins.accounts)
-    .map(([loginId, account]) => describeLogin(loginId, account))
-    .flatMap(({ provider, login }) => (provider === id ? (textAt(login, "key") ?? []) : []));
+  const fromLogins = loginsTo(id, survey.logins).flatMap((login) => textAt(login, "key") ?? []);
   const fromConfig = survey.host.documents.flatMap(configCredentials).flatMap(({ path, value }) => {
     if (!/^providers?$/.test(path[0] ?? "") || path[1] !== id) return [];
     const name = path.at(-1) ?? "";

@@ -1,7 +1,8 @@
 // The host's logins, in the form that the sandbox's version of OpenCode takes.
-import { Database } from "bun:sqlite";
+import { constants, Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import * as v from "valibot";
 import { parseJson, readJson } from "../../support/json.ts";
 import type { Environment } from "../../support/process.ts";
@@ -56,11 +57,18 @@ export function describeLogin(id: string, account: JsonObject): { provider: stri
   return { provider: textAt(account, "integrationID") ?? id, login: isObject(account.value) ? account.value : account };
 }
 
+/** The logins to a provider, the active one first. */
+export function loginsTo(provider: string, { accounts }: Logins): JsonObject[] {
+  return Object.entries(accounts)
+    .sort(([, a], [, b]) => Number(b.active === true) - Number(a.active === true))
+    .map(([id, account]) => describeLogin(id, account))
+    .flatMap((described) => (described.provider === provider ? [described.login] : []));
+}
+
 /** Read directly, because `opencode auth export` takes seconds and migrates the user's database. */
 export function readDatabase(path: string): JsonObject[] | undefined {
   if (!existsSync(path)) return undefined;
-  using database = new Database(path, { readonly: true });
-  database.run("PRAGMA busy_timeout = 5000");
+  using database = openForReading(path);
   if (!database.query("SELECT 1 FROM sqlite_master WHERE name = 'session_v2'").get()) return undefined;
   return v
     .parse(v.array(Row), database.query("SELECT * FROM credential").all())
@@ -74,6 +82,21 @@ export function readDatabase(path: string): JsonObject[] | undefined {
     }));
 }
 
+/**
+ * Apple's SQLite cannot open a WAL database read-only without its `-shm` file, and others leave one behind.
+ * With no `-wal` file nobody has it open, and the main file holds everything, so it needs neither.
+ */
+function openForReading(path: string): Database {
+  const isAtRest = !existsSync(`${path}-wal`);
+  const uri = `${pathToFileURL(path).href}${isAtRest ? "?immutable=1" : ""}`;
+  // A log without its index, as in a restored backup, has to be indexed again.
+  const needsIndex = !isAtRest && !existsSync(`${path}-shm`);
+  const access = needsIndex ? constants.SQLITE_OPEN_READWRITE : constants.SQLITE_OPEN_READONLY;
+  const database = new Database(uri, access | constants.SQLITE_OPEN_URI);
+  database.run("PRAGMA busy_timeout = 5000");
+  return database;
+}
+
 function toVersion2(provider: string, login: JsonObject): JsonObject {
   const account = {
     id: `cred_${provider.replace(/\W/g, "_")}`,
@@ -82,7 +105,9 @@ function toVersion2(provider: string, login: JsonObject): JsonObject {
     active: true,
   };
   const { type, key = "", token, refresh = "", access = "", expires = 0, accountId, enterpriseUrl } = login;
-  if (type !== "oauth") return { ...account, value: { type: "key", key: token ?? key } };
+  // Azure's holds the name of the resource.
+  const keyMetadata: JsonObject = isObject(login.metadata) ? { metadata: login.metadata } : {};
+  if (type !== "oauth") return { ...account, value: { type: "key", key: token ?? key, ...keyMetadata } };
   const byDevice = ["github-copilot", "opencode", "xai"].includes(provider);
   const methodID = provider === "openai" ? "chatgpt-browser" : byDevice ? "device" : "oauth";
   const metadata = { ...(accountId ? { accountID: accountId } : {}), ...(enterpriseUrl ? { enterpriseUrl } : {}) };

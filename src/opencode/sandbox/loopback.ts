@@ -1,25 +1,16 @@
 import type { Route } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
 import { objectAt, textAt } from "./layers.ts";
+import { factsOf } from "./provider-facts.ts";
 
 const LOOPBACK_URL =
   /\b(https?|wss?):\/\/([^\s/@"]*@)?(localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?::(\d{1,5}))?(?![\w.:{-])/gi;
 
-/** Providers that OpenCode looks for on loopback when the config gives no URL. */
-const DEFAULT_PORTS = new Map(
-  Object.entries({
-    ollama: 11434,
-    lmstudio: 1234,
-    vllm: 8000,
-    "atomic-chat": 1337,
-    "privatemode-ai": 8080,
-    lynkr: 8081,
-  }),
-);
-
+/** For a provider that OpenCode looks for on loopback when the config gives no URL. */
 export function defaultLoopbackUrl(provider: string): string | undefined {
-  const port = DEFAULT_PORTS.get(provider);
-  return port === undefined ? undefined : `http://localhost:${port}/v1`;
+  const { baseUrl } = factsOf(provider);
+  // Such a server may listen on IPv6 alone.
+  return baseUrl && loopbackPortOf(baseUrl) ? baseUrl.replace("127.0.0.1", "localhost") : undefined;
 }
 
 export function findLoopbackUrls(text: string): { host: string; port: number }[] {

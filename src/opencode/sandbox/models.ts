@@ -4,6 +4,7 @@ import type { JsonObject } from "../config-text.ts";
 import { MODEL_KEY, objectAt, section, textAt, textsAt, textsIn, valueAt } from "./layers.ts";
 import { defaultLoopbackUrl } from "./loopback.ts";
 import type { Choices } from "./passthrough.ts";
+import { factsOf } from "./provider-facts.ts";
 
 export interface Model {
   readonly provider: string;
@@ -69,26 +70,21 @@ export function configuredUrl(
   return places.map((path) => textAt(entry, ...path)).find(Boolean);
 }
 
-const HOSTED_URLS = new Map(
-  Object.entries({
-    anthropic: "https://api.anthropic.com",
-    openai: "https://api.openai.com",
-    google: "https://generativelanguage.googleapis.com",
-    openrouter: "https://openrouter.ai",
-    opencode: "https://opencode.ai",
-  }),
-);
-
-/** `isCertain` is false for a hosted provider's usual address, which a login or a plugin may replace. */
+/**
+ * `isCertain` is false for a hosted provider's usual address, which a login or a plugin may replace.
+ * `variables` are those that OpenCode reads a URL from.
+ */
 export function modelServer(
   config: JsonObject,
   model: Model,
   variables: Readonly<Record<string, string>>,
 ): { url: string; isCertain: boolean } | undefined {
-  const own = configuredUrl(config, model) ?? variables[`${model.provider.toUpperCase()}_BASE_URL`];
-  const certain = own ?? defaultLoopbackUrl(model.provider);
-  const url = certain ?? HOSTED_URLS.get(model.provider);
-  return url && URL.canParse(url) ? { url, isCertain: certain !== undefined } : undefined;
+  const { baseUrl, urlVariable = "" } = factsOf(model.provider);
+  const certain = configuredUrl(config, model) ?? variables[urlVariable] ?? defaultLoopbackUrl(model.provider);
+  const url = certain ?? baseUrl;
+  // OpenCode fills in `${NAME}` by itself.
+  const isUsable = url !== undefined && URL.canParse(url) && !url.includes("${");
+  return isUsable ? { url, isCertain: certain !== undefined } : undefined;
 }
 
 /** Whether the config itself defines the model, so that OpenCode need not be asked. */

@@ -6,6 +6,8 @@ import { log } from "../../support/log.ts";
 import type { Environment } from "../../support/process.ts";
 import type { SessionRequest } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
+import { addressingOf } from "./addressing.ts";
+import { cloudLoginAdvice } from "./cloud-logins.ts";
 import { forwardedVariables } from "./environment.ts";
 import { HostConfig, RECENT_MODELS } from "./host-config.ts";
 import { CONFIG_NAMES, type Layer, mergeConfigs, type OnBroken, projectFolders, projectLayers } from "./layers.ts";
@@ -68,16 +70,26 @@ export async function survey(
     ...[...host.lower, ...host.upper].flatMap(({ values }) => namedProviders(values)),
     ...(choices.model || model?.chosenBy === "recent use" ? [model?.provider ?? ""] : []),
   ];
-  const needingVariables = ownProviders.filter((provider) => !logins.providers.includes(provider));
-  const variables = { ...settings.environment, ...forwardedVariables(env, host.documents, needingVariables) };
-  const server = model && modelServer(config, model, variables);
+  const variables = { ...settings.environment, ...forwardedVariables(env, host.documents, ownProviders, logins) };
+  const server = model && modelServer(config, model, addressingOf(isVersion2).readsUrlVariables ? variables : {});
   const baseUrls = Object.entries(variables).flatMap(([name, value]) => (name.endsWith("_BASE_URL") ? [value] : []));
-  return {
-    ...{ isVersion2, request, choices, host, layers, config, logins, ownProviders, variables, model },
+  const found: Survey = {
+    isVersion2,
+    request,
+    choices,
+    host,
+    layers,
+    config,
+    logins,
+    ownProviders,
+    variables,
+    model,
     modelUrl: server?.url,
     isModelUrlCertain: server?.isCertain ?? false,
     otherTexts: [...baseUrls, ...logins.providers],
   };
+  for (const advice of cloudLoginAdvice(found)) log.warn(advice);
+  return found;
 }
 
 /** A broken file stops only OpenCode, so that the user can still get in and mend it. */

@@ -1,0 +1,6 @@
+// Writes the table of provider facts, from the catalogues inside the pinned releases of OpenCode.
+import { downloadOpenCode } from "./environment/opencode.ts";
+import { makeTable, TABLE_PATH } from "./providers/table.ts";
+
+await Promise.all([downloadOpenCode(1), downloadOpenCode(2)]);
+await Bun.write(TABLE_PATH, await makeTable());
