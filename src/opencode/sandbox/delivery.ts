@@ -15,6 +15,7 @@ import { modelName } from "./models.ts";
 import { routingLayer } from "./ports.ts";
 import { Relocator } from "./relocate.ts";
 import { GUARD_PLUGIN } from "./schema-guard.ts";
+import { standInPlugin } from "./stand-in-plugin.ts";
 import type { Survey } from "./survey.ts";
 
 /** What other parts of patchlab add to a sandbox's OpenCode. */
@@ -45,7 +46,12 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
   warnOfWhatStaysBehind(survey, [...relocator.missing, ...files.unreadable]);
 
   for (const name of Object.keys(extras.forcedFiles)) files.delete(join(CONFIG_FOLDER, name));
-  const added = { ...extras.defaultFiles, ...extras.forcedFiles, ...(survey.isVersion2 ? {} : version1Files(survey)) };
+  const added = {
+    ...extras.defaultFiles,
+    ...extras.forcedFiles,
+    ...standInPlugin(survey, reach),
+    ...(survey.isVersion2 ? {} : version1Files(survey)),
+  };
   for (const [name, content] of Object.entries(added)) {
     if (content !== undefined && !files.has(join(CONFIG_FOLDER, name)))
       files.set(join(CONFIG_FOLDER, name), { content });
