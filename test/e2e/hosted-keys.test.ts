@@ -1,37 +1,118 @@
-// The providers that OpenCode knows by name. The user's web proxy is ours, and leads them all to one server on loopback.
+// The providers that OpenCode knows by name. A locked sandbox must send them what OpenCode on the host does.
 import { expect, test } from "bun:test";
-import { connect } from "node:net";
+import type { ModelRequest, Reply } from "../../scripts/scripted-model.ts";
+import { hostedProviders } from "../helpers/hosted.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { MAJORS } from "../helpers/user.ts";
-import { certificate, tcpServer, webServer } from "../proxy/fixture.ts";
 
-const PROVIDERS = [
-  ["anthropic/claude-sonnet-4-5", "api.anthropic.com", "x-api-key", "real-anthropic"],
-  ["openai/gpt-5", "api.openai.com", "authorization", "Bearer real-openai"],
-  ["google/gemini-2.5-flash", "generativelanguage.googleapis.com", "x-goog-api-key", "real-google"],
-  ["openrouter/openai/gpt-5", "openrouter.ai", "authorization", "Bearer real-openrouter"],
-] as const;
+const CONFIG = ".config/opencode/opencode.json";
+const LOGINS = ".local/share/opencode/auth.json";
+const HOSTS = `api.anthropic.com gateway.test api.openai.com generativelanguage.googleapis.com openrouter.ai opencode.ai
+  team.openai.azure.com team.services.ai.azure.com bedrock-runtime.eu-west-3.amazonaws.com
+  bedrock-mantle.eu-west-3.api.aws ai-gateway.vercel.sh aiplatform.eu.rep.googleapis.com oauth2.googleapis.com
+  api.business.githubcopilot.com copilot-api.team.test`.split(/\s+/);
 
-test.each(MAJORS)("each hosted provider gets its own key from locked OpenCode %d", async (major) => {
-  const { path, tls } = await certificate(PROVIDERS.map(([, host]) => host));
-  using server = webServer(() => Response.json({ error: { message: "Heard you" } }, { status: 400 }), tls);
-  using proxy = await tcpServer((socket) =>
-    socket.once("data", () => {
-      socket.write("HTTP/1.1 200 OK\r\n\r\n");
-      socket.pipe(connect(server.port, "127.0.0.1").on("error", () => {})).pipe(socket);
-    }),
-  );
-  await using user = await SandboxUser.start(major);
-  Object.assign(user.env, { HTTPS_PROXY: `http://127.0.0.1:${proxy.port}`, SSL_CERT_FILE: path });
-  Object.assign(user.env, { ANTHROPIC_API_KEY: "real-anthropic", GOOGLE_GENERATIVE_AI_API_KEY: "real-google" });
-  user.writeHome({
-    ".config/opencode/opencode.json": { provider: { openrouter: { options: { apiKey: "real-openrouter" } } } },
-    ".local/share/opencode/auth.json": { openai: { type: "api", key: "real-openai" } },
+/** One launch reaches every model: the first hands a task to a sub-agent on each of the others, which runs a command. */
+function delegate({ prompt, toolResults, toolNames }: ModelRequest): Reply {
+  const count = /Delegate (\d+)/.exec(prompt)?.[1];
+  if (!count) return toolResults.length === 0 ? { shell: "echo $((6 * 7))" } : { text: `Got ${toolResults}` };
+  if (toolResults.length === Number(count)) return { text: `${toolResults.join().match(/Got 42/g)?.length} answered` };
+  const [agent, task] = [`helper${toolResults.length}`, { description: "Help", prompt: "Help" }];
+  return toolNames.includes("task")
+    ? { tool: "task", input: { ...task, subagent_type: agent } }
+    : { tool: "subagent", input: { ...task, agent } };
+}
+
+/** Returns the answer and the requests of a locked sandbox, once it has found them the same as the host's. */
+async function compareWithHost(user: SandboxUser, major: number, config: object, models: string[], flags: string[]) {
+  using hosted = await hostedProviders(HOSTS, user.model);
+  const agent = Object.fromEntries(models.map((model, index) => [`helper${index}`, { mode: "subagent", model }]));
+  user.writeHome({ [CONFIG]: { model: "anthropic/claude-sonnet-4-5", agent, ...config } });
+  Object.assign(user.env, hosted.env, { ANTHROPIC_API_KEY: "real-anthropic" });
+  const input = `Delegate ${models.length}`;
+  const host = await user.opencode(["run", "--auto", "--title=Test", ...(major === 2 ? ["--standalone"] : [])], {
+    input,
   });
-  await user.idle("--network=locked");
-  for (const [model, host, header, key] of PROVIDERS) {
-    expect((await user.patchlab("resume", "--model", model, "-p", "Hello")).stderr).toContain("Heard you");
-    const heard = server.requests.splice(0).map(({ headers }) => `${headers.host} ${headers[header]}`);
-    expect(new Set(heard)).toEqual(new Set([`${host} ${key}`]));
+  const ofHost = hosted.takeRequests();
+  const sandbox = await user.create("--network=locked", ...flags, "-p", input);
+  const requests = hosted.takeRequests();
+  expect(requests, host.stderr + sandbox.stderr).toEqual(ofHost);
+  return { answer: sandbox.stdout, requests };
+}
+
+test.each(MAJORS)("each key goes from locked OpenCode %d to where it goes from the host", async (major) => {
+  await using user = await SandboxUser.start(major, delegate);
+  Object.assign(user.env, {
+    ANTHROPIC_BASE_URL: "https://gateway.test/v1",
+    OPENAI_API_KEY: "real-openai",
+    GOOGLE_GENERATIVE_AI_API_KEY: "real-google",
+    OPENCODE_API_KEY: "real-opencode",
+    AWS_BEARER_TOKEN_BEDROCK: "real-bedrock",
+    AWS_REGION: "eu-west-3",
+    AI_GATEWAY_API_KEY: "real-vercel",
+  });
+  // Version 1 gives the Claude models at Azure only the key of a login.
+  const azure = { type: "api", key: "real-azure", metadata: { resourceName: "team" } };
+  if (major === 1) user.writeHome({ [LOGINS]: { azure } });
+  else Object.assign(user.env, { AZURE_API_KEY: azure.key, AZURE_RESOURCE_NAME: "team" });
+  const provider = { openrouter: { options: { apiKey: "real-openrouter" } } };
+  const models = `openai/gpt-5 google/gemini-2.5-flash openrouter/openai/gpt-5
+    opencode/claude-sonnet-4-5 opencode/gemini-3-flash opencode/gpt-5 azure/gpt-5 azure/claude-sonnet-4-5
+    amazon-bedrock/global.anthropic.claude-sonnet-4-6 amazon-bedrock/openai.gpt-5.5
+    vercel/anthropic/claude-sonnet-4.5`.split(/\s+/);
+  const { answer, requests } = await compareWithHost(user, major, { provider }, models, []);
+  expect(requests).toHaveLength(models.length + 1);
+  expect(requests).toContain(
+    major === 1
+      ? "POST gateway.test/v1/messages x-api-key: real-anthropic"
+      : "POST api.anthropic.com/v1/messages?beta=true x-api-key: real-anthropic",
+  );
+  // The scripted model speaks neither Bedrock's own protocol nor that of Vercel, which only version 1 uses.
+  expect(answer).toContain(`${models.length - (major === 1 ? 2 : 1)} answered`);
+});
+
+test.each(MAJORS)("with copied logins, locked OpenCode %d reaches the hosts that they lead to", async (major) => {
+  await using user = await SandboxUser.start(major, delegate);
+  const tokens = { type: "oauth", access: "real-copilot", refresh: "real-copilot", expires: 0 };
+  const google = {
+    type: "authorized_user",
+    client_id: "id",
+    client_secret: "real-secret",
+    refresh_token: "real-renew",
+  };
+  user.writeHome({ "google.json": google });
+  if (major === 1) user.writeHome({ [LOGINS]: { "github-copilot": { ...tokens, enterpriseUrl: "team.test" } } });
+  else {
+    const value = {
+      ...tokens,
+      methodID: "device",
+      metadata: { apiEndpoint: "https://api.business.githubcopilot.com" },
+    };
+    const input = JSON.stringify([{ id: "cred_1", integrationID: "github-copilot", label: "a", active: true, value }]);
+    await user.opencode(["auth", "import", "--standalone"], { input });
   }
+  Object.assign(user.env, {
+    AWS_ACCESS_KEY_ID: "MADEUPACCESSKEY",
+    AWS_SECRET_ACCESS_KEY: "real-aws-secret",
+    GOOGLE_APPLICATION_CREDENTIALS: `${user.home}/google.json`,
+    GOOGLE_CLOUD_PROJECT: "project",
+    GOOGLE_CLOUD_LOCATION: "eu",
+  });
+  const provider = { "amazon-bedrock": { options: { region: "eu-west-3" } } };
+  const models = [
+    "github-copilot/claude-sonnet-4.6",
+    "amazon-bedrock/global.anthropic.claude-sonnet-4-6",
+    "google-vertex/gemini-3.5-flash",
+  ];
+  const { requests } = await compareWithHost(user, major, { provider }, models, ["--keys=copy"]);
+  expect(requests).toHaveLength(models.length + 1);
+});
+
+test("a ChatGPT login alone is refused before a locked sandbox is made", async () => {
+  await using user = await SandboxUser.start(1);
+  const openai = { type: "oauth", access: "real-access", refresh: "real-refresh", expires: 1 };
+  user.writeHome({ [CONFIG]: {}, [LOGINS]: { openai } });
+  const { stderr, exitCode } = await user.create("--network=locked", "-p", "Hello");
+  expect(stderr).toMatch(/your openai login is not an API key.*--keys copy.*OPENAI_API_KEY/s);
+  expect([exitCode, user.archives(), await user.containers()]).toEqual([1, [], []]);
 });

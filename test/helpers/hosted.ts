@@ -1,0 +1,41 @@
+import { connect } from "node:net";
+import type { ScriptedModel } from "../../scripts/scripted-model.ts";
+import { certificate, tcpServer, webServer } from "../proxy/fixture.ts";
+
+const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
+
+/**
+ * Plays hosted providers: a web proxy for the user, which leads every host to one server on loopback.
+ * `model` answers there. What it cannot answer gets the error "Heard you".
+ */
+export async function hostedProviders(hosts: string[], model: ScriptedModel) {
+  const { path, tls } = await certificate(hosts);
+  const heard: string[] = [];
+  const server = webServer(async (request) => {
+    const { method, headers } = request;
+    const { host, pathname, search } = new URL(request.url);
+    if (method !== "POST") return new Response("", { status: 404 });
+    if (host === "oauth2.googleapis.com") return Response.json({ access_token: "google-token", expires_in: 3600 });
+    // A signature differs from one request to the next.
+    const keys = KEY_HEADERS.flatMap((name) => (headers.has(name) ? `${name}: ${headers.get(name)}` : []));
+    heard.push(`${method} ${host}${pathname}${search} ${keys.join(" ").replace(/(Credential=\w+).*/, "$1")}`);
+    const reply = await fetch(new URL(pathname, model.url), { method, headers, body: await request.bytes() });
+    if (reply.headers.get("content-type") === "text/event-stream") return reply;
+    return Response.json({ message: "Heard you", error: { message: "Heard you" } }, { status: 400 });
+  }, tls);
+  const proxy = await tcpServer((socket) =>
+    socket.once("data", () => {
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      socket.pipe(connect(server.port, "127.0.0.1").on("error", () => {})).pipe(socket);
+    }),
+  );
+  return {
+    env: { HTTPS_PROXY: `http://127.0.0.1:${proxy.port}`, SSL_CERT_FILE: path, NODE_EXTRA_CA_CERTS: path },
+    /** Each kind of request for a reply since the last call: its method, host, path and key. */
+    takeRequests: () => [...new Set(heard.splice(0))].sort(),
+    [Symbol.dispose]() {
+      proxy[Symbol.dispose]();
+      server[Symbol.dispose]();
+    },
+  };
+}
