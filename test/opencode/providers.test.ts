@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { cloudLoginAdvice } from "../../src/opencode/sandbox/cloud-logins.ts";
 import { databasePath, readDatabase } from "../../src/opencode/sandbox/logins.ts";
 import { findModelServers, ownUrls } from "../../src/opencode/sandbox/model-servers.ts";
+import { hostedSideModels } from "../../src/opencode/sandbox/side-models.ts";
 import { CONFIG, keyless, LOGINS, surveyOf } from "../helpers/survey.ts";
 import { User } from "../helpers/user.ts";
 
@@ -116,6 +117,14 @@ test("a URL that OpenCode builds on is left to the plugin, and any other is repl
   });
   const redirected = /STAND_INS = (.*?);/.exec(inside)?.[1].match(/https:[\w/.]+/g);
   expect(redirected).toEqual(["https://team.openai.azure.com", "https://api.anthropic.com"]);
+});
+
+test("a base URL variable that version 2 ignores does not make a hosted model local", async () => {
+  using user = new User();
+  const files = { [CONFIG]: { model: "ollama/m", small_model: "anthropic/m" } };
+  const env = { ANTHROPIC_BASE_URL: "http://localhost:1" };
+  const hostedOn = async (major: number) => hostedSideModels(await surveyOf(user, files, env, {}, { major })).length;
+  expect([await hostedOn(1), await hostedOn(2)]).toEqual([0, 1]);
 });
 
 test("Copilot's host comes from the active login", async () => {

@@ -1,6 +1,7 @@
 // How the two versions of OpenCode differ in working out where a provider is.
 import type { JsonObject } from "../config-text.ts";
 import { factsOf } from "./provider-facts.ts";
+import type { Survey } from "./survey.ts";
 
 export interface Addressing {
   /** Whether it reads `ANTHROPIC_BASE_URL` and its like. */
@@ -73,4 +74,9 @@ const VERSION_2: Addressing = {
 
 export function addressingOf(isVersion2: boolean): Addressing {
   return isVersion2 ? VERSION_2 : VERSION_1;
+}
+
+/** The variables in which this version looks for a base URL. */
+export function urlVariables(survey: Pick<Survey, "isVersion2" | "variables">): Survey["variables"] {
+  return addressingOf(survey.isVersion2).readsUrlVariables ? survey.variables : {};
 }

@@ -1,7 +1,7 @@
 import type { Environment } from "../../support/process.ts";
 import type { HostDocument } from "./host-config.ts";
 import { section, textsAt } from "./layers.ts";
-import { type Logins, loginsTo } from "./logins.ts";
+import { type Logins, loginsTo, NO_LOGINS } from "./logins.ts";
 import { factsOf, KNOWN_PROVIDERS } from "./provider-facts.ts";
 
 /** OpenCode's variables that name a host path or a host process. Those that can come along are staged instead. */
@@ -21,7 +21,7 @@ export function forwardedVariables(
   env: Environment,
   documents: readonly HostDocument[],
   ownProviders: readonly string[],
-  logins: Logins,
+  logins: Logins = NO_LOGINS,
 ): Record<string, string> {
   const asked = new Set([
     ...documents.flatMap(({ text }) => placeholderVariables(text)),

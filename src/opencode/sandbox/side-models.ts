@@ -1,5 +1,6 @@
 // OpenCode sends the conversation to other models for titles, summaries and compaction.
 import type { JsonObject } from "../config-text.ts";
+import { urlVariables } from "./addressing.ts";
 import { mergeConfigs, nest, textAt } from "./layers.ts";
 import { isCloudModel, isLocalUrl } from "./local-servers.ts";
 import { type Model, modelName, modelServer, parseModel } from "./models.ts";
@@ -31,7 +32,7 @@ export function sideModelLayer({ model }: Survey, replaced: readonly SideModel[]
   return model ? mergeConfigs(replaced.map(({ path }) => nest(path, modelName(model)))) : {};
 }
 
-function isLocal({ config, variables }: Survey, model: Model): boolean {
-  const url = modelServer(config, model, variables)?.url;
+function isLocal(survey: Survey, model: Model): boolean {
+  const url = modelServer(survey.config, model, urlVariables(survey))?.url;
   return url !== undefined && isLocalUrl(url) && !isCloudModel(model.id);
 }

@@ -6,8 +6,7 @@ import { log } from "../../support/log.ts";
 import type { Environment } from "../../support/process.ts";
 import type { SessionRequest } from "../../tools/setup.ts";
 import type { JsonObject } from "../config-text.ts";
-import { addressingOf } from "./addressing.ts";
-import { cloudLoginAdvice } from "./cloud-logins.ts";
+import { urlVariables } from "./addressing.ts";
 import { forwardedVariables } from "./environment.ts";
 import { HostConfig, RECENT_MODELS } from "./host-config.ts";
 import { CONFIG_NAMES, type Layer, mergeConfigs, type OnBroken, projectFolders, projectLayers } from "./layers.ts";
@@ -71,9 +70,9 @@ export async function survey(
     ...(choices.model || model?.chosenBy === "recent use" ? [model?.provider ?? ""] : []),
   ];
   const variables = { ...settings.environment, ...forwardedVariables(env, host.documents, ownProviders, logins) };
-  const server = model && modelServer(config, model, addressingOf(isVersion2).readsUrlVariables ? variables : {});
+  const server = model && modelServer(config, model, urlVariables({ isVersion2, variables }));
   const baseUrls = Object.entries(variables).flatMap(([name, value]) => (name.endsWith("_BASE_URL") ? [value] : []));
-  const found: Survey = {
+  return {
     isVersion2,
     request,
     choices,
@@ -88,8 +87,6 @@ export async function survey(
     isModelUrlCertain: server?.isCertain ?? false,
     otherTexts: [...baseUrls, ...logins.providers],
   };
-  for (const advice of cloudLoginAdvice(found)) log.warn(advice);
-  return found;
 }
 
 /** A broken file stops only OpenCode, so that the user can still get in and mend it. */

@@ -3,6 +3,7 @@ import { nameList } from "../../support/text.ts";
 import type { Delivery, Setup } from "../../tools/setup.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { activate, withLogins } from "./activation.ts";
+import { cloudLoginAdvice } from "./cloud-logins.ts";
 import { stagedCredentials } from "./credentials.ts";
 import { buildDelivery, type Extras, guardedFiles } from "./delivery.ts";
 import { saveState } from "./helper.ts";
@@ -32,6 +33,7 @@ export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, v
     async prepare(request) {
       const asked = await survey(request, settings, isVersion2(chosen));
       const found = await withRunningModel(asked, settings);
+      for (const advice of cloudLoginAdvice(found)) log.warn(advice);
       const replaced = settings.hosted_side_models ? [] : hostedSideModels(found);
       const notices = new ModelNotices(found, replaced, found !== asked);
       const allExtras = { ...extras, forcedConfig: sideModelLayer(found, replaced) };
