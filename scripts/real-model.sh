@@ -44,8 +44,10 @@ curl -sSN "$url/chat/completions" -d "{\"model\":\"small\",\"stream\":true,\"max
 
 for network in open locked; do
   echo "== $network"
-  patchlab create --image "$image" --network "$network" --timeout 5m -p "Say hello" 2>../messages || { cat ../messages; exit 1; }
+  # OpenCode 2 fails a turn whose reply reaches the token limit, so tokens spent are the sign of an answer.
+  patchlab create --image "$image" --network "$network" --timeout 5m -p "Say hello" 2>../messages || :
   cat ../messages
+  grep -q '^Spent [1-9]' ../messages
   grep -q '^Model: ollama/small' ../messages
   grep -q "^warning: .*OpenCode's first request" ../messages
   arrivals=$(patchlab exec -- sh -c "$count_arrivals")
