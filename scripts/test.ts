@@ -3,8 +3,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { messageOf } from "../src/support/errors.ts";
 import { readText } from "../src/support/files.ts";
-import { prepareBoxes } from "./environment/box.ts";
+import { MISSING_BOXES_VARIABLE, prepareBoxes } from "./environment/box.ts";
 import { CACHE } from "./environment/cache.ts";
 import { installFromConda } from "./environment/conda.ts";
 import { OLDEST_GIT } from "./environment/git.ts";
@@ -65,8 +66,11 @@ async function repeatOnOldestGit(launch: Launch, files: readonly string[]): Prom
 }
 
 const setUpCode = await withEnvironment(async (launch) => {
-  // The tests have no network to install these with. Those that need one say why it is missing.
-  await Promise.allSettled([prepareBoxes(12), prepareBoxes(13)]);
+  const missing: Record<number, string> = {};
+  for (const release of [12, 13] as const) {
+    await prepareBoxes(release).catch((error) => Object.assign(missing, { [release]: messageOf(error) }));
+  }
+  process.env[MISSING_BOXES_VARIABLE] = JSON.stringify(missing);
   const files = await runTests(launch, args);
   await repeatOnOldestGit(
     launch,

@@ -105,7 +105,10 @@ start_engine() {
     useradd --uid 4242 --create-home dev
     install -d -m 700 -o dev /run/dev
     chown dev /data /share
-    setpriv --reuid=dev --regid=dev --init-groups env HOME=/home/dev USER=dev XDG_RUNTIME_DIR=/run/dev \
+    # Its own network has a name server that never answers, and each build would wait for it.
+    printf '#!/bin/sh\nip route del default; ip route flush dev tap0\nexec dockerd "$@"\n' >/usr/bin/offline-dockerd
+    chmod +x /usr/bin/offline-dockerd
+    DOCKERD=offline-dockerd setpriv --reuid=dev --regid=dev --init-groups env HOME=/home/dev USER=dev XDG_RUNTIME_DIR=/run/dev \
       /usr/share/docker.io/contrib/dockerd-rootless.sh "${flags[@]}" &
   else
     # dockerd writes these, and they belong to the whole machine. It gets copies.

@@ -6,7 +6,7 @@ import { PatchlabError } from "../../src/support/errors.ts";
 import type { Environment } from "../../src/support/process.ts";
 import { startDaemon } from "./daemon.ts";
 import { clientFolder, installRelease, type Release, rootFolder } from "./debian.ts";
-import { isDebianRoot } from "./packages.ts";
+import { isDebianRoot, requirePrograms } from "./packages.ts";
 
 export type BoxKind = "current" | "classic" | "rootless";
 
@@ -54,9 +54,13 @@ export class Box {
   }
 }
 
+/** Holds, as JSON, why each release cannot run here. The tests have no network, so they are told. */
+export const MISSING_BOXES_VARIABLE = "PATCHLAB_TEST_MISSING_BOXES";
+
 /** Installs what a box of this release needs, or says why this machine cannot run one. */
 export async function prepareBoxes(release: Release): Promise<void> {
   if (!isDebianRoot()) throw new PatchlabError("it needs root on Debian");
   if (!existsSync("/sys/fs/cgroup/memory/memory.limit_in_bytes")) throw new PatchlabError("it needs cgroup v1");
+  await requirePrograms({ nsenter: "util-linux" });
   await installRelease(release);
 }

@@ -23,6 +23,7 @@ export type Launch = (
 
 const PROGRAMS = {
   tmux: "tmux",
+  ssh: "openssh-client",
   rg: "ripgrep",
   "git-lfs": "git-lfs",
   curl: "curl",

@@ -9,7 +9,7 @@ export const NOT_RUN_VARIABLE = "PATCHLAB_TEST_NOT_RUN";
 export function noteNotRun(what: string, why: string): void {
   const list = process.env[NOT_RUN_VARIABLE];
   if (list) appendFileSync(list, `${what}: ${why.split("\n")[0]}\n`);
-  log.warn(`Cannot use ${what}: ${why}`);
+  log.warn(`Going without ${what}: ${why}`);
 }
 
 /** Nothing, and a note, when `prepare` fails for a reason that lies in the machine. */

@@ -7,11 +7,18 @@ import { withProgress } from "../../src/support/log.ts";
 import { run } from "../../src/support/process.ts";
 import { PROJECT } from "../build.ts";
 import { CACHE } from "./cache.ts";
+import { noteNotRun } from "./not-run.ts";
 
-export const HAS_NPM = Bun.which("npm") !== null;
+const HAS_NPM = Bun.which("npm") !== null;
 
 const FOLDER = join(CACHE, "npm");
 const REGISTRY_FILE = join(FOLDER, "registry");
+
+/** Whether a test must be left out, which is then listed as not run. */
+export function lacksNpm(test: string): boolean {
+  if (!HAS_NPM) noteNotRun(test, "npm is not installed");
+  return !HAS_NPM;
+}
 
 /** Downloads what `npm install -g` of this project needs, since the tests have no network. */
 export async function fillNpmCache(): Promise<void> {

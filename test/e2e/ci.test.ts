@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { BINARY, PROJECT } from "../../scripts/build.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
-import { HAS_NPM, offlineNpm } from "../../scripts/environment/npm-cache.ts";
+import { lacksNpm, offlineNpm } from "../../scripts/environment/npm-cache.ts";
 import { openCodeFolder } from "../../scripts/environment/opencode.ts";
 import { hostPlatform } from "../../scripts/release.ts";
 import { copyOfProject, serveFolder } from "../helpers/install.ts";
@@ -94,14 +94,17 @@ test("the action installs a release, passes its inputs as data, and keeps the pu
 
 if (!HAS_NPM) console.warn("Skipping the action's build from source, because npm is not on PATH");
 
-test.skipIf(!HAS_NPM)("the action builds itself, and a failed check fails the step but sets the outputs", async () => {
-  await using user = await startJob("touch not-quite");
-  Object.assign(user.env, await offlineNpm());
-  const inputs = { prompt: "Fix it", verify: "./test.sh", args: `--image=${BASE_IMAGE}\n--attempts=1` };
-  const { exitCode, outputs, stdout, stderr } = await runAction(user, await copyOfProject(user), inputs);
-  expect([exitCode, outputs.status], stdout + stderr).toEqual([3, "check failed"]);
-  expect(await user.git("diff", "--name-only", "HEAD", outputs.branch)).toBe("not-quite");
-});
+test.skipIf(lacksNpm("the action's build from source"))(
+  "the action builds itself, and a failed check fails the step but sets the outputs",
+  async () => {
+    await using user = await startJob("touch not-quite");
+    Object.assign(user.env, await offlineNpm());
+    const inputs = { prompt: "Fix it", verify: "./test.sh", args: `--image=${BASE_IMAGE}\n--attempts=1` };
+    const { exitCode, outputs, stdout, stderr } = await runAction(user, await copyOfProject(user), inputs);
+    expect([exitCode, outputs.status], stdout + stderr).toEqual([3, "check failed"]);
+    expect(await user.git("diff", "--name-only", "HEAD", outputs.branch)).toBe("not-quite");
+  },
+);
 
 test("the shell recipe in the docs pushes the fix and leaves no sandbox", async () => {
   await using user = await startJob("touch fixed");

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import manifest, { version } from "../../package.json";
 import { PROJECT } from "../../scripts/build.ts";
-import { HAS_NPM, offlineNpm } from "../../scripts/environment/npm-cache.ts";
+import { lacksNpm, offlineNpm } from "../../scripts/environment/npm-cache.ts";
 import { hostPlatform, release } from "../../scripts/release.ts";
 import { copyOfProject, expectMainJob, serveFolder } from "../helpers/install.ts";
 import { isAlive, SandboxUser } from "../helpers/sandbox.ts";
@@ -33,7 +33,7 @@ test("curl | sh installs a binary that runs the main job, and replaces it while 
 
 if (!HAS_NPM) console.warn("Skipping the tests of npm install -g, because npm is not on PATH");
 
-describe.skipIf(!HAS_NPM)("npm install -g", () => {
+describe.skipIf(lacksNpm("npm install -g"))("npm install -g", () => {
   async function npm(user: SandboxUser, args: string[], cwd = user.root) {
     return user.must(["npm", ...args], { cwd, env: { ...(await offlineNpm()), npm_config_prefix: user.home } });
   }
