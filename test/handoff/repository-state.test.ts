@@ -18,7 +18,10 @@ test("staged, unstaged and untracked changes all show, whatever the user's git c
   await user.git("add", "a.txt");
   const state = await stateOf(user);
   expect(state.status).toBe("M  a.txt\n M é.txt\n?? new.txt");
-  expect(state.diffStat).toBe(" a.txt | 1 +\n é.txt | 2 +-\n 2 files changed, 2 insertions(+), 1 deletion(-)");
+  // git 2.38 pads the names by their bytes.
+  expect(state.diffStat.replace(/ +\|/g, " |")).toBe(
+    " a.txt | 1 +\n é.txt | 2 +-\n 2 files changed, 2 insertions(+), 1 deletion(-)",
+  );
   expect(state.log).toMatch(/^[0-9a-f]{7} Start$/);
 });
 
