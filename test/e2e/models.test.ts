@@ -71,10 +71,9 @@ describe.each(MAJORS)("OpenCode %d", (major) => {
   test("the TUI asks the local model for its title, and not the hosted small model", async () => {
     await using user = await SandboxUser.start(major);
     using server = strictServer(user.model.port);
-    const { provider } = scriptedConfig(server.url);
-    const hosted = { ...scriptedConfig("https://models.invalid/v1").provider.scripted };
-    user.configure({ provider: { ...provider, hosted }, small_model: "hosted/main" });
-    user.writeHome({ ".config/opencode/agents/title.md": "---\nmodel: hosted/main\n---\nWrite a title\n" });
+    // A cloud model counts as hosted, and answers: OpenCode 2 falls back by itself from one that does not.
+    user.configure({ ...scriptedConfig(server.url, ["main", "big:cloud"]), small_model: "scripted/big:cloud" });
+    user.writeHome({ ".config/opencode/agents/title.md": "---\nmodel: scripted/big:cloud\n---\nWrite a title\n" });
     await user.idle("--network", "locked");
     await using terminal = await Terminal.open(user);
     await terminal.enter("patchlab resume");
@@ -84,6 +83,7 @@ describe.each(MAJORS)("OpenCode %d", (major) => {
     await eventually(() => terminal.press("Enter").then(() => server.chats.length > 0));
     await terminal.waitFor("Answer from main");
     await eventually(() => server.chats.length > 1, undefined, 15_000);
-    expect(server.chats.filter((body) => body.includes("Write a title"))).toHaveLength(1);
+    const titles = server.chats.filter((body) => body.includes("Write a title"));
+    expect(titles.map((body) => JSON.parse(body).model)).toEqual(["main"]);
   });
 });
