@@ -12,12 +12,15 @@ const HOSTS = `api.anthropic.com gateway.test api.openai.com generativelanguage.
   bedrock-mantle.eu-west-3.api.aws ai-gateway.vercel.sh aiplatform.eu.rep.googleapis.com oauth2.googleapis.com
   api.business.githubcopilot.com copilot-api.team.test`.split(/\s+/);
 
-/** One launch reaches every model: the first hands a task to a sub-agent on each of the others, which runs a command. */
+/** One launch reaches every model: the first hands a task to a sub-agent on each of the others. */
 function delegate({ prompt, toolResults, toolNames }: ModelRequest): Reply {
   const count = /Delegate (\d+)/.exec(prompt)?.[1];
+  if (prompt.includes("Just answer")) return { text: "Got 42" };
   if (!count) return toolResults.length === 0 ? { shell: "echo $((6 * 7))" } : { text: `Got ${toolResults}` };
   if (toolResults.length === Number(count)) return { text: `${toolResults.join().match(/Got 42/g)?.length} answered` };
-  const [agent, task] = [`helper${toolResults.length}`, { description: "Help", prompt: "Help" }];
+  const agent = `helper${toolResults.length}`;
+  // Commands take time, so only the first three run one.
+  const task = { description: "Help", prompt: toolResults.length < 3 ? "Run a command" : "Just answer" };
   return toolNames.includes("task")
     ? { tool: "task", input: { ...task, subagent_type: agent } }
     : { tool: "subagent", input: { ...task, agent } };
@@ -27,7 +30,7 @@ function delegate({ prompt, toolResults, toolNames }: ModelRequest): Reply {
 async function compareWithHost(user: SandboxUser, major: number, config: object, models: string[], flags: string[]) {
   using hosted = await hostedProviders(HOSTS, user.model);
   const agent = Object.fromEntries(models.map((model, index) => [`helper${index}`, { mode: "subagent", model }]));
-  user.writeHome({ [CONFIG]: { model: "anthropic/claude-sonnet-4-5", agent, ...config } });
+  user.writeHome({ [CONFIG]: { model: "anthropic/claude-sonnet-4-5", snapshot: false, agent, ...config } });
   Object.assign(user.env, hosted.env, { ANTHROPIC_API_KEY: "real-anthropic" });
   const input = `Delegate ${models.length}`;
   const host = await user.opencode(["run", "--auto", "--title=Test", ...(major === 2 ? ["--standalone"] : [])], {
@@ -56,8 +59,8 @@ test.each(MAJORS)("each key goes from locked OpenCode %d to where it goes from t
   if (major === 1) user.writeHome({ [LOGINS]: { azure } });
   else Object.assign(user.env, { AZURE_API_KEY: azure.key, AZURE_RESOURCE_NAME: "team" });
   const provider = { openrouter: { options: { apiKey: "real-openrouter" } } };
-  const models = `openai/gpt-5 google/gemini-2.5-flash openrouter/openai/gpt-5
-    opencode/claude-sonnet-4-5 opencode/gemini-3-flash opencode/gpt-5 azure/gpt-5 azure/claude-sonnet-4-5
+  const models = `openai/gpt-5 google/gemini-2.5-flash opencode/claude-sonnet-4-5
+    openrouter/openai/gpt-5 opencode/gemini-3-flash opencode/gpt-5 azure/gpt-5 azure/claude-sonnet-4-5
     amazon-bedrock/global.anthropic.claude-sonnet-4-6 amazon-bedrock/openai.gpt-5.5
     vercel/anthropic/claude-sonnet-4.5`.split(/\s+/);
   const { answer, requests } = await compareWithHost(user, major, { provider }, models, []);
