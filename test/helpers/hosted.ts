@@ -1,7 +1,11 @@
 import { connect } from "node:net";
+import { join } from "node:path";
+import { CACHE } from "../../scripts/environment/cache.ts";
 import type { ScriptedModel } from "../../scripts/scripted-model.ts";
+import { contentHash } from "../../src/support/text.ts";
 import { certificate, tcpServer, webServer } from "../proxy/fixture.ts";
 
+const FORTNIGHT_MS = 14 * 24 * 3600_000;
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 
 /**
@@ -9,7 +13,7 @@ const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
  * `model` answers there. What it cannot answer gets the error "Heard you".
  */
 export async function hostedProviders(hosts: string[], model: ScriptedModel) {
-  const { path, tls } = await certificate(hosts);
+  const { path, tls } = await lastingCertificate(hosts);
   const heard: string[] = [];
   const server = webServer(async (request) => {
     const { method, headers } = request;
@@ -38,4 +42,16 @@ export async function hostedProviders(hosts: string[], model: ScriptedModel) {
       server[Symbol.dispose]();
     },
   };
+}
+
+/** The host's certificates are part of a sandbox's image, so a new one for each test would cost a build each time. */
+async function lastingCertificate(hosts: string[]) {
+  const name = `hosted-${contentHash([hosts, Math.floor(Date.now() / FORTNIGHT_MS)])}.pem`;
+  const path = join(CACHE, name);
+  const file = Bun.file(path);
+  if (!(await file.exists())) {
+    const { key, cert } = (await certificate(hosts)).tls;
+    await Bun.write(path, (await cert.text()) + (await key.text()));
+  }
+  return { path, tls: { key: Bun.file(path), cert: Bun.file(path) } };
 }
