@@ -18,7 +18,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v3
-      - run: sudo apt-get update && sudo apt-get install --yes tmux ripgrep git-lfs zsh fish
+      - run: sudo apt-get update && sudo apt-get install --yes tmux ripgrep git-lfs zsh fish ntfs-3g
       # The runner's own Docker runs the end-to-end tests. It has cgroup v2, so the engines of the contract suite
       # cannot start here, and are listed as not run.
       - run: .ci/run
