@@ -13,7 +13,7 @@ async function main(argv: readonly string[]): Promise<number> {
 }
 
 async function report(error: unknown): Promise<number> {
-  const { log } = await import("./support/log.ts");
+  const { log } = await import("./cli/output/log.ts");
   log.error(messageOf(error));
   if (error instanceof Error) log.debug(error.stack);
   if (!(error instanceof PatchlabError)) return ExitCode.failed;

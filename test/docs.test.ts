@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseProjectSettings } from "../src/project/settings.ts";
-import { Configuration } from "../src/sandbox/configuration.ts";
+import { parseManifest } from "../src/adapters/manifest/catalogue.ts";
+import { Configuration } from "../src/config/configuration.ts";
+import { parseProjectSettings } from "../src/config/project-settings.ts";
 import { parseYaml } from "../src/support/yaml.ts";
-import { parseManifest } from "../src/tools/catalogue.ts";
 
 const ROOT = join(import.meta.dir, "..");
 const read = (page) => readFileSync(join(ROOT, page), "utf8");

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { withProgress } from "../../src/support/log.ts";
+import { withProgress } from "../../src/cli/output/log.ts";
 import { run } from "../../src/support/process.ts";
 import { CACHE } from "../environment/cache.ts";
 import { requirePrograms } from "../environment/packages.ts";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { log } from "../../src/support/log.ts";
+import { log } from "../../src/cli/output/log.ts";
 import { commandFailure, finish, type RunOptions, start } from "../../src/support/process.ts";
 
 /** One way to do a piece of work. Only `work` is timed. */

@@ -1,7 +1,7 @@
 // A container downloads from its host: directly, through the sandbox's own proxy, and through socat.
 import { join } from "node:path";
-import { Container } from "../../src/engine/container.ts";
-import { currentEngineAddress, Engine } from "../../src/engine/engine.ts";
+import { currentEngineAddress, Engine } from "../../src/engine/docker/command.ts";
+import { Container } from "../../src/engine/docker/container.ts";
 import { runningProxy } from "../../src/proxy/control.ts";
 import { isListening } from "../../src/proxy/relay.ts";
 import { run } from "../../src/support/process.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
+import { withProgress } from "../../src/cli/output/log.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
 import { lock } from "../../src/support/lock.ts";
-import { withProgress } from "../../src/support/log.ts";
 import { run } from "../../src/support/process.ts";
 import { CACHE } from "./cache.ts";
 

@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
+import { withProgress } from "../../src/cli/output/log.ts";
 import { lock } from "../../src/support/lock.ts";
-import { withProgress } from "../../src/support/log.ts";
 import { run } from "../../src/support/process.ts";
 import { contentHash } from "../../src/support/text.ts";
 import { CACHE } from "./cache.ts";

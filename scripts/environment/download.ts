@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { withProgress } from "../../src/cli/output/log.ts";
 import { lock } from "../../src/support/lock.ts";
-import { withProgress } from "../../src/support/log.ts";
 import { run } from "../../src/support/process.ts";
 
 /** Makes `folder` the `bin` folder of an npm package, for any platform, unless it is there already. */

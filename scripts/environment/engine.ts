@@ -1,8 +1,8 @@
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
+import { log } from "../../src/cli/output/log.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
 import { lock } from "../../src/support/lock.ts";
-import { log } from "../../src/support/log.ts";
 import { type Environment, run } from "../../src/support/process.ts";
 import { Box, prepareBoxes } from "./box.ts";
 import { CACHE } from "./cache.ts";

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { withProgress } from "../../src/cli/output/log.ts";
 import { lock } from "../../src/support/lock.ts";
-import { withProgress } from "../../src/support/log.ts";
 import { run, tryRun } from "../../src/support/process.ts";
 import { CACHE } from "./cache.ts";
 import type { TestEngine } from "./engine.ts";

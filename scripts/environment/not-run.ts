@@ -1,7 +1,7 @@
 // What this machine could not run. `npm test` lists it at the end.
 import { appendFileSync } from "node:fs";
+import { log } from "../../src/cli/output/log.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
-import { log } from "../../src/support/log.ts";
 
 /** Names the file that holds the list, which the tests' own processes add to. */
 export const NOT_RUN_VARIABLE = "PATCHLAB_TEST_NOT_RUN";

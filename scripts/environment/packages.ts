@@ -1,5 +1,5 @@
+import { withProgress } from "../../src/cli/output/log.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
-import { withProgress } from "../../src/support/log.ts";
 import { run } from "../../src/support/process.ts";
 
 /** Makes sure that programs are on PATH. `packages` maps each program to its Debian package. */

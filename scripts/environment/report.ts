@@ -1,5 +1,5 @@
+import { log } from "../../src/cli/output/log.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
-import { log } from "../../src/support/log.ts";
 
 /** The exit code of a script. A failure that its user can act on is printed without a stack trace. */
 export async function reportingErrors(script: () => Promise<number>): Promise<number> {

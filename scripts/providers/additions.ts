@@ -1,5 +1,5 @@
 // What OpenCode's code knows of a provider and its catalogue does not, and our own judgement of each variable.
-import type { ProviderFacts } from "../../src/opencode/sandbox/provider-facts.ts";
+import type { ProviderFacts } from "../../src/adapters/opencode/providers/facts.ts";
 
 /** Each field takes the place of what the catalogue says. */
 export interface Addition extends Partial<Omit<ProviderFacts, "origins">> {

@@ -1,11 +1,11 @@
 // Joins both versions' catalogues and our additions into one line of facts for each provider.
 import { join } from "node:path";
-import { loopbackPortOf } from "../../src/opencode/sandbox/loopback.ts";
-import type { ProviderFacts } from "../../src/opencode/sandbox/provider-facts.ts";
+import type { ProviderFacts } from "../../src/adapters/opencode/providers/facts.ts";
+import { loopbackPortOf } from "../../src/adapters/opencode/providers/loopback-urls.ts";
 import { ADDITIONS, GENERAL_PROVIDERS } from "./additions.ts";
 import { type Listing, readCatalogue } from "./catalogue.ts";
 
-export const TABLE_PATH = join(import.meta.dir, "../../src/opencode/sandbox/providers.json");
+export const TABLE_PATH = join(import.meta.dir, "../../src/adapters/opencode/providers/providers.json");
 
 /** Such a variable is part of an address, and no secret. */
 const SETTING = /_(NAME|ID|HOST|URL|ACCOUNT)$/;

@@ -1,7 +1,7 @@
 import { ExitCode, UsageError } from "../support/errors.ts";
-import { enableVerbose } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
 import type { Arguments, Command, Parameters } from "./command.ts";
+import { enableVerbose } from "./output/log.ts";
 import { parseInvocation } from "./parse.ts";
 
 /** What other tools call the same thing. */

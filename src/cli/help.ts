@@ -1,6 +1,6 @@
 import { type CommandDef, renderUsage } from "citty";
-import { usesColour } from "../support/log.ts";
 import type { Command } from "./command.ts";
+import { usesColour } from "./output/log.ts";
 import { aliasesOf, COMMON_FLAGS } from "./parse.ts";
 
 /** `path` is the words that name the command, such as `["patchlab", "create"]`. */

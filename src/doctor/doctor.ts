@@ -1,6 +1,6 @@
-import { type Check, runCheck } from "./check.ts";
+import { findModelProblems } from "../adapters/opencode/doctor.ts";
+import { type Check, runCheck } from "../support/diagnosis.ts";
 import { checkEngine, checkGit, checkOpenCode, checkOpenCodeConfig, checkPlugins, checkSettings } from "./host.ts";
-import { findModelProblems } from "./models.ts";
 import { type TrialOptions, trySandbox } from "./trial.ts";
 
 /** Yields each check as it ends: the last ones may have to wait for an image. */

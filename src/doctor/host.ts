@@ -1,18 +1,18 @@
 // The checks that need no container.
 import { existsSync } from "node:fs";
-import { currentEngineAddress, Engine } from "../engine/engine.ts";
+import { DEFAULT_VERSION, findHostOpenCode } from "../adapters/opencode/install.ts";
+import { configurationPath, readConfiguration, readRepositoryConfiguration } from "../config/configuration.ts";
+import { currentEngineAddress, Engine } from "../engine/docker/command.ts";
 import { repositoryTop } from "../handoff/workspace.ts";
 import { type ConfigLocation, readConfigFiles } from "../opencode/config-file.ts";
 import { overallStatus, planInstall } from "../opencode/owned-files.ts";
 import { openCodeFolders } from "../opencode/paths.ts";
-import { DEFAULT_VERSION, findHostOpenCode } from "../opencode/sandbox/release.ts";
 import { PLUGIN_NAMES } from "../plugins/catalogue.ts";
 import { ownedPlugin } from "../plugins/installer.ts";
 import { npmRivalWarnings } from "../plugins/npm-rival.ts";
-import { configurationPath, readConfiguration, readRepositoryConfiguration } from "../sandbox/configuration.ts";
+import { type Finding, ok, warning } from "../support/diagnosis.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { requireMergingGit } from "../workspace/git-version.ts";
-import { type Finding, ok, warning } from "./check.ts";
 
 export async function checkGit(): Promise<Finding> {
   return ok(`git ${await requireMergingGit()}`);

@@ -2,17 +2,17 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findLoopbackModels } from "../opencode/sandbox/loopback-models.ts";
-import { isVersion2 } from "../opencode/sandbox/release.ts";
+import { isVersion2 } from "../adapters/opencode/install.ts";
+import { findLoopbackModels } from "../adapters/opencode/models/list-local.ts";
 import { createSandbox } from "../sandbox/create.ts";
 import { removeSandbox } from "../sandbox/destroy.ts";
 import { type OpenRequest, resumeSandbox } from "../sandbox/resume.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { ReadySandbox } from "../sandbox/session.ts";
+import type { ReadySandbox } from "../sandbox/session/session.ts";
+import type { Sandbox } from "../sandbox/state/sandbox.ts";
+import { type Check, ok, runCheck } from "../support/diagnosis.ts";
 import { FileSet } from "../support/file-set.ts";
 import { nameList } from "../support/text.ts";
 import { Git } from "../workspace/git.ts";
-import { type Check, ok, runCheck } from "./check.ts";
 
 export interface TrialOptions extends Pick<OpenRequest, "network" | "signal"> {
   readonly baseImage?: string;

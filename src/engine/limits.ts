@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import { log } from "../cli/output/log.ts";
 import { parseJson } from "../support/json.ts";
-import { log } from "../support/log.ts";
-import type { Engine } from "./engine.ts";
+import type { Engine } from "./docker/command.ts";
 
 /** Memory is in bytes. 0 means unlimited. */
 export const Limits = v.object({ memory: v.number(), cpus: v.number(), pids: v.number(), blkioWeight: v.number() });

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { parseJson } from "../support/json.ts";
-import { type Container, HOST_NAME } from "./container.ts";
+import type { Container } from "./docker/container.ts";
+import { HOST_NAME } from "./docker/container.ts";
 
 const Description = v.object({
   NetworkSettings: v.object({ Networks: v.nullish(v.record(v.string(), v.unknown()), {}) }),

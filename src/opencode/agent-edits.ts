@@ -1,7 +1,8 @@
 // Turns changes to agents into edits of the files that hold them, each in its own spelling.
 import { AGENT_SECTIONS, type Agent, type AgentEntry, exists, PROMPT_FIELD } from "./agents.ts";
 import type { ConfigFile } from "./config-file.ts";
-import { type ConfigEdit, editConfig, type Json, type JsonObject, valueAt } from "./config-text.ts";
+import type { JsonObject } from "./config-text.ts";
+import { type ConfigEdit, editConfig, type Json, valueAt } from "./config-text.ts";
 import { joinVariant, type ModelChoice } from "./model-choice.ts";
 import { DELEGATION_ACTION, type DelegationRule } from "./permissions.ts";
 

@@ -1,10 +1,10 @@
 // The one way in which patchlab reads and changes OpenCode's config files.
 import { readdir, readFile, realpath, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { log } from "../cli/output/log.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { unlessMissing, writeAtomically } from "../support/files.ts";
 import { lock } from "../support/lock.ts";
-import { log } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
 import type { Environment } from "../support/process.ts";
 import { type ConfigText, type JsonObject, parseConfig } from "./config-text.ts";

@@ -1,9 +1,9 @@
 // The models to choose from, and their reasoning effort levels.
 import { join } from "node:path";
 import * as v from "valibot";
+import { log } from "../cli/output/log.ts";
 import { messageOf } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
-import { log } from "../support/log.ts";
 import { homeFolder } from "../support/paths.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { askOpenCodeForModels } from "./model-listing.ts";

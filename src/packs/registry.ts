@@ -3,7 +3,8 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { readConfigFile } from "../opencode/config-file.ts";
-import { type ConfigEdit, editConfig, type JsonObject, parseConfig } from "../opencode/config-text.ts";
+import type { JsonObject } from "../opencode/config-text.ts";
+import { type ConfigEdit, editConfig, parseConfig } from "../opencode/config-text.ts";
 import type { FileChange, Plan, PlannedFile } from "../opencode/owned-files.ts";
 import type { Pack, PackItem } from "./catalogue.ts";
 import { contextId, type ItemId, itemAt, type Kind } from "./items.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
+import { log } from "../cli/output/log.ts";
 import { readText } from "../support/files.ts";
-import { log } from "../support/log.ts";
 import { readCustomLanguages } from "./custom-languages.ts";
 import { LANGUAGES, type Language } from "./languages.ts";
 

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import * as v from "valibot";
+import { log } from "../cli/output/log.ts";
 import { messageOf } from "../support/errors.ts";
-import { log } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
 import { listYamlFiles, mapping, readYaml } from "../support/yaml.ts";
 import type { Language } from "./languages.ts";

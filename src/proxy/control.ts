@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import type { Container, ContainerState } from "../engine/container.ts";
+import type { Container, ContainerState } from "../engine/docker/container.ts";
 import { pointHostNameAtLoopback } from "../engine/network.ts";
 import { hasErrorCode, PatchlabError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
@@ -8,7 +8,8 @@ import { readJson } from "../support/json.ts";
 import { lock, tryLock } from "../support/lock.ts";
 import { ownCommand, spawn } from "../support/process.ts";
 import { findBridge } from "./bridge.ts";
-import { type Door, type Listener, type ProxyPlan, ProxyState, proxyFiles, type Transport } from "./files.ts";
+import type { ProxyPlan } from "./files.ts";
+import { type Door, type Listener, ProxyState, proxyFiles, type Transport } from "./files.ts";
 import { hostSettings } from "./host-settings.ts";
 import { installRuntime } from "./tunnel/runtime.ts";
 

@@ -1,8 +1,8 @@
-import type { Container } from "../engine/container.ts";
+import type { Container } from "../engine/docker/container.ts";
 import { PatchlabError } from "../support/errors.ts";
-import { listeningTask, serveDoors } from "./doors.ts";
 import type { Door } from "./files.ts";
 import type { Service } from "./serve.ts";
+import { listeningTask, serveDoors } from "./serve-routes.ts";
 import { startTunnel } from "./tunnel/start.ts";
 
 const TUNNEL_START_MS = 30_000;

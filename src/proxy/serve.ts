@@ -1,9 +1,10 @@
-import { Container } from "../engine/container.ts";
-import { Engine } from "../engine/engine.ts";
+import { Engine } from "../engine/docker/command.ts";
+import { Container } from "../engine/docker/container.ts";
 import { hasErrorCode } from "../support/errors.ts";
 import { writePrivateJson } from "../support/json.ts";
 import { lock } from "../support/lock.ts";
-import { type Bridge, type Door, type ProxyPlan, type ProxyState, proxyFiles } from "./files.ts";
+import type { ProxyPlan, ProxyState } from "./files.ts";
+import { type Bridge, type Door, proxyFiles } from "./files.ts";
 import { type Endpoint, startRelay } from "./relay.ts";
 
 export interface Service {

@@ -1,12 +1,12 @@
 // One candidate's session: the prompt, the check, and the prompt again while the check fails.
-import { contextPath } from "../sandbox/context.ts";
+import { contextPath } from "../sandbox/provision/context.ts";
 import { ExitCode } from "../support/errors.ts";
 import { lastLines } from "../support/text.ts";
 import { type CheckResult, runCheck } from "./check.ts";
-import { checkFailurePrompt } from "./messages.ts";
-import type { Plan } from "./plan.ts";
-import { Exchange, type Setting } from "./prompt.ts";
-import type { Verdict } from "./report.ts";
+import { checkFailurePrompt } from "./prompts.ts";
+import type { Verdict } from "./report/report.ts";
+import type { Plan } from "./request.ts";
+import { Exchange, type Setting } from "./turn.ts";
 
 const CHECK_LINES_SHOWN = 15;
 const COMMAND_NOT_FOUND = 127;

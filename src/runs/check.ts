@@ -1,11 +1,11 @@
-import { withCheckpoint } from "../sandbox/checkpoint.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { Workplace } from "../sandbox/workplace.ts";
+import { withCheckpoint } from "../sandbox/session/checkpoint.ts";
+import type { Workplace } from "../sandbox/session/process-group.ts";
+import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode } from "../support/errors.ts";
 import { readEnd } from "../support/process.ts";
 import { shellScript } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
-import { printable } from "./leak.ts";
+import { printable } from "./redact.ts";
 import { Watchdog } from "./watchdog.ts";
 
 export interface CheckResult {

@@ -4,11 +4,11 @@ import { renderHandoff } from "../handoff/render.ts";
 import type { RepositoryState } from "../handoff/repository-state.ts";
 import { DEFAULT_LOG_LIMIT } from "../handoff/settings.ts";
 import type { NumberedTurn } from "../handoff/turns.ts";
-import type { Member, Sandbox } from "../sandbox/sandbox.ts";
+import type { Member, Sandbox } from "../sandbox/state/sandbox.ts";
 import { diffStat } from "../workspace/patch.ts";
-import { changedFiles } from "./changes.ts";
-import { redact } from "./leak.ts";
-import { pathPrefix } from "./wording.ts";
+import { redact } from "./redact.ts";
+import { changedFiles } from "./report/changes.ts";
+import { pathPrefix } from "./report/wording.ts";
 
 export type WorkUnit = Pick<NumberedTurn, "model" | "request" | "diffStats">;
 

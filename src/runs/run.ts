@@ -1,17 +1,17 @@
 // An unattended run: each candidate in turn, in a session of its own, until one succeeds.
 import { removeSandbox } from "../sandbox/destroy.ts";
 import { type OpenRequest, resumeSandbox } from "../sandbox/resume.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
-import { type ReadySandbox, runSession } from "../sandbox/session.ts";
+import { type ReadySandbox, runSession } from "../sandbox/session/session.ts";
+import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode, messageOf, UsageError } from "../support/errors.ts";
 import { type Attempt, makeAttempts, overBudget } from "./attempts.ts";
 import { Budget, UNKNOWN_SPENDING } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
-import { discreet, printable, redact, requireNoLeak } from "./leak.ts";
-import { subjectOf } from "./messages.ts";
-import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "./plan.ts";
-import type { Exchange } from "./prompt.ts";
-import { type AttemptReport, buildReport, type Report, type Status, type Verdict, verdictOn } from "./report.ts";
+import { subjectOf } from "./prompts.ts";
+import { discreet, printable, redact, requireNoLeak } from "./redact.ts";
+import { type AttemptReport, buildReport, type Report, type Status, type Verdict, verdictOn } from "./report/report.ts";
+import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "./request.ts";
+import type { Exchange } from "./turn.ts";
 
 /** How a run gets its sandbox. */
 export interface Opener {

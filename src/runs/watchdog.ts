@@ -1,5 +1,5 @@
 import type { TurnEvent } from "../tools/turn.ts";
-import { formatDuration } from "./wording.ts";
+import { formatDuration } from "./report/wording.ts";
 
 /** Why something was stopped. */
 export interface Alarm {

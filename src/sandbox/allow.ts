@@ -1,7 +1,7 @@
 import { writeAllowedHosts } from "../proxy/host-lists.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { enterSandbox } from "./resume.ts";
-import type { Sandbox } from "./sandbox.ts";
+import type { Sandbox } from "./state/sandbox.ts";
 
 /** Holds at once, for a running agent too, and for every later session. */
 export async function allowHost(sandbox: Sandbox, rule: string): Promise<void> {

@@ -1,9 +1,9 @@
-import { log } from "../support/log.ts";
+import { log } from "../cli/output/log.ts";
 import { type AgentWork, type ApplyMode, type ApplyPlan, planApply } from "../workspace/apply.ts";
 import { listBranches } from "../workspace/branches.ts";
 import { findSource } from "../workspace/repository.ts";
-import type { RepositoryRecord } from "./record.ts";
-import type { Member, Sandbox } from "./sandbox.ts";
+import type { RepositoryRecord } from "./state/record.ts";
+import type { Member, Sandbox } from "./state/sandbox.ts";
 
 export function agentWork(id: string, { baseline, work, applications }: RepositoryRecord): AgentWork {
   return { id, baseline: baseline.commit, tip: work.tip, applications };

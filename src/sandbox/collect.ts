@@ -1,15 +1,15 @@
+import { log } from "../cli/output/log.ts";
 import { messageOf } from "../support/errors.ts";
-import { log } from "../support/log.ts";
 import type { Tool } from "../tools/tool.ts";
 import { landWork } from "../workspace/collect.ts";
 import { receiveWork, sealWork } from "../workspace/transfer.ts";
-import { recoverFromCheck } from "./checkpoint.ts";
-import { reportMemoryKills } from "./memory.ts";
-import { afterSession } from "./network-hooks.ts";
-import { wakeContainer } from "./provision.ts";
-import type { SessionRecord } from "./record.ts";
-import type { Member, Sandbox } from "./sandbox.ts";
-import { AGENT_MARK, Workplace } from "./workplace.ts";
+import { afterSession } from "./network/status.ts";
+import { wakeContainer } from "./provision/provision.ts";
+import { recoverFromCheck } from "./session/checkpoint.ts";
+import { reportMemoryKills } from "./session/oom.ts";
+import { AGENT_MARK, Workplace } from "./session/process-group.ts";
+import type { SessionRecord } from "./state/record.ts";
+import type { Member, Sandbox } from "./state/sandbox.ts";
 
 /** Brings the container's work onto the branches, and closes a session whose patchlab was killed. Take the lock first. */
 export async function collect(sandbox: Sandbox): Promise<void> {
@@ -21,7 +21,7 @@ export async function collect(sandbox: Sandbox): Promise<void> {
   log.info(`Session ${session.number} was cut off; stopping its agent and collecting its work`);
   if (isAwake) await new Workplace(sandbox.container, sandbox.workingFolder, AGENT_MARK).stop();
   else log.warn("The container is gone, and with it whatever that session had not yet handed over");
-  const { loadTool } = await import("./tools.ts");
+  const { loadTool } = await import("../adapters/registry.ts");
   await closeSession(sandbox, await loadTool(sandbox.record.tool), { status: "interrupted" });
 }
 

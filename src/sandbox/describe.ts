@@ -1,10 +1,11 @@
 // The JSON that `list` and `inspect` print. Scripts depend on it: add keys, and never change one.
-import { listContainers } from "../engine/inventory.ts";
+
+import { log } from "../cli/output/log.ts";
+import { listContainers } from "../engine/docker/inventory.ts";
 import { messageOf } from "../support/errors.ts";
-import { log } from "../support/log.ts";
-import { describeNetwork, type NetworkDescription } from "./network-hooks.ts";
-import type { SandboxRecord, ToolChoice } from "./record.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { describeNetwork, type NetworkDescription } from "./network/status.ts";
+import type { SandboxRecord, ToolChoice } from "./state/record.ts";
+import type { Sandbox } from "./state/sandbox.ts";
 
 /** `working`: a session runs. `idle`: only the container does. `unknown`: the engine does not answer. */
 export type Status = "working" | "idle" | "stopped" | "no container" | "unknown";

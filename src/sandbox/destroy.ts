@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { log } from "../cli/output/log.ts";
 import { stopProxy } from "../proxy/control.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
-import { log } from "../support/log.ts";
 import { displayCommand, nameList } from "../support/text.ts";
 import { isUnapplied } from "../workspace/apply.ts";
 import { deleteRefs, isKeptElsewhere, listBranches } from "../workspace/branches.ts";
 import { agentWork } from "./apply.ts";
 import { collect } from "./collect.ts";
-import type { Member, Sandbox } from "./sandbox.ts";
+import type { Member, Sandbox } from "./state/sandbox.ts";
 
 export interface DestroyOptions {
   readonly force: boolean;

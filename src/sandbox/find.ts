@@ -1,12 +1,12 @@
 import { readdir } from "node:fs/promises";
+import { log } from "../cli/output/log.ts";
 import { messageOf, PatchlabError, UsageError } from "../support/errors.ts";
 import { unlessMissing } from "../support/files.ts";
-import { log } from "../support/log.ts";
 import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
 import { gitFolderOf } from "../workspace/repository.ts";
-import { Archive } from "./archive.ts";
-import { Sandbox } from "./sandbox.ts";
+import { Sandbox } from "./state/sandbox.ts";
+import { Archive } from "./state/store.ts";
 
 const SEE_LIST = "See them all with: patchlab list";
 

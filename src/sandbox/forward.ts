@@ -1,9 +1,9 @@
+import { loadTool } from "../adapters/registry.ts";
 import { type Forwarding, forwardPort, type PortPair } from "../proxy/forward.ts";
 import { installRuntime } from "../proxy/tunnel/runtime.ts";
-import { askTool } from "./equip.ts";
+import { askTool } from "./provision/inject.ts";
 import { enterSandbox } from "./resume.ts";
-import type { Sandbox } from "./sandbox.ts";
-import { loadTool } from "./tools.ts";
+import type { Sandbox } from "./state/sandbox.ts";
 
 export async function forwardFromSandbox(sandbox: Sandbox, ports: PortPair): Promise<Forwarding> {
   await enterSandbox(sandbox);

@@ -2,20 +2,21 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { freeBuildCache, listBuildCache } from "../engine/build-cache.ts";
-import { Container } from "../engine/container.ts";
-import { currentEngineAddress, Engine } from "../engine/engine.ts";
-import { type ImageSummary, listContainers, listImages, removeImage } from "../engine/inventory.ts";
+import { freeBuildCache, listBuildCache } from "../engine/docker/build-cache.ts";
+import { currentEngineAddress, Engine } from "../engine/docker/command.ts";
+import { Container } from "../engine/docker/container.ts";
+import { type ImageSummary, listContainers, listImages, removeImage } from "../engine/docker/inventory.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { unlessMissing } from "../support/files.ts";
 import { tryLock } from "../support/lock.ts";
 import { stateFolder } from "../support/paths.ts";
-import { Archive } from "./archive.ts";
+import { FILL_CONTAINER_PREFIX, fillLockPath } from "./cache/build.ts";
+import { cacheFolder, listEntries, warmImage } from "./cache/entries.ts";
 import { destroySandbox } from "./destroy.ts";
 import { listSandboxes } from "./find.ts";
-import { containerName, type Sandbox } from "./sandbox.ts";
-import { cacheFolder, listEntries, warmImage } from "./warm-cache.ts";
-import { FILL_CONTAINER_PREFIX, fillLockPath } from "./warm-fill.ts";
+import type { Sandbox } from "./state/sandbox.ts";
+import { containerName } from "./state/sandbox.ts";
+import { Archive } from "./state/store.ts";
 
 export interface GcOptions {
   /** What was used after this time stays. */

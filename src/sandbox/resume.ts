@@ -1,19 +1,19 @@
+import { loadTool } from "../adapters/registry.ts";
+import { log } from "../cli/output/log.ts";
+import { readConfiguration } from "../config/configuration.ts";
 import type { FileSet } from "../support/file-set.ts";
-import { log } from "../support/log.ts";
 import { nameList } from "../support/text.ts";
 import type { Launch } from "../tools/tool.ts";
 import { listBranches } from "../workspace/branches.ts";
 import { changesMissingFromSandbox } from "../workspace/snapshot.ts";
-import { recoverFromCheck } from "./checkpoint.ts";
 import { collect } from "./collect.ts";
-import { readConfiguration } from "./configuration.ts";
-import { approveSetup, equipContainer, needsEquipping, prepareTool } from "./equip.ts";
-import { decideNetwork, type NetworkWishes } from "./network.ts";
-import { rebuildContainer, wakeContainer } from "./provision.ts";
-import type { Member, Sandbox } from "./sandbox.ts";
-import type { ReadySandbox } from "./session.ts";
-import { loadTool } from "./tools.ts";
-import { Workplace } from "./workplace.ts";
+import { decideNetwork, type NetworkWishes } from "./network/policy.ts";
+import { approveSetup, equipContainer, needsEquipping, prepareTool } from "./provision/inject.ts";
+import { rebuildContainer, wakeContainer } from "./provision/provision.ts";
+import { recoverFromCheck } from "./session/checkpoint.ts";
+import { Workplace } from "./session/process-group.ts";
+import type { ReadySandbox } from "./session/session.ts";
+import type { Member, Sandbox } from "./state/sandbox.ts";
 
 export interface OpenRequest {
   readonly launch: Launch;

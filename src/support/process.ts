@@ -1,6 +1,6 @@
+import { log } from "../cli/output/log.ts";
 import { lastWords } from "./cut.ts";
 import { hasErrorCode, PatchlabError } from "./errors.ts";
-import { log } from "./log.ts";
 import { displayCommand, lastLines } from "./text.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;

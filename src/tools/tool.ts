@@ -1,8 +1,8 @@
 // All that a sandbox knows about the agent it runs.
-import type { ImageRecipe } from "../engine/images.ts";
+import type { ImageRecipe } from "../engine/docker/build.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
 import type { Runner } from "../support/runner.ts";
-import type { SessionRequest, Setup } from "./setup.ts";
+import type { SessionRequest, Setup } from "./session.ts";
 
 export interface Tool {
   readonly name: string;

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import apply from "../../src/cli/apply.ts";
-import create from "../../src/cli/create.ts";
-import exec from "../../src/cli/exec.ts";
+import apply from "../../src/cli/commands/apply.ts";
+import create from "../../src/cli/commands/create.ts";
+import exec from "../../src/cli/commands/exec.ts";
+import { parseDuration } from "../../src/cli/flags/values.ts";
 import { parseInvocation } from "../../src/cli/parse.ts";
-import { parseDuration } from "../../src/cli/shared/values.ts";
 
 test.each([
   [[".", "-p", "Fix it"], { prompt: "Fix it" }],

@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { BARE_IMAGE, BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { OPENCODE_RELEASES, openCodeFolder } from "../../scripts/environment/opencode.ts";
-import { packageNames } from "../../src/opencode/sandbox/release.ts";
+import { packageNames } from "../../src/adapters/opencode/install.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { writeFiles } from "../helpers/user.ts";
 

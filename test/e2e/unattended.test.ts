@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { type ModelRequest, scriptedConfig } from "../../scripts/scripted-model.ts";
-import type { Report } from "../../src/runs/report.ts";
+import type { Report } from "../../src/runs/report/report.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { eventually } from "../helpers/terminal.ts";
 import { MAJORS, User } from "../helpers/user.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { parseBuildCache, releasedRecords } from "../../src/engine/build-cache.ts";
-import { addedBytes } from "../../src/engine/sizes.ts";
+import { parseBuildCache, releasedRecords } from "../../src/engine/docker/build-cache.ts";
+import { addedBytes } from "../../src/engine/docker/sizes.ts";
 
 test("an image's own size is exact on the classic store, and counts both copies on containerd's", () => {
   const below = { name: "base", bytes: 100_000_000 };

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { chmodSync, mkdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { sharedSshEnvironment } from "../../src/engine/ssh.ts";
+import { sharedSshEnvironment } from "../../src/engine/docker/ssh.ts";
 import { User } from "../helpers/user.ts";
 
 test("the control socket goes only in a private folder", () => {

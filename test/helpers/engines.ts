@@ -6,7 +6,8 @@ import { clientFolder } from "../../scripts/environment/debian.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { noteNotRun } from "../../scripts/environment/not-run.ts";
 import { run } from "../../src/support/process.ts";
-import { type User, writeFiles } from "./user.ts";
+import type { User } from "./user.ts";
+import { writeFiles } from "./user.ts";
 
 /** Whether a test must be left out, which is then listed as not run. */
 export function lacksEngine(what: string, kind: BoxKind) {

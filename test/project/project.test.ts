@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { parseProjectSettings } from "../../src/config/project-settings.ts";
 import { detectBaseImage } from "../../src/project/base-image.ts";
 import { findInstallers } from "../../src/project/installers.ts";
-import { parseProjectSettings } from "../../src/project/settings.ts";
 import { stateFolder } from "../../src/support/paths.ts";
 import { User, writeFiles } from "../helpers/user.ts";
 

@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import net from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Container } from "../../src/engine/container.ts";
-import { listeningTask, serveDoors } from "../../src/proxy/doors.ts";
+import type { Container } from "../../src/engine/docker/container.ts";
 import type { Door } from "../../src/proxy/files.ts";
+import { listeningTask, serveDoors } from "../../src/proxy/serve-routes.ts";
 import { startTunnel } from "../../src/proxy/tunnel/start.ts";
 import { start, tryRun } from "../../src/support/process.ts";
 

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { once } from "node:events";
-import type { Plan } from "../../src/runs/plan.ts";
+import { log } from "../../src/cli/output/log.ts";
+import type { Plan } from "../../src/runs/request.ts";
 import { Run } from "../../src/runs/run.ts";
 import type { OpenRequest } from "../../src/sandbox/resume.ts";
-import { log } from "../../src/support/log.ts";
 
 test("a sandbox that never gets ready ends the run as timed out", async () => {
   const rules = { attempts: 1, caps: {}, preparationMs: 1 };

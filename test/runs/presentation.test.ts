@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { isTestOrCi } from "../../src/runs/changes.ts";
 import { renderPage } from "../../src/runs/compare/page.ts";
 import { byRank, describeWinner } from "../../src/runs/compare/ranking.ts";
-import { type Report, reportOfFailure } from "../../src/runs/report.ts";
-import { stepSummary } from "../../src/runs/step-summary.ts";
+import { isTestOrCi } from "../../src/runs/report/changes.ts";
+import { type Report, reportOfFailure } from "../../src/runs/report/report.ts";
+import { stepSummary } from "../../src/runs/report/step-summary.ts";
 
 function report(candidate: string, cost: number | null, lines: number, rest: Partial<Report> = {}): Report {
   const file = {

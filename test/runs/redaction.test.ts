@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { parseEvents } from "../../src/adapters/opencode/run/events.ts";
+import { Meter } from "../../src/adapters/opencode/run/meter/meter.ts";
 import { clipWords } from "../../src/handoff/clip.ts";
-import { parseEvents } from "../../src/opencode/sandbox/events.ts";
-import { Meter } from "../../src/opencode/sandbox/meter/meter.ts";
 import { Budget } from "../../src/runs/budget.ts";
-import { discreet } from "../../src/runs/leak.ts";
-import { Exchange } from "../../src/runs/prompt.ts";
+import { discreet } from "../../src/runs/redact.ts";
+import { Exchange } from "../../src/runs/turn.ts";
 import { lastWords } from "../../src/support/cut.ts";
 import { fingerprintsOf } from "../../src/support/fingerprints.ts";
 

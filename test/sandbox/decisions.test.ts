@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { decideLimits, LIMIT_VALUES } from "../../src/engine/limits.ts";
-import { layOut } from "../../src/sandbox/layout.ts";
-import { overflow } from "../../src/sandbox/warm-cache.ts";
+import { overflow } from "../../src/sandbox/cache/entries.ts";
+import { layOut } from "../../src/sandbox/spec/layout.ts";
 
 const GIB = 1024 ** 3;
 const ENGINE = { MemTotal: 16 * GIB, NCPU: 8, MemoryLimit: true, CpuCfsQuota: true, PidsLimit: true };

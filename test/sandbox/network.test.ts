@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { decideNetwork } from "../../src/sandbox/network.ts";
+import { decideNetwork } from "../../src/sandbox/network/policy.ts";
 
 const settings = (some: object = {}) => ({ allow_hosts: [], host_ports: [], ...some });
 const decide = ({ flags = {}, user = {}, repository = {}, earlier = undefined as never }) =>

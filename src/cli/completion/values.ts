@@ -1,10 +1,10 @@
+import { listTools } from "../../adapters/manifest/catalogue.ts";
 import { readConfigFiles } from "../../opencode/config-file.ts";
 import { PACK_NAMES } from "../../packs/catalogue.ts";
 import { PLUGIN_NAMES } from "../../plugins/catalogue.ts";
 import { globalConfig, profileNames } from "../../profiles/profiles.ts";
 import { listSandboxes } from "../../sandbox/find.ts";
 import { stripControlCodes } from "../../support/text.ts";
-import { listTools } from "../../tools/catalogue.ts";
 import type { Parameter } from "../command.ts";
 
 export interface Suggestion {

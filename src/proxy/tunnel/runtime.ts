@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Container } from "../../engine/container.ts";
+import { withProgress } from "../../cli/output/log.ts";
+import type { Container } from "../../engine/docker/container.ts";
 import { PatchlabError } from "../../support/errors.ts";
-import { withProgress } from "../../support/log.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { tryRun } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";

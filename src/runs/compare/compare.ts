@@ -1,13 +1,14 @@
 // One task for several candidates, each in a sandbox of its own.
+
+import { Board } from "../../cli/output/board.ts";
+import { log } from "../../cli/output/log.ts";
 import type { OpenRequest } from "../../sandbox/resume.ts";
-import type { Sandbox } from "../../sandbox/sandbox.ts";
-import type { ReadySandbox } from "../../sandbox/session.ts";
+import type { ReadySandbox } from "../../sandbox/session/session.ts";
+import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
-import { log } from "../../support/log.ts";
-import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "../plan.ts";
-import { reportOfFailure } from "../report.ts";
+import { reportOfFailure } from "../report/report.ts";
+import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "../request.ts";
 import { type Outcome, Run } from "../run.ts";
-import { Board } from "./board.ts";
 import { byRank } from "./ranking.ts";
 
 export type Create = (request: OpenRequest, sameBaselineAs: Sandbox | undefined) => Promise<ReadySandbox>;

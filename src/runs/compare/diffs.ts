@@ -1,7 +1,7 @@
-import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { readLines } from "../../support/text.ts";
 import { diffCommand } from "../../workspace/patch.ts";
-import { pathPrefix } from "../wording.ts";
+import { pathPrefix } from "../report/wording.ts";
 
 export interface Diff {
   readonly lines: readonly string[];

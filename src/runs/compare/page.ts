@@ -1,6 +1,6 @@
 // A comparison as one HTML file, which loads nothing and runs nothing.
-import type { Report } from "../report.ts";
-import { describeDoubts } from "../wording.ts";
+import type { Report } from "../report/report.ts";
+import { describeDoubts } from "../report/wording.ts";
 import type { Diff } from "./diffs.ts";
 import { STYLE } from "./page-style.ts";
 import { describeWinner, rankingRows } from "./ranking.ts";

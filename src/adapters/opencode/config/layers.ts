@@ -1,0 +1,152 @@
+// OpenCode's configuration is a stack of files. Later layers win.
+import { posix } from "node:path";
+import * as v from "valibot";
+import type { Json, JsonObject } from "../../../opencode/config-text.ts";
+import { parseConfig } from "../../../opencode/config-text.ts";
+import { ModelObject } from "../../../opencode/model-choice.ts";
+import { messageOf } from "../../../support/errors.ts";
+import { readField } from "./frontmatter.ts";
+
+export interface Layer {
+  /** Named in messages. */
+  readonly source: string;
+  /** As written. */
+  readonly config: JsonObject;
+  /** With the user's `{env:}` and `{file:}` filled in, and every model as text. */
+  readonly values: JsonObject;
+  /** The user's own, as opposed to the repository's. */
+  readonly isTrusted: boolean;
+}
+
+/** Hears where and why a config file does not parse. Unless it throws, that file is passed over. */
+export type OnBroken = (problem: string) => void;
+
+export const CONFIG_NAMES = ["opencode.json", "opencode.jsonc"];
+export const MODEL_KEY = /^(small_)?model$/;
+export const AGENT_FILE = /(?:^|\/)agents?\/(.+)\.md$/;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function valueAt(root: Json | undefined, ...path: readonly string[]): Json | undefined {
+  return path.reduce((value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), root);
+}
+
+export function objectAt(root: Json | undefined, ...path: readonly string[]): JsonObject {
+  const value = valueAt(root, ...path);
+  return isObject(value) ? value : {};
+}
+
+export function textAt(root: Json | undefined, ...path: readonly string[]): string | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function textsAt(root: Json | undefined, ...path: readonly string[]): string[] {
+  const value = valueAt(root, ...path);
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+}
+
+/** Objects merge deeply, and anything else is replaced, as OpenCode does it. */
+export function mergeConfigs(configs: readonly JsonObject[]): JsonObject {
+  const merged = new Map<string, Json>();
+  for (const [key, value] of configs.flatMap((config) => Object.entries(config))) {
+    const earlier = merged.get(key);
+    merged.set(key, isObject(earlier) && isObject(value) ? mergeConfigs([earlier, value]) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+export function nest(path: readonly string[], value: Json): JsonObject {
+  return objectAt(path.reduceRight<Json>((inner, key) => ({ [key]: inner }), value));
+}
+
+/** Every string in a value, with the keys that lead to it. An array adds no key. */
+export function* textsIn(
+  value: Json,
+  path: readonly string[] = [],
+): Generator<{ path: readonly string[]; text: string }> {
+  if (typeof value === "string") yield { path, text: value };
+  else if (Array.isArray(value)) for (const item of value) yield* textsIn(item, path);
+  else if (isObject(value)) for (const [key, item] of Object.entries(value)) yield* textsIn(item, [...path, key]);
+}
+
+export function mapTexts(value: Json, change: (text: string) => string): Json {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
+}
+
+export function parseLayer(source: string, text: string, onBroken?: OnBroken): JsonObject | undefined {
+  try {
+    return parseConfig({ path: source, text });
+  } catch (error) {
+    if (!onBroken) throw error;
+    onBroken(messageOf(error).startsWith(source) ? messageOf(error) : `${source}: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+/** Writes each model that is an object as `provider/model#variant`. */
+export function spellModels(config: JsonObject): JsonObject {
+  const spell = (key: string, value: Json): Json => {
+    if (!isObject(value)) return value;
+    return MODEL_KEY.test(key) && v.is(ModelObject, value) ? v.parse(ModelObject, value) : spellModels(value);
+  };
+  return Object.fromEntries(Object.entries(config).map(([key, value]) => [key, spell(key, value)]));
+}
+
+/** The entries of a section under both versions' spellings, such as `agent` and `agents`. */
+export function section(config: JsonObject, name: "agent" | "provider"): JsonObject {
+  return { ...objectAt(config, name), ...objectAt(config, `${name}s`) };
+}
+
+/** The enabled MCP servers, by the keys that lead to each. */
+export function mcpServers(config: JsonObject): { path: string[]; server: JsonObject }[] {
+  const paths = [
+    ...Object.keys(objectAt(config, "mcp")).map((name) => ["mcp", name]),
+    ...Object.keys(objectAt(config, "mcp", "servers")).map((name) => ["mcp", "servers", name]),
+  ];
+  return paths
+    .map((path) => ({ path, server: objectAt(config, ...path) }))
+    .filter(({ server }) => server.enabled !== false && server.disabled !== true)
+    .filter(({ server }) => typeof server.url === "string" || Array.isArray(server.command));
+}
+
+/** The model and variant that a Markdown agent sets, as a layer. `path` is from its config folder. */
+export function agentLayer(source: string, path: string, text: string, isTrusted: boolean): Layer {
+  const fields = ["model", "variant"].map((name) => [name, readField(text, name)]).filter(([, value]) => value);
+  const config = nest(["agent", AGENT_FILE.exec(path)?.[1] ?? ""], Object.fromEntries(fields));
+  return { source, config, values: spellModels(config), isTrusted };
+}
+
+/** The folders, from the repository's root down to the working folder, in which OpenCode looks for config. */
+export function projectFolders(workingFolder: string): string[] {
+  const parts = workingFolder.split("/").filter(Boolean);
+  return ["", ...parts.map((_, index) => parts.slice(0, index + 1).join("/"))];
+}
+
+export function projectLayers(
+  files: ReadonlyMap<string, string>,
+  folders: readonly string[],
+  onBroken: OnBroken,
+): Layer[] {
+  const configsIn = (folder: string): Layer[] =>
+    CONFIG_NAMES.map((name) => posix.join(folder, name))
+      .filter((source) => files.has(source))
+      .map((source) => {
+        const config = parseLayer(source, files.get(source) ?? "", onBroken) ?? {};
+        return { source, config, values: spellModels(config), isTrusted: false };
+      });
+  const agentsIn = (folder: string): Layer[] =>
+    [...files]
+      .filter(([path]) => path.startsWith(`${folder}/agent`) && AGENT_FILE.test(path))
+      .map(([path, text]) => agentLayer(path, path.slice(folder.length), text, false));
+  const dotFolders = folders.map((folder) => posix.join(folder, ".opencode"));
+  return [
+    ...folders.flatMap(configsIn),
+    ...dotFolders.flatMap((folder) => [...configsIn(folder), ...agentsIn(folder)]),
+  ];
+}

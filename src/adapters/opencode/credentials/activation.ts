@@ -1,0 +1,90 @@
+import { posix } from "node:path";
+import { log } from "../../../cli/output/log.ts";
+import { HOST_NAME } from "../../../engine/docker/container.ts";
+import { PatchlabError } from "../../../support/errors.ts";
+import { FileSet } from "../../../support/file-set.ts";
+import type { Runner } from "../../../support/runner.ts";
+import type { Delivery, Reach, Route } from "../../../tools/session.ts";
+import { mcpServers, textsAt } from "../config/layers.ts";
+import { activateInside } from "../helper/host.ts";
+import { AUTH_FILE, MCP_AUTH_FILE, STAGED_IDS, stagedIds } from "../helper/inner/protocol.ts";
+import { modelName } from "../models/choose.ts";
+import { routeLoopbackUrls } from "../providers/loopback-urls.ts";
+import { standInUrl } from "../providers/model-servers.ts";
+import type { Survey } from "../session-config.ts";
+import type { Accounts } from "./logins.ts";
+import { stageLogins } from "./renewed-logins.ts";
+
+export interface Connections {
+  readonly route: Route;
+  readonly reach?: Reach;
+  readonly usesProxy: boolean;
+}
+
+/** Installs the logins, and finds out from inside what will not work. */
+export async function activate(survey: Survey, workplace: Runner, connections: Connections): Promise<void> {
+  const { isVersion2, logins, request, model } = survey;
+  const servers = mcpServers(survey.config).flatMap(({ path, server }) => {
+    const [command] = textsAt(server, "command");
+    const isStaged =
+      command !== undefined && survey.host.files.has(survey.host.stagedPath(survey.host.resolve(command, "/")));
+    return command && !isStaged ? [{ name: path.at(-1), command }] : [];
+  });
+  const modelUrl = urlToTry(survey, connections);
+  await stageLogins(request.stagingFolder, logins.accounts);
+  if (deliversLogins(survey) && servers.length === 0 && !modelUrl) return;
+  const { missingCommands, connectionFailure } = await activateInside(workplace, {
+    task: "activate",
+    isVersion2,
+    accounts: routedAccounts(survey, connections.route),
+    mcp: logins.mcp,
+    commands: servers.map(({ command }) => command),
+    workingFolder: posix.join(request.project.containerRoot, request.project.folder),
+    modelUrl,
+  });
+
+  for (const { name, command } of servers.filter((server) => missingCommands.includes(server.command))) {
+    log.warn(
+      `The MCP server ${name} will not start: the image has no ${command}. Choose a base that has it with --image`,
+    );
+  }
+  if (!model || !modelUrl || !connectionFailure) return;
+  const { host, hostname } = new URL(modelUrl);
+  const problem = `The sandbox cannot reach ${host}, which serves ${modelName(model)} (${connectionFailure})`;
+  if (!survey.isModelUrlCertain) return log.warn(problem);
+  const advice =
+    hostname === HOST_NAME
+      ? "proxy_local_models is false, so the server must listen beyond loopback, for example with OLLAMA_HOST=0.0.0.0"
+      : "Check that the server is up, and that containers have a network";
+  throw new PatchlabError(problem, { hints: [advice] });
+}
+
+/** Adds the logins where they are plain files with nothing to merge, which mostly leaves `activate` no work inside. */
+export function withLogins(delivery: Delivery, survey: Survey, route: Route): Delivery {
+  if (!deliversLogins(survey)) return delivery;
+  const [accounts, { mcp }] = [routedAccounts(survey, route), survey.logins];
+  const files = new FileSet();
+  for (const [path, file] of delivery.files) files.set(path, file);
+  const contents = { [AUTH_FILE]: accounts, [MCP_AUTH_FILE]: mcp, [STAGED_IDS]: stagedIds(accounts, mcp) };
+  for (const [path, entries] of Object.entries(contents)) {
+    if (Object.keys(entries).length > 0) files.set(path, { content: JSON.stringify(entries) });
+  }
+  return { ...delivery, files };
+}
+
+function deliversLogins({ request, isVersion2, logins }: Survey): boolean {
+  return request.isContainerNew && !(isVersion2 && Object.keys(logins.accounts).length > 0);
+}
+
+function routedAccounts({ logins }: Survey, route: Route): Accounts {
+  return Object.fromEntries(
+    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, route), login]),
+  );
+}
+
+/** Nothing for a model behind our proxy, both ends of which have been tried already. */
+function urlToTry({ request, modelUrl }: Survey, { route, reach, usesProxy }: Connections): string | undefined {
+  if (request.launch.mode === "none" || !modelUrl || standInUrl(modelUrl, reach)) return undefined;
+  const routed = routeLoopbackUrls(modelUrl, route);
+  return usesProxy && routed !== modelUrl ? undefined : routed;
+}

@@ -1,0 +1,115 @@
+// The host's logins, in the form that the sandbox's version of OpenCode takes.
+import { constants, Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import * as v from "valibot";
+import type { JsonObject } from "../../../opencode/config-text.ts";
+import { openCodeFolders } from "../../../opencode/paths.ts";
+import { parseJson, readJson } from "../../../support/json.ts";
+import type { Environment } from "../../../support/process.ts";
+import { isObject, textAt } from "../config/layers.ts";
+
+export type Accounts = Readonly<Record<string, JsonObject>>;
+
+export interface Logins {
+  /** OpenCode 1: the content of `auth.json`. OpenCode 2: what `auth import` takes, by id. */
+  readonly accounts: Accounts;
+  /** The content of `mcp-auth.json`. */
+  readonly mcp: Readonly<Record<string, JsonObject>>;
+  readonly providers: readonly string[];
+}
+
+export const NO_LOGINS: Logins = { accounts: {}, mcp: {}, providers: [] };
+
+const Entry = v.custom<JsonObject>(isObject);
+export const Entries = v.record(v.string(), Entry);
+const Row = v.object({
+  id: v.string(),
+  integration_id: v.nullable(v.string()),
+  label: v.string(),
+  active: v.nullable(v.number()),
+  value: v.string(),
+});
+
+export async function readHostLogins(env: Environment, forVersion2: boolean): Promise<Logins> {
+  const { data } = openCodeFolders(env);
+  const mcp = (await readJson(Entries, join(data, "mcp-auth.json"))) ?? {};
+  // Once OpenCode 2 has run, `auth.json` is only a leftover.
+  const stored = forVersion2 ? readDatabase(databasePath(env)) : undefined;
+  const authFile = stored ? {} : ((await readJson(Entries, join(data, "auth.json"))) ?? {});
+  if (!forVersion2) return { accounts: authFile, mcp, providers: Object.keys(authFile) };
+
+  const accounts = stored ?? Object.entries(authFile).map(([provider, login]) => toVersion2(provider, login));
+  return {
+    accounts: Object.fromEntries(accounts.map((account) => [account.id, account])),
+    mcp,
+    providers: accounts.flatMap((account) => textAt(account, "integrationID") ?? []),
+  };
+}
+
+export function databasePath(env: Environment): string {
+  return resolve(openCodeFolders(env).data, env.OPENCODE_DB || "opencode.db");
+}
+
+/** The provider that a login is for, and its secrets, in either version's form. */
+export function describeLogin(id: string, account: JsonObject): { provider: string; login: JsonObject } {
+  return { provider: textAt(account, "integrationID") ?? id, login: isObject(account.value) ? account.value : account };
+}
+
+/** The logins to a provider, the active one first. */
+export function loginsTo(provider: string, { accounts }: Logins): JsonObject[] {
+  return Object.entries(accounts)
+    .sort(([, a], [, b]) => Number(b.active === true) - Number(a.active === true))
+    .map(([id, account]) => describeLogin(id, account))
+    .flatMap((described) => (described.provider === provider ? [described.login] : []));
+}
+
+/** Read directly, because `opencode auth export` takes seconds and migrates the user's database. */
+export function readDatabase(path: string): JsonObject[] | undefined {
+  if (!existsSync(path)) return undefined;
+  using database = openForReading(path);
+  if (!database.query("SELECT 1 FROM sqlite_master WHERE name = 'session_v2'").get()) return undefined;
+  return v
+    .parse(v.array(Row), database.query("SELECT * FROM credential").all())
+    .filter((row) => row.integration_id !== null)
+    .map(({ id, integration_id: integrationID, label, active, value }) => ({
+      id,
+      integrationID,
+      label,
+      active: active === 1,
+      value: parseJson(Entry, value, `A login in ${path}`),
+    }));
+}
+
+/**
+ * Apple's SQLite cannot open a WAL database read-only without its `-shm` file, and others leave one behind.
+ * With no `-wal` file nobody has it open, and the main file holds everything, so it needs neither.
+ */
+function openForReading(path: string): Database {
+  const isAtRest = !existsSync(`${path}-wal`);
+  const uri = `${pathToFileURL(path).href}${isAtRest ? "?immutable=1" : ""}`;
+  // A log without its index, as in a restored backup, has to be indexed again.
+  const needsIndex = !isAtRest && !existsSync(`${path}-shm`);
+  const access = needsIndex ? constants.SQLITE_OPEN_READWRITE : constants.SQLITE_OPEN_READONLY;
+  const database = new Database(uri, access | constants.SQLITE_OPEN_URI);
+  database.run("PRAGMA busy_timeout = 5000");
+  return database;
+}
+
+function toVersion2(provider: string, login: JsonObject): JsonObject {
+  const account = {
+    id: `cred_${provider.replace(/\W/g, "_")}`,
+    integrationID: provider,
+    label: "default",
+    active: true,
+  };
+  const { type, key = "", token, refresh = "", access = "", expires = 0, accountId, enterpriseUrl } = login;
+  // Azure's holds the name of the resource.
+  const keyMetadata: JsonObject = isObject(login.metadata) ? { metadata: login.metadata } : {};
+  if (type !== "oauth") return { ...account, value: { type: "key", key: token ?? key, ...keyMetadata } };
+  const byDevice = ["github-copilot", "opencode", "xai"].includes(provider);
+  const methodID = provider === "openai" ? "chatgpt-browser" : byDevice ? "device" : "oauth";
+  const metadata = { ...(accountId ? { accountID: accountId } : {}), ...(enterpriseUrl ? { enterpriseUrl } : {}) };
+  return { ...account, value: { type, methodID, refresh, access, expires, metadata } };
+}

@@ -1,0 +1,62 @@
+// `--keys host`: refuses a session whose model could not be reached with what the proxy can add.
+import { PatchlabError } from "../../../support/errors.ts";
+import { modelName } from "../models/choose.ts";
+import { factsOf } from "../providers/facts.ts";
+import { allUrls, ownConfig, type Provider, providersIn } from "../providers/providers.ts";
+import type { Survey } from "../session-config.ts";
+import { loginsTo } from "./logins.ts";
+
+interface Obstacle {
+  readonly reason: string;
+  /** The way round that keeps the keys on the host. */
+  readonly cure?: string;
+}
+
+const COPY_ADVICE = "Add --keys copy to bring your credentials into the sandbox. A locked network stays locked";
+
+/** `lost` are the keys that neither the sandbox nor the proxy will have. */
+export function requireUsableModel(
+  survey: Survey,
+  keysOf: (provider: Provider) => readonly string[],
+  lost: readonly string[],
+): void {
+  const { model, request } = survey;
+  if (request.launch.mode === "none") return;
+  // With no model chosen, any provider will do.
+  const obstacles = providersIn(ownConfig(survey), survey)
+    .filter(({ id }) => !model || id === model.provider)
+    .map((provider) => obstacleTo(provider, survey, keysOf(provider), lost));
+  const [first] = obstacles;
+  if (!first || obstacles.includes(undefined)) return;
+  const subject = model ? `${modelName(model)} cannot run` : "No model can run";
+  throw new PatchlabError(`${subject} while keys stay on the host: ${first.reason}`, {
+    hints: [COPY_ADVICE, ...(first.cure ? [`Or ${first.cure}`] : [])],
+  });
+}
+
+function obstacleTo(
+  provider: Provider,
+  survey: Survey,
+  keys: readonly string[],
+  lost: readonly string[],
+): Obstacle | undefined {
+  const { id } = provider;
+  if (keys.some((key) => !lost.includes(key))) return pluginObstacle(provider, survey);
+
+  const { cloud, needsRealKey, otherSecrets } = factsOf(id);
+  const keyVariable = needsRealKey ? undefined : provider.variables[0];
+  const cure = keyVariable && `set ${keyVariable} to an API key, which the proxy can add`;
+  if (keys.length > 0 && !needsRealKey && allUrls(provider).length === 0)
+    return { reason: `the address of ${id} is not known`, cure: `set ${provider.optionsPath.join(".")}.baseURL` };
+  if (cloud) return { reason: `${id} signs in with your cloud credentials, which the proxy cannot add`, cure };
+  if (loginsTo(id, survey.logins).some(({ type }) => type === "oauth" || type === "external"))
+    return { reason: `your ${id} login is not an API key, so the proxy cannot add it`, cure };
+  const hasCredential = keys.length > 0 || otherSecrets.some((name) => name in survey.variables);
+  return hasCredential ? { reason: `the proxy cannot add your ${id} token`, cure } : undefined;
+}
+
+function pluginObstacle({ id, keptUrls }: Provider, { choices, variables }: Survey): Obstacle | undefined {
+  const isPure = choices.otherFlags.includes("--pure") || /^(1|true)$/i.test(variables.OPENCODE_PURE ?? "");
+  if (!isPure || keptUrls.length === 0) return undefined;
+  return { reason: `a plugin leads the requests for ${id} to the proxy`, cure: "do without --pure and OPENCODE_PURE" };
+}

@@ -1,0 +1,120 @@
+// Which OpenCode a sandbox runs, and how it gets into the image.
+import { mkdtemp, realpath, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import * as v from "valibot";
+import { log } from "../../cli/output/log.ts";
+import { type ImageRecipe, type Installation, type Platform, runStep } from "../../engine/docker/build.ts";
+import { PatchlabError } from "../../support/errors.ts";
+import { readJson, writePrivateJson } from "../../support/json.ts";
+import { stateFolder } from "../../support/paths.ts";
+import { tryRun } from "../../support/process.ts";
+import { shellScript } from "../../support/runner.ts";
+import { lastLines } from "../../support/text.ts";
+
+/** For a host that has no OpenCode. */
+export const DEFAULT_VERSION = "1.19.5";
+export const CONTAINER_HOME = "/home/patchlab";
+export const EXECUTABLE = "/usr/local/bin/opencode";
+
+const VERSION_TIMEOUT_MS = 30_000;
+const ARCHITECTURES: Readonly<Record<string, string>> = { amd64: "x64", arm64: "arm64" };
+
+const HostOpenCode = v.object({
+  formatVersion: v.literal(1),
+  path: v.string(),
+  stamp: v.string(),
+  version: v.string(),
+  /** Of the executable, when it is a Linux build of OpenCode itself and not a shim. */
+  contentHash: v.optional(v.string()),
+});
+export type HostOpenCode = v.InferOutput<typeof HostOpenCode>;
+
+export function isVersion2(version: string): boolean {
+  return Number.parseInt(version, 10) >= 2;
+}
+
+export async function findHostOpenCode(): Promise<HostOpenCode | undefined> {
+  const command = Bun.which("opencode");
+  if (!command) return undefined;
+  const path = await realpath(command);
+  const { size, mtimeMs, ino } = await stat(path);
+  const stamp = `${size} ${mtimeMs} ${ino}`;
+  // Asking takes OpenCode 1 over a second. A damaged cache only means asking again.
+  const cachePath = join(stateFolder(), "cache/host-opencode.json");
+  const cached = await readJson(HostOpenCode, cachePath).catch(() => undefined);
+  if (cached?.path === path && cached.stamp === stamp) return cached;
+
+  const { stdout } = await tryRun([command, "--version"], {
+    cwd: "/",
+    signal: AbortSignal.timeout(VERSION_TIMEOUT_MS),
+  });
+  const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(stdout.toString())?.[0];
+  if (!version) {
+    log.warn(`${command} does not tell its version, so the sandbox gets OpenCode ${DEFAULT_VERSION}`);
+    return undefined;
+  }
+  const magic = await Bun.file(path).slice(0, 4).text();
+  // A shim stays the same when what it starts is upgraded.
+  const isShim = magic.startsWith("#!") || !basename(path).startsWith("opencode");
+  const contentHash = !isShim && magic === "\x7fELF" ? await hashFile(path) : undefined;
+  const found = { formatVersion: 1, path, stamp, version, contentHash } as const;
+  if (!isShim) await writePrivateJson(cachePath, found);
+  return found;
+}
+
+export function imageRecipe(version: string, host: HostOpenCode | undefined): ImageRecipe {
+  const own = host?.version === version && host.contentHash ? host : undefined;
+  const install = (executable: string): Installation => ({
+    files: { opencode: executable },
+    instructions: [
+      `COPY opencode ${EXECUTABLE}`,
+      runStep(
+        shellScript(
+          'HOME=/tmp/check "$1" --version | grep -F -- "$2" && rm -rf /tmp/check /tmp/opencode',
+          EXECUTABLE,
+          version,
+        ),
+      ),
+    ],
+  });
+  return {
+    title: `OpenCode ${version}`,
+    contentKey: JSON.stringify([install(""), own?.contentHash]),
+    user: "patchlab",
+    home: CONTAINER_HOME,
+    async *installations(platform, scratchFolder) {
+      if (own) yield install(own.path);
+      for (const name of packageNames(version, platform)) yield install(await download(name, version, scratchFolder));
+    },
+  };
+}
+
+/** The makers' packages for a platform. The baseline builds are for processors without AVX2. */
+export function packageNames(version: string, { architecture, libc }: Platform): string[] {
+  const cpu = ARCHITECTURES[architecture];
+  if (!cpu) throw new PatchlabError(`OpenCode has no build for the engine's architecture, ${architecture}`);
+  const family = isVersion2(version) ? "@opencode/cli" : "opencode";
+  const builds = cpu === "x64" ? ["", "-baseline"] : [""];
+  return builds.map((build) => `${family}-linux-${cpu}${build}${libc === "musl" ? "-musl" : ""}`);
+}
+
+/** We are Bun, so we are also a package manager, and follow the user's npm settings. */
+async function download(name: string, version: string, scratchFolder: string): Promise<string> {
+  const project = await mkdtemp(join(scratchFolder, "package-"));
+  await Bun.write(join(project, "package.json"), "{}");
+  const flags = ["--ignore-scripts", "--os=*", "--cpu=*", `--cache-dir=${join(scratchFolder, "cache")}`];
+  const { exitCode, stderr } = await tryRun([process.execPath, "add", ...flags, `${name}@${version}`], {
+    cwd: project,
+    env: { BUN_BE_BUN: "1" },
+  });
+  if (exitCode === 0) return join(project, "node_modules", name, "bin/opencode");
+  throw new PatchlabError(`Cannot download ${name}@${version} for the image\n${lastLines(stderr, 5)}`, {
+    hints: ["Check the network and your npm settings, or put a Linux build of OpenCode on PATH"],
+  });
+}
+
+async function hashFile(path: string): Promise<string> {
+  const hasher = new Bun.CryptoHasher("sha256");
+  for await (const chunk of Bun.file(path).stream()) hasher.update(chunk);
+  return hasher.digest("hex");
+}

@@ -1,0 +1,81 @@
+// Finds out that a user has no model, before anything is made for them.
+import { join } from "node:path";
+import { canPrompt, confirm } from "../../../cli/output/confirm.ts";
+import { log } from "../../../cli/output/log.ts";
+import { openCodeFolders } from "../../../opencode/paths.ts";
+import { CancelledError, PatchlabError } from "../../../support/errors.ts";
+import { readText } from "../../../support/files.ts";
+import { isSecretName } from "../../../support/secrets.ts";
+import type { Intent, Launch } from "../../../tools/tool.ts";
+import { forwardedVariables } from "../config/environment.ts";
+import { CONFIG_NAMES, valueAt } from "../config/layers.ts";
+import { type Survey, survey } from "../session-config.ts";
+import type { OpenCodeSettings } from "../settings.ts";
+import { modelAdvice, NO_MODEL } from "./advice.ts";
+import { modelName, namedProviders } from "./choose.ts";
+import { findRunningModels } from "./local-servers.ts";
+
+const MODEL_SETTING = /^\s*model:|"(model|providers?|enabled_providers|plugins?)"\s*:/m;
+const AGENT_FILES = new Bun.Glob("agent*/**/*.md");
+
+/** Refuses a prompt. In the TUI one can log in or pick a free hosted model, so there the user is asked. */
+export async function requireModel(intent: Intent, settings: OpenCodeSettings, isVersion2: boolean): Promise<void> {
+  if (intent.launch.mode === "none") return;
+  const advice = await adviceIfNoModel(intent, settings, isVersion2);
+  if (!advice) return;
+  if (intent.launch.mode === "prompt" || !canPrompt()) throw new PatchlabError(NO_MODEL, { hints: advice });
+  log.warn([NO_MODEL, ...advice].join("\n  "));
+  const question = "Start anyway, to log in there or to send your code to one of OpenCode's free hosted models?";
+  if (!(await confirm(question))) throw new CancelledError();
+}
+
+/** Nothing when OpenCode may have a model. Where that guess is wrong, its first turn says so. */
+export async function adviceIfNoModel(
+  { launch, folders }: Intent,
+  settings: OpenCodeSettings,
+  isVersion2: boolean,
+): Promise<string[] | undefined> {
+  // This spares most users a second reading of their whole set-up.
+  const globalFolder = settings.copy_host_configuration ? [openCodeFolders().config] : [];
+  if (launch.model || (await mentionsModel([...globalFolder, ...folders]))) return undefined;
+  if (hasModelSource(await surveyHost(launch, settings, isVersion2), settings)) return undefined;
+  const running = await findRunningModels();
+  if (isVersion2 && running.length > 0) return undefined;
+  return modelAdvice(running.find(({ provider }) => provider === "ollama")?.id);
+}
+
+/** With nothing else to go on, OpenCode 2 uses a server at its usual port. Inside, only a model that is named is relayed. */
+export async function withRunningModel(found: Survey, settings: OpenCodeSettings): Promise<Survey> {
+  const { request, isVersion2 } = found;
+  if (!isVersion2 || request.launch.mode === "none" || hasModelSource(found, settings)) return found;
+  const [model] = await findRunningModels();
+  if (!model) return found;
+  return survey({ ...request, launch: { ...request.launch, model: modelName(model) } }, settings, isVersion2);
+}
+
+function hasModelSource({ model, config, logins, variables, host }: Survey, settings: OpenCodeSettings): boolean {
+  const providerVariables = Object.keys(forwardedVariables(variables, [], []));
+  const hasKey = [...providerVariables, ...Object.keys(settings.environment)].some(isSecretName);
+  const hasProvider = namedProviders(config).length + logins.providers.length > 0;
+  // A plugin can bring a provider of its own.
+  const namesPlugin = ["plugin", "plugins"].some((key) => valueAt(config, key) !== undefined);
+  const hasPlugin = namesPlugin || host.codeFiles.some((path) => /\/plugins?\/(?!patchlab-)[^/]+$/.test(path));
+  return model !== undefined || hasKey || hasProvider || hasPlugin;
+}
+
+/** By the text alone, as a file that is broken or stays behind is reported later. */
+async function mentionsModel(folders: readonly string[]): Promise<boolean> {
+  const filesIn = async (folder: string): Promise<string[]> => {
+    const cwd = join(folder, ".opencode");
+    const agents = await Array.fromAsync(AGENT_FILES.scan({ cwd, absolute: true })).catch(() => []);
+    return [...CONFIG_NAMES.flatMap((name) => [join(folder, name), join(cwd, name)]), ...agents];
+  };
+  const paths = (await Promise.all(folders.map(filesIn))).flat();
+  const texts = await Promise.all(paths.map((path) => readText(path).catch(() => undefined)));
+  return texts.some((text) => MODEL_SETTING.test(text ?? ""));
+}
+
+function surveyHost(launch: Launch, settings: OpenCodeSettings, isVersion2: boolean): Promise<Survey> {
+  const project = { hostRoot: "", containerRoot: "", folder: "", repairAdvice: "", readFiles: async () => new Map() };
+  return survey({ launch, project, stagingFolder: "", isContainerNew: true }, settings, isVersion2);
+}

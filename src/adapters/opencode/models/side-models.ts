@@ -1,0 +1,38 @@
+// OpenCode sends the conversation to other models for titles, summaries and compaction.
+import type { JsonObject } from "../../../opencode/config-text.ts";
+import { mergeConfigs, nest, textAt } from "../config/layers.ts";
+import { urlVariables } from "../providers/addressing.ts";
+import type { Survey } from "../session-config.ts";
+import { type Model, modelName, modelServer, parseModel } from "./choose.ts";
+import { isCloudModel, isLocalUrl } from "./local-servers.ts";
+
+export interface SideModel {
+  /** The keys at which the config sets it. */
+  readonly path: readonly string[];
+  readonly name: string;
+}
+
+const PATHS = [
+  ["small_model"],
+  ...["agent", "agents"].flatMap((section) => ["title", "summary", "compaction"].map((job) => [section, job, "model"])),
+];
+
+/** Those that would take a local model's conversation elsewhere. One with no known server counts as hosted. */
+export function hostedSideModels(survey: Survey): SideModel[] {
+  const { model, config } = survey;
+  if (!model || !isLocal(survey, model)) return [];
+  return PATHS.flatMap((path) => {
+    const name = textAt(config, ...path);
+    return name && !isLocal(survey, parseModel(name)) ? [{ path, name }] : [];
+  });
+}
+
+/** A top layer that gives their jobs to the chosen model. */
+export function sideModelLayer({ model }: Survey, replaced: readonly SideModel[]): JsonObject {
+  return model ? mergeConfigs(replaced.map(({ path }) => nest(path, modelName(model)))) : {};
+}
+
+function isLocal(survey: Survey, model: Model): boolean {
+  const url = modelServer(survey.config, model, urlVariables(survey))?.url;
+  return url !== undefined && isLocalUrl(url) && !isCloudModel(model.id);
+}

@@ -1,0 +1,70 @@
+// The servers that the user's own set-up talks to, and the config that points OpenCode at their stand-ins.
+
+import type { JsonObject } from "../../../opencode/config-text.ts";
+import type { ModelServer, Reach } from "../../../tools/session.ts";
+import { mcpServers, mergeConfigs, nest, textAt } from "../config/layers.ts";
+import { loginsTo } from "../credentials/logins.ts";
+import type { Survey } from "../session-config.ts";
+import { addressingOf } from "./addressing.ts";
+import { factsOf } from "./facts.ts";
+import { loopbackPortOf } from "./loopback-urls.ts";
+import { allUrls, ownConfig, type Provider, providersIn } from "./providers.ts";
+
+/** Of the repository's servers, only those on host ports, which open by the user's yes. They get no key. */
+export function findModelServers(
+  survey: Survey,
+  keysOf: (provider: Provider) => ModelServer["keys"] = () => [],
+): ModelServer[] {
+  const own = providersIn(ownConfig(survey), survey).flatMap((provider) =>
+    allUrls(provider).map((url) => ({ url, keys: keysOf(provider) })),
+  );
+  const ownOrigins = new Set(own.map(({ url }) => originOf(url)));
+  // The port of a provider that is switched off opens too, so it needs the same guard.
+  const named = [ownConfig(survey), survey.config]
+    .flatMap((config) => providersIn({ ...config, enabled_providers: [], disabled_providers: [] }, survey))
+    .flatMap(allUrls);
+  const baseUrls = Object.entries(survey.variables).flatMap(([name, url]) => (name.endsWith("_BASE_URL") ? url : []));
+  const others = [...named, ...baseUrls, survey.modelUrl ?? ""]
+    .filter((url) => loopbackPortOf(url) !== undefined && !ownOrigins.has(originOf(url)))
+    .map((url) => ({ url, keys: [] }));
+  return [...Map.groupBy([...own, ...others], ({ url }) => originOf(url))].map(([origin, uses]) => ({
+    origin,
+    port: loopbackPortOf(origin),
+    basePaths: [...new Set(uses.map(({ url }) => new URL(url).pathname))],
+    keys: uses.flatMap(({ keys }) => keys),
+  }));
+}
+
+export function ownUrls(survey: Survey): string[] {
+  const loginUrls = providersIn(ownConfig(survey), survey).flatMap(({ id }) => {
+    const { otherSecrets, loginUrls } = factsOf(id);
+    const hasSubscription = loginsTo(id, survey.logins).some(({ type }) => type === "oauth");
+    return hasSubscription || otherSecrets.some((name) => name in survey.variables) ? loginUrls : [];
+  });
+  const servers = mcpServers(ownConfig(survey)).flatMap(({ server }) => textAt(server, "url") ?? []);
+  return [...servers, ...loginUrls].filter((url) => URL.canParse(url) && loopbackPortOf(url) === undefined);
+}
+
+export function standInLayer(survey: Survey, reach: Reach | undefined): JsonObject {
+  const { redirectedOptions } = addressingOf(survey.isVersion2);
+  return mergeConfigs(
+    providersIn(survey.config, survey).flatMap(({ urls, keptUrls, optionsPath }) => {
+      const rewritten = urls.flatMap(({ path, url }) => {
+        const standIn = standInUrl(url, reach);
+        return standIn ? [nest(path, standIn)] : [];
+      });
+      const isRedirected = keptUrls.some((url) => standInUrl(url, reach));
+      return isRedirected && redirectedOptions ? [...rewritten, nest(optionsPath, redirectedOptions)] : rewritten;
+    }),
+  );
+}
+
+export function standInUrl(url: string, reach: Reach | undefined): string | undefined {
+  const { pathname, search } = new URL(url);
+  const origin = reach?.standIn(originOf(url));
+  return origin && origin + pathname.replace(/\/$/, "") + search;
+}
+
+function originOf(url: string): string {
+  return new URL(url).origin;
+}

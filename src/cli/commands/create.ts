@@ -1,0 +1,21 @@
+import { createSandbox } from "../../sandbox/create.ts";
+import { command } from "../command.ts";
+import { CREATE_FLAGS, readCreateFlags } from "../flags/create.ts";
+import { SESSION_FLAGS } from "../flags/session.ts";
+import { openAndRun } from "../session.ts";
+
+export default command({
+  description: "Start an agent on a copy of a repository",
+  examples: [
+    "patchlab create",
+    'patchlab create . -p "Add unit tests for utils.ts" --timeout 10m',
+    'patchlab create -p "Fix the parser" --verify "npm test" --escalate ollama/qwen3,premium --report run.json',
+    "patchlab create packages/api --exclude fixtures --model ollama/qwen3",
+  ],
+  args: { ...SESSION_FLAGS, ...CREATE_FLAGS },
+  run: (args) =>
+    openAndRun(args, async () => {
+      const contents = readCreateFlags(args);
+      return { isNew: true, open: (request) => createSandbox({ ...request, ...contents }) };
+    }),
+});

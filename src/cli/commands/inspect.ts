@@ -1,0 +1,50 @@
+import { type Description, describeSandboxes } from "../../sandbox/describe.ts";
+import { findSandbox } from "../../sandbox/find.ts";
+import { networkRows } from "../../sandbox/network/status.ts";
+import { formatBytes, formatTable, nameList, plural } from "../../support/text.ts";
+import { command } from "../command.ts";
+import { JSON_FLAG, SANDBOX_ID } from "../flags/values.ts";
+import { print, printJson } from "../output/log.ts";
+
+export default command({
+  description: "Show a sandbox's container, branch and sessions",
+  examples: ["patchlab inspect", "patchlab inspect 3f2a --json"],
+  args: { id: SANDBOX_ID, json: JSON_FLAG },
+  async run({ id, json }) {
+    for (const description of await describeSandboxes([await findSandbox(id)])) {
+      if (json) printJson(description);
+      else print(formatTable(toRows(description).filter(([, value]) => value)));
+    }
+  },
+});
+
+function toRows(sandbox: Description): string[][] {
+  const { tool, conversation } = sandbox;
+  const { memory, cpus, pids } = sandbox.limits;
+  return [
+    ["Sandbox", sandbox.id],
+    ["Status", sandbox.status],
+    ["Created", sandbox.createdAt],
+    ["Tool", `${tool.name} ${tool.version}`],
+    ["Packs", tool.packs.join(", ")],
+    ["Container", `${sandbox.container}, on ${sandbox.baseImage}`],
+    [
+      "Limits",
+      [memory && `${formatBytes(memory)} of memory`, cpus && plural(cpus, "core"), pids && `${pids} processes`]
+        .filter(Boolean)
+        .join(", "),
+    ],
+    ["Archive", sandbox.archive],
+    ...sandbox.repositories.flatMap((repository) => [
+      ["Repository", `${repository.root}, at ${repository.containerPath} inside`],
+      ["  Folders", nameList(repository.sources)],
+      ["  Branch", repository.branch],
+      ["  Baseline", repository.baseline],
+      ["  Withheld", nameList(repository.withheld, Number.POSITIVE_INFINITY)],
+      ["  Refused", nameList(repository.refused, Number.POSITIVE_INFINITY)],
+    ]),
+    ...networkRows(sandbox),
+    ["Conversation", [conversation?.id, conversation?.agent, conversation?.model].filter(Boolean).join(", ")],
+    ...sandbox.sessions.map(({ number, status, task }) => [`Session ${number}`, task ? `${status}: ${task}` : status]),
+  ];
+}

@@ -1,0 +1,27 @@
+import { findSandbox } from "../../sandbox/find.ts";
+import { patchCommand } from "../../workspace/patch.ts";
+import { command } from "../command.ts";
+import { chooseRepository, REPOSITORY_FLAG } from "../flags/repository.ts";
+import { SANDBOX_ID } from "../flags/values.ts";
+import { printDiff } from "../output/diff.ts";
+import { log } from "../output/log.ts";
+import { withCollectedWork } from "../output/summary.ts";
+
+export default command({
+  description: "Write the agent's work as a patch",
+  examples: ["patchlab patch -o work.patch", "patchlab patch 3f2a | git -C ../other-clone apply"],
+  args: {
+    id: SANDBOX_ID,
+    repository: REPOSITORY_FLAG,
+    output: { type: "string", alias: "o", valueHint: "FILE", description: "Write to this file instead of stdout" },
+  },
+  async run({ id, output, repository: name }) {
+    const sandbox = await findSandbox(id);
+    const { repository, record } = await withCollectedWork(sandbox, async () => chooseRepository(sandbox, name));
+    if (record.baseline.commit === record.work.tip) log.info("The agent has changed nothing, so the patch is empty");
+    const args = patchCommand(record.baseline.commit, record.work.tip);
+    if (output === undefined || output === "-") return printDiff(repository.git, args);
+    await Bun.write(output, await repository.git.bytes(args));
+    log.info(`Wrote ${output}`);
+  },
+});

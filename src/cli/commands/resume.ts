@@ -1,0 +1,21 @@
+import { findSandbox } from "../../sandbox/find.ts";
+import { resumeSandbox } from "../../sandbox/resume.ts";
+import { command } from "../command.ts";
+import { SESSION_FLAGS } from "../flags/session.ts";
+import { SANDBOX_ID } from "../flags/values.ts";
+import { openAndRun } from "../session.ts";
+
+export default command({
+  description: "Continue a sandbox's conversation",
+  examples: [
+    "patchlab resume",
+    'patchlab resume 3f2a -p "Fix the failing test" --verify "npm test"',
+    "patchlab resume 3f2a -p < review.md",
+  ],
+  args: { id: SANDBOX_ID, ...SESSION_FLAGS },
+  run: (args) =>
+    openAndRun(args, async () => {
+      const sandbox = await findSandbox(args.id);
+      return { isNew: false, open: (request) => resumeSandbox(sandbox, request) };
+    }),
+});

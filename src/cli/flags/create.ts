@@ -1,0 +1,130 @@
+// The flags that say what a new sandbox holds.
+import * as v from "valibot";
+import type { SourceWish } from "../../config/project-settings.ts";
+import { LIMIT_VALUES, type Limits } from "../../engine/limits.ts";
+import type { CreateRequest } from "../../sandbox/create.ts";
+import type { OpenRequest } from "../../sandbox/resume.ts";
+import type { Wishes } from "../../sandbox/spec/resolve.ts";
+import { UsageError } from "../../support/errors.ts";
+import type { Arguments } from "../command.ts";
+
+/** What decides the tool's image. */
+export const IMAGE_FLAGS = {
+  folder: { type: "positional", description: "A repository, or one folder of it; by default, the current folder" },
+  tool: { type: "string", valueHint: "NAME", description: "The tool to run; see patchlab list-tools" },
+  image: {
+    type: "string",
+    valueHint: "BASE",
+    description: "The base image, instead of the one that suits the project",
+  },
+  "force-rebuild": { type: "boolean", description: "Build the tool's image again" },
+  "allow-untrusted-manifests": {
+    type: "boolean",
+    description: "Trust the repository's tool manifests, host ports, host variables and sources",
+  },
+  "allow-untrusted-default-tool": { type: "boolean", description: "Trust the repository's default_tool" },
+} as const;
+
+/** What decides the container's files before the agent starts. */
+export const WORKSPACE_FLAGS = {
+  ...IMAGE_FLAGS,
+  source: {
+    type: "string",
+    multiple: true,
+    valueHint: "PATH",
+    description: "Another folder or repository (repeatable)",
+  },
+  mount: {
+    type: "string",
+    multiple: true,
+    valueHint: "NAME",
+    description: "The sources' names in the workspace, in order (repeatable)",
+  },
+  include: { type: "string", multiple: true, valueHint: "GLOB", description: "Copy only these files (repeatable)" },
+  exclude: { type: "string", multiple: true, valueHint: "GLOB", description: "Leave these files out (repeatable)" },
+  "include-secrets": { type: "boolean", description: "Also copy files such as .env and *.pem" },
+  setup: { type: "string", valueHint: "CMD", description: "Install dependencies with this shell command" },
+  install: {
+    type: "boolean",
+    default: true,
+    description: "Install dependencies first",
+    negativeDescription: "Install no dependencies",
+  },
+  memory: { type: "string", valueHint: "SIZE", description: "Memory limit, such as 4g; 0 for none" },
+  cpus: { type: "string", valueHint: "N", description: "Processor limit, in cores; 0 for none" },
+  "pids-limit": { type: "string", valueHint: "N", description: "Process limit; 0 for none" },
+  "blkio-weight": { type: "string", valueHint: "N", description: "Share of disk access, from 10 to 1000" },
+} as const;
+
+export const CREATE_FLAGS = {
+  ...WORKSPACE_FLAGS,
+  copy: {
+    type: "string",
+    multiple: true,
+    valueHint: "PATH",
+    description: "Bring in an ignored file, which never returns (repeatable)",
+  },
+  pack: { type: "string", multiple: true, valueHint: "NAME", description: "Give the sandbox an agent pack" },
+  cache: {
+    type: "boolean",
+    default: true,
+    description: "Start from the warm cache, and fill it",
+    negativeDescription: "Neither use nor fill the warm cache",
+  },
+  "allow-dirty-tree": { type: "boolean", description: "No effect: uncommitted changes always come along" },
+  "allow-submodules": { type: "boolean", description: "No effect: submodules always come along" },
+} as const;
+
+export function readImageFlags(args: Arguments<typeof IMAGE_FLAGS>): Wishes {
+  return {
+    sources: args.folder === undefined ? [] : [{ path: args.folder }],
+    filter: { include: [], exclude: [], includeSecrets: false },
+    tool: args.tool,
+    packs: [],
+    baseImage: args.image,
+    installs: false,
+    limits: {},
+    trustFlags: (["allow-untrusted-manifests", "allow-untrusted-default-tool"] as const).filter((flag) => args[flag]),
+  };
+}
+
+export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): Wishes {
+  if (args.setup !== undefined && !args.install) throw new UsageError("--setup cannot be combined with --no-install");
+  return {
+    ...readImageFlags(args),
+    sources: readSources(args),
+    filter: { include: args.include, exclude: args.exclude, includeSecrets: args["include-secrets"] },
+    installs: args.install,
+    setupCommand: args.setup,
+    limits: readLimits(args),
+  };
+}
+
+export function readCreateFlags(args: Arguments<typeof CREATE_FLAGS>): Omit<CreateRequest, keyof OpenRequest> {
+  const { pack: packs, copy: copies, cache: usesCache, "force-rebuild": forceRebuild } = args;
+  return { ...readWorkspaceFlags(args), packs, copies, usesCache, forceRebuild };
+}
+
+function readSources({ folder, source, mount }: Arguments<typeof WORKSPACE_FLAGS>): SourceWish[] {
+  const named = [...(folder === undefined ? [] : [folder]), ...source];
+  const paths = named.length === 0 && mount.length > 0 ? ["."] : named;
+  if (mount.length > paths.length) throw new UsageError("There are more --mount names than sources");
+  return paths.map((path, index) => ({ path, mount: mount[index] }));
+}
+
+function readLimits(args: Arguments<typeof WORKSPACE_FLAGS>): Partial<Limits> {
+  const flags = [
+    ["memory", "memory"],
+    ["cpus", "cpus"],
+    ["pids-limit", "pids"],
+    ["blkio-weight", "blkioWeight"],
+  ] as const;
+  const given = flags.filter(([flag]) => args[flag] !== undefined);
+  return Object.fromEntries(
+    given.map(([flag, name]) => {
+      const result = v.safeParse(LIMIT_VALUES[name], args[flag]);
+      if (!result.success) throw new UsageError(`--${flag}: ${result.issues[0].message}, but got "${args[flag]}"`);
+      return [name, result.output];
+    }),
+  );
+}

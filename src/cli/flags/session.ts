@@ -1,0 +1,99 @@
+// The flags that `create` and `resume` share.
+
+import { resolveProfile } from "../../profiles/profiles.ts";
+import type { Candidate, Rules } from "../../runs/request.ts";
+import type { OpenRequest } from "../../sandbox/resume.ts";
+import { UsageError } from "../../support/errors.ts";
+import type { Launch } from "../../tools/tool.ts";
+import type { Arguments } from "../command.ts";
+import { NETWORK_FLAGS, readNetworkFlags } from "./network.ts";
+import { RUN_FLAGS, readCandidates, readRunFlags } from "./run.ts";
+import { readTaskFlags, TASK_FLAGS, type Task } from "./task.ts";
+
+export const SESSION_FLAGS = {
+  ...TASK_FLAGS,
+  model: {
+    type: "string",
+    alias: "m",
+    valueHint: "PROVIDER/MODEL",
+    description: "The model, optionally with #variant",
+  },
+  profile: { type: "string", valueHint: "NAME", description: "Run on a model profile's agent and model" },
+  interactive: {
+    type: "boolean",
+    default: true,
+    description: "Open the TUI",
+    negativeDescription: "Start no agent, and print the sandbox's id",
+  },
+  escalate: {
+    type: "string",
+    valueHint: "A,B,C",
+    description: "Profiles or models to try in turn, until one succeeds",
+  },
+  ...RUN_FLAGS,
+  ...NETWORK_FLAGS,
+} as const;
+
+export interface SessionWishes extends Omit<OpenRequest, "signal">, Task {
+  readonly rules: Rules;
+  readonly candidates: readonly Candidate[];
+}
+
+type SessionArguments = Arguments<typeof SESSION_FLAGS>;
+
+const PROMPT_ONLY = ["verify", "attempts", "escalate", "max-cost", "max-tokens", "idle-timeout", "report"] as const;
+
+export async function readSessionFlags(args: SessionArguments): Promise<SessionWishes> {
+  const { passthrough } = args;
+  const mode = modeOf(args);
+  const candidates = await candidatesOf(args);
+  return {
+    launch: { mode, passthrough, agent: candidates[0]?.agent, model: candidates[0]?.model },
+    network: readNetworkFlags(args),
+    rules: readRunFlags(args),
+    candidates,
+    ...(await readTaskFlags(args)),
+  };
+}
+
+async function candidatesOf({ escalate, model, profile, passthrough }: SessionArguments): Promise<Candidate[]> {
+  if (escalate === undefined) {
+    const resolved = profile === undefined ? undefined : await resolveProfile(profile);
+    return [{ name: model ?? profile, agent: resolved?.agent, model: model ?? resolved?.model }];
+  }
+  if (model !== undefined || profile !== undefined)
+    throw new UsageError("--escalate cannot be combined with --model or --profile", "Put that one first in its list");
+  return readCandidates("--escalate", escalate, passthrough);
+}
+
+function modeOf(args: SessionArguments): Launch["mode"] {
+  if (args.prompt !== undefined) {
+    if (!args.interactive)
+      throw new UsageError("--prompt cannot be combined with --no-interactive", "A prompt alone opens no TUI");
+    return "prompt";
+  }
+  const unattended = PROMPT_ONLY.find((name) => args[name] !== undefined);
+  if (unattended) throw new UsageError(`--${unattended} needs a prompt`, "Add -p");
+  if (args["prompt-file"].length > 0)
+    throw new UsageError("--prompt-file needs a prompt", "Add -p, or copy the file with --context");
+  if (!args.interactive) {
+    const given = {
+      "--passthrough": args.passthrough[0],
+      "--model": args.model,
+      "--profile": args.profile,
+      "--timeout": args.timeout,
+    };
+    const [idle] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
+    if (idle)
+      throw new UsageError(
+        `${idle} has no effect with --no-interactive, which starts no agent`,
+        "Leave that out, or use -p",
+      );
+    return "none";
+  }
+  if (process.stdin.isTTY && process.stdout.isTTY) return "interactive";
+  throw new UsageError(
+    "The TUI needs a terminal",
+    "Run a prompt with -p, or only prepare the sandbox with --no-interactive",
+  );
+}

@@ -1,0 +1,75 @@
+// The flags that say what the agent is asked, and what it is given to read.
+import { statSync } from "node:fs";
+import { readContext } from "../../sandbox/provision/context.ts";
+import { UsageError } from "../../support/errors.ts";
+import type { FileSet } from "../../support/file-set.ts";
+import type { Arguments } from "../command.ts";
+import { log } from "../output/log.ts";
+
+const STDIN = "-";
+const LONGEST_PROMPT_BYTES = 16 * 1024 ** 2;
+
+export const TASK_FLAGS = {
+  prompt: {
+    type: "string",
+    alias: "p",
+    bare: STDIN,
+    valueHint: "TEXT",
+    description: "Run one prompt instead of the TUI; alone or as - it reads stdin",
+  },
+  "prompt-file": {
+    type: "string",
+    multiple: true,
+    valueHint: "FILE",
+    description: "Attach a file to the prompt (repeatable)",
+  },
+  context: {
+    type: "string",
+    multiple: true,
+    valueHint: "PATH",
+    description: "Copy a file or folder to ~/context (repeatable)",
+  },
+  passthrough: {
+    type: "string",
+    multiple: true,
+    valueHint: "WORD",
+    description: "Pass one word to the tool (repeatable); write --passthrough=--flag",
+  },
+} as const;
+
+export interface Task {
+  readonly prompt?: string;
+  readonly promptFiles: readonly string[];
+  readonly context: FileSet;
+}
+
+export async function readTaskFlags(args: Arguments<typeof TASK_FLAGS>): Promise<Task> {
+  const promptFiles = args["prompt-file"];
+  const folder = promptFiles.find((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  if (folder)
+    throw new UsageError(`--prompt-file takes a file, and ${folder} is a folder`, "Pass a folder with --context");
+  return {
+    context: await readContext([...args.context, ...promptFiles]),
+    promptFiles,
+    prompt: args.prompt === undefined ? undefined : await readPrompt(args.prompt),
+  };
+}
+
+async function readPrompt(value: string): Promise<string> {
+  const prompt = value === STDIN ? await readStdin() : value;
+  if (prompt.trim() === "") throw new UsageError("The prompt is empty", "Give it after -p, or on stdin");
+  return prompt;
+}
+
+async function readStdin(): Promise<string> {
+  if (process.stdin.isTTY) log.info("Type the prompt, and end it with Ctrl-D");
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of Bun.stdin.stream()) {
+    size += chunk.length;
+    if (size > LONGEST_PROMPT_BYTES)
+      throw new UsageError("The prompt is longer than 16 MiB", "Pass large input with --context");
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}

@@ -1,0 +1,84 @@
+// `.patchlab.json`: which folders belong together, and what they need in the container.
+import { join } from "node:path";
+import { type ParseError, parse } from "jsonc-parser";
+import * as v from "valibot";
+import { log } from "../cli/output/log.ts";
+import { PatchlabError } from "../support/errors.ts";
+import { readText } from "../support/files.ts";
+import { VariableName } from "../support/schemas.ts";
+import { nameList } from "../support/text.ts";
+
+export interface SourceWish {
+  readonly path: string;
+  readonly mount?: string;
+}
+
+export interface ProjectSettings {
+  readonly path: string;
+  readonly text: string;
+  readonly sources: readonly SourceWish[];
+  readonly systemPackages: readonly string[];
+  readonly environment: Readonly<Record<string, string>>;
+  /** Names whose values come from the host. */
+  readonly hostVariables: readonly string[];
+}
+
+const CONTAINER_OWNED = ["PATH", "HOME", "USER"];
+const Name = v.pipe(VariableName, v.notValues(CONTAINER_OWNED, "the container keeps its own value of this variable"));
+const NoMounts = v.optional(
+  v.custom(
+    (value) => !value || (Array.isArray(value) && value.length === 0),
+    "mounts are refused: a volume would let the agent change this machine's files, and a socket would give it the engine. Use --copy or --host-port",
+  ),
+);
+
+const NEEDS = {
+  system_packages: v.optional(v.array(v.pipe(v.string(), v.regex(/^[a-z0-9][\w.+:=~-]*$/i, "not a package name"))), []),
+  environment_variables: v.optional(
+    v.lazy((value) => (Array.isArray(value) ? v.array(Name) : v.record(Name, v.string()))),
+    [],
+  ),
+  volume_mounts: NoMounts,
+  allow_socket_mount: NoMounts,
+};
+
+const Source = v.union([
+  v.pipe(
+    v.string(),
+    v.transform((path) => ({ path })),
+  ),
+  v.object({ path: v.string(), mount: v.optional(v.string()) }),
+]);
+
+const FILE = { ...NEEDS, sources: v.optional(v.array(Source), []), requirements: v.optional(v.object(NEEDS), {}) };
+
+export async function readProjectSettings(folder: string): Promise<ProjectSettings | undefined> {
+  const path = join(folder, ".patchlab.json");
+  const text = await readText(path);
+  return text === undefined ? undefined : parseProjectSettings(text, path);
+}
+
+export function parseProjectSettings(text: string, path: string): ProjectSettings {
+  const errors: ParseError[] = [];
+  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  if (errors[0])
+    throw new PatchlabError(`${path}:${text.slice(0, errors[0].offset).split("\n").length}: not valid JSON`);
+  const result = v.safeParse(v.object(FILE), value);
+  if (!result.success)
+    throw new PatchlabError(
+      [path, v.getDotPath(result.issues[0]), result.issues[0].message].filter(Boolean).join(": "),
+    );
+  const unknown = Object.keys(value).filter((key) => !Object.hasOwn(FILE, key) && key !== "$schema");
+  if (unknown.length > 0) log.warn(`${path} has keys that mean nothing to patchlab: ${nameList(unknown)}`);
+
+  const parts = [result.output, result.output.requirements];
+  const variables = parts.map((part) => part.environment_variables);
+  return {
+    path,
+    text,
+    sources: result.output.sources,
+    systemPackages: parts.flatMap((part) => part.system_packages),
+    environment: Object.fromEntries(variables.flatMap((set) => (Array.isArray(set) ? [] : Object.entries(set)))),
+    hostVariables: variables.flatMap((set) => (Array.isArray(set) ? set : [])),
+  };
+}

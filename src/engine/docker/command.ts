@@ -1,0 +1,74 @@
+import * as v from "valibot";
+import { PatchlabError } from "../../support/errors.ts";
+import {
+  type Child,
+  commandFailure,
+  type Environment,
+  type RunOptions,
+  type RunResult,
+  run,
+  start,
+} from "../../support/process.ts";
+import { Runner } from "../../support/runner.ts";
+import { lastLines } from "../../support/text.ts";
+import { sharedSshEnvironment } from "./ssh.ts";
+
+/** How the `docker` command finds an engine. A sandbox keeps the one it was created on. */
+export const EngineAddress = v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]);
+export type EngineAddress = v.InferOutput<typeof EngineAddress>;
+
+export async function currentEngineAddress(): Promise<EngineAddress> {
+  const { DOCKER_HOST: host, DOCKER_CONTEXT: context } = process.env;
+  if (host) return { host };
+  return { context: context || (await run(["docker", "context", "inspect", "--format", "{{.Name}}"])) };
+}
+
+/** Asking where a context leads would cost a command, and getting ready for ssh does no harm. */
+function mayUseSsh(address: EngineAddress): boolean {
+  return "host" in address ? address.host.startsWith("ssh://") : address.context !== "default";
+}
+
+/** The `docker` command, aimed at one engine. */
+export class Engine extends Runner {
+  readonly env: Environment;
+
+  constructor(readonly address: EngineAddress) {
+    super();
+    this.env = {
+      DOCKER_HOST: "host" in address ? address.host : undefined,
+      DOCKER_CONTEXT: "context" in address ? address.context : undefined,
+      DOCKER_CLI_HINTS: "false",
+      // The engine's own builder, which is named after the context. Another would not see our images, or load its own.
+      BUILDX_BUILDER: "context" in address ? address.context : "default",
+      ...(mayUseSsh(address) ? sharedSshEnvironment() : {}),
+    };
+  }
+
+  start(args: readonly string[], options: RunOptions = {}): Child {
+    return start(["docker", ...args], { detached: true, ...options, env: { ...options.env, ...this.env } });
+  }
+
+  /** The JSON that describes a container or an image, or nothing when there is no such thing. */
+  async inspect(type: "container" | "image", name: string): Promise<string | undefined> {
+    const args = [type, "inspect", "--format", "{{json .}}", "--", name];
+    const result = await this.attempt(args);
+    if (result.exitCode === 0) return result.stdout.toString();
+    if (/no such (container|image|object)/i.test(result.stderr)) return undefined;
+    throw this.failure(args, result);
+  }
+
+  failure(args: readonly string[], result: RunResult): Error {
+    const detail = lastLines(result.stderr, 2);
+    if (/permission denied while trying to connect/i.test(detail)) {
+      return new PatchlabError(`This user may not use the Docker engine\n${detail}`, {
+        hints: ["Join the docker group and log in again: sudo usermod -aG docker $USER"],
+      });
+    }
+    if (/cannot connect to the docker daemon|failed to connect to the docker api|error during connect/i.test(detail)) {
+      return new PatchlabError(`The Docker engine does not answer\n${detail}`, {
+        hints: ["Start Docker Desktop, or on Linux: sudo systemctl start docker"],
+      });
+    }
+    return commandFailure(["docker", ...args], result);
+  }
+}

@@ -1,0 +1,74 @@
+// A report's figures in words, the same on the terminal, in a step summary and on the page.
+import { basename } from "node:path";
+import { nameList, plural } from "../../support/text.ts";
+import type { Spending } from "../budget.ts";
+import type { AttemptReport, Report } from "./report.ts";
+
+const UNKNOWN = "unknown";
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)}ms`;
+  const seconds = Math.round(ms / 1000);
+  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  return Object.entries(parts)
+    .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""))
+    .join("");
+}
+
+export function formatCost(cost: number | null): string {
+  if (cost === null) return UNKNOWN;
+  if (cost > 0 && cost < 0.0001) return "<$0.0001";
+  return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
+}
+
+export function formatTokens(tokens: number | null): string {
+  return tokens === null ? UNKNOWN : String(tokens).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function describeSpending({ tokens, cost }: Spending): string {
+  return `${formatTokens(tokens)} tokens, ${cost === null ? "at an unknown cost" : formatCost(cost)}`;
+}
+
+/** With a header. */
+export function attemptRows({ attempts }: Report): string[][] {
+  const rows = attempts.map((attempt, index) => [
+    String(index + 1),
+    attempt.candidate ?? "default",
+    describeCheck(attempt),
+    formatCost(attempt.cost),
+    formatTokens(attempt.tokens),
+    formatDuration(attempt.durationMs),
+  ]);
+  return [["Attempt", "Candidate", "Check", "Cost", "Tokens", "Time"], ...rows];
+}
+
+export function describeChange({ changedFiles }: Report): string {
+  if (changedFiles.length === 0) return "none";
+  const sum = (key: "insertions" | "deletions"): number =>
+    changedFiles.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+  return `${plural(changedFiles.length, "file")} +${sum("insertions")} -${sum("deletions")}`;
+}
+
+/** Why the check's result may not hold for the branch. Nothing when there was no check, or no such reason. */
+export function describeDoubts({ check, changedFiles, repositories }: Report): string | undefined {
+  const prefix = (root: string): string => pathPrefix(root, repositories.length);
+  const altered = changedFiles
+    .filter(({ altersChecks }) => altersChecks)
+    .map(({ repository, path, change }) => `${prefix(repository)}${path} (${change})`);
+  const refused = repositories.flatMap(({ root, refused }) => refused.map((path) => prefix(root) + path));
+  const doubts = [
+    altered.length > 0 && `The work alters test or CI files: ${nameList(altered)}`,
+    refused.length > 0 && `The check saw changes that are not on the branch: ${nameList(refused)}`,
+  ];
+  return (check !== null && doubts.filter(Boolean).join(". ")) || undefined;
+}
+
+/** Among several repositories, a path alone does not say which file is meant. */
+export function pathPrefix(root: string, repositoryCount: number): string {
+  return repositoryCount > 1 ? `${basename(root)}/` : "";
+}
+
+function describeCheck({ check }: AttemptReport): string {
+  if (!check) return "no result";
+  return check.passed ? "passed" : `failed (${check.exitCode})`;
+}

@@ -1,0 +1,56 @@
+// Where each source goes in the container.
+import { basename, join, posix } from "node:path";
+import { UsageError } from "../../support/errors.ts";
+import type { Source } from "../../workspace/repository.ts";
+import type { Scope } from "../../workspace/scope.ts";
+import type { Placement, Plan } from "../state/plan.ts";
+
+export interface MountedSource extends Pick<Source, "root" | "gitFolder" | "folder"> {
+  readonly mount?: string;
+}
+
+export interface Layout extends Pick<Plan, "workingFolder" | "links"> {
+  readonly placements: readonly Placement[];
+}
+
+/**
+ * One repository is the workspace itself, with its folders at their own paths.
+ * With several, or with mount names, each is a folder of the workspace, and a subfolder's name is a link to it.
+ */
+export function layOut(sources: readonly MountedSource[], filter: Omit<Scope, "sources">, workspace: string): Layout {
+  const groups = [...Map.groupBy(sources, ({ root }) => root)];
+  const isFlat = groups.length === 1 && sources.every(({ mount }) => mount === undefined);
+  const owners = new Map<string, string>();
+  const claim = (name: string, hostPath: string): string => {
+    if (!/^(?!\.\.?$|\.git$)[^/\0\n]+$/.test(name))
+      throw new UsageError(`"${name}" cannot be a mount name`, "Use one folder name");
+    const owner = owners.get(name) ?? hostPath;
+    if (owner !== hostPath)
+      throw new UsageError(`${owner} and ${hostPath} would both be ${name}`, "Give each its own --mount NAME");
+    owners.set(name, hostPath);
+    return posix.join(workspace, name);
+  };
+
+  const links: Plan["links"] = [];
+  const placements = groups.map(([root, members]): Placement => {
+    const whole = members.find(({ folder }) => folder === "");
+    const containerPath = isFlat ? workspace : claim(whole?.mount ?? basename(root), root);
+    for (const { folder, mount } of isFlat ? [] : members.filter((member) => member !== whole)) {
+      links.push([claim(mount ?? basename(folder || root), join(root, folder)), posix.join(containerPath, folder)]);
+    }
+    const scope = { ...filter, sources: [...new Set(members.map(({ folder }) => folder))] };
+    return { root, gitFolder: members[0]?.gitFolder ?? "", containerPath, scope };
+  });
+
+  const twin = placements.find(
+    (one, index) => placements.findIndex(({ gitFolder }) => gitFolder === one.gitFolder) < index,
+  );
+  if (twin)
+    throw new UsageError(`${twin.root} is a second worktree of one repository, which has only one branch to give`);
+  const folder = isFlat && sources.length === 1 ? (sources[0]?.folder ?? "") : "";
+  return {
+    placements,
+    links: links.filter(([path, target]) => path !== target),
+    workingFolder: posix.join(workspace, folder),
+  };
+}
