@@ -1,4 +1,4 @@
-import type { Setup } from "../tools/session.ts";
+import type { ToolSession } from "../tools/session.ts";
 import type { Tool } from "../tools/tool.ts";
 import { readVariables } from "./manifest/credentials.ts";
 
@@ -7,7 +7,7 @@ export function withHostVariables(tool: Tool, wanted: readonly string[]): Tool {
   if (wanted.length === 0) return tool;
   return {
     ...tool,
-    async prepare(request): Promise<Setup> {
+    async prepare(request): Promise<ToolSession> {
       const setup = await tool.prepare(request);
       const { environment, names, secrets } = readVariables(wanted);
       return {

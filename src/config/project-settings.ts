@@ -8,7 +8,7 @@ import { readText } from "../support/files.ts";
 import { VariableName } from "../support/schemas.ts";
 import { nameList } from "../support/text.ts";
 
-export interface SourceWish {
+export interface SourceOption {
   readonly path: string;
   readonly mount?: string;
 }
@@ -16,7 +16,7 @@ export interface SourceWish {
 export interface ProjectSettings {
   readonly path: string;
   readonly text: string;
-  readonly sources: readonly SourceWish[];
+  readonly sources: readonly SourceOption[];
   readonly systemPackages: readonly string[];
   readonly environment: Readonly<Record<string, string>>;
   /** Names whose values come from the host. */

@@ -13,7 +13,7 @@ import { displayCommand } from "../support/text.ts";
 
 export type TrustFlag = "allow-untrusted-manifests" | "allow-untrusted-default-tool";
 
-export interface Widening {
+export interface Permission {
   readonly path: string;
   readonly text: string;
   /** What will happen, one line each. */
@@ -24,7 +24,7 @@ export interface Widening {
 const TrustFile = v.object({ formatVersion: v.literal(1), trusted: v.record(v.string(), v.string()) });
 
 /** Asks once about all that is new or has changed. A flag allows it for this run, and is not remembered. */
-export async function requireTrust(widenings: readonly Widening[], flags: readonly TrustFlag[]): Promise<void> {
+export async function requireTrust(widenings: readonly Permission[], flags: readonly TrustFlag[]): Promise<void> {
   const path = join(stateFolder(), "trust.json");
   const read = async (): Promise<Record<string, string>> => (await readJson(TrustFile, path))?.trusted ?? {};
   const unflagged = widenings.filter(({ flag, effects }) => effects.length > 0 && !flags.includes(flag));
@@ -54,7 +54,7 @@ export async function requireTrust(widenings: readonly Widening[], flags: readon
   await writePrivateJson(path, { formatVersion: 1, trusted: { ...(await read()), ...added } });
 }
 
-export function manifestWidening(file: ManifestFile): Widening {
+export function manifestWidening(file: ManifestFile): Permission {
   const manifest = parseManifest(file);
   const { authentication, dockerfile } = manifest;
   const commands = [manifest.launch_command, manifest.prompt_launch_command, manifest.prompt_resume_launch_command];
@@ -70,10 +70,10 @@ export function manifestWidening(file: ManifestFile): Widening {
   return { ...file, effects, flag: "allow-untrusted-manifests" };
 }
 
-function keyOf({ path, flag }: Widening): string {
+function keyOf({ path, flag }: Permission): string {
   return `${flag} ${path}`;
 }
 
-function hashOf({ text, effects }: Widening): string {
+function hashOf({ text, effects }: Permission): string {
   return Bun.SHA256.hash(JSON.stringify([text, effects]), "hex");
 }

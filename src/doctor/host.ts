@@ -10,29 +10,29 @@ import { openCodeFolders } from "../opencode/paths.ts";
 import { PLUGIN_NAMES } from "../plugins/catalogue.ts";
 import { ownedPlugin } from "../plugins/installer.ts";
 import { npmRivalWarnings } from "../plugins/npm-rival.ts";
-import { type Finding, ok, warning } from "../support/diagnosis.ts";
+import { type Diagnosis, ok, warning } from "../support/diagnosis.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { requireMergingGit } from "../workspace/git-version.ts";
 
-export async function checkGit(): Promise<Finding> {
+export async function checkGit(): Promise<Diagnosis> {
   return ok(`git ${await requireMergingGit()}`);
 }
 
-export async function checkEngine(): Promise<Finding> {
+export async function checkEngine(): Promise<Diagnosis> {
   const engine = new Engine(await currentEngineAddress());
   const server = await engine.text(["version", "--format={{.Server.Version}} on {{.Server.Os}}/{{.Server.Arch}}"]);
   if (server.includes(" on linux/")) return ok(`Docker ${server}`);
   throw new PatchlabError(`Docker ${server} cannot run Linux images`, { hints: ["Switch it to Linux containers"] });
 }
 
-export async function checkSettings(): Promise<Finding> {
+export async function checkSettings(): Promise<Diagnosis> {
   const root = repositoryTop(process.cwd());
   const [, repository] = await Promise.all([readConfiguration(), root ? readRepositoryConfiguration(root) : undefined]);
   const paths = new Set([configurationPath(), ...(repository ? [repository.path] : [])].filter(existsSync));
   return ok([...paths].join(", ") || "The defaults");
 }
 
-export async function checkOpenCode(): Promise<Finding> {
+export async function checkOpenCode(): Promise<Diagnosis> {
   const host = await findHostOpenCode();
   if (host) return ok(`OpenCode ${host.version}`);
   return warning(
@@ -41,12 +41,12 @@ export async function checkOpenCode(): Promise<Finding> {
   );
 }
 
-export async function checkOpenCodeConfig(): Promise<Finding> {
+export async function checkOpenCodeConfig(): Promise<Diagnosis> {
   const files = (await Promise.all(configLocations().map(readConfigFiles))).flat();
   return ok(files.map(({ path }) => path).join(", ") || "None");
 }
 
-export async function checkPlugins(): Promise<Finding> {
+export async function checkPlugins(): Promise<Diagnosis> {
   const plugins = await Promise.all(
     PLUGIN_NAMES.map(async (name) => {
       const status = overallStatus(await planInstall(ownedPlugin(name, openCodeFolders().config)));

@@ -37,7 +37,7 @@ export interface FileChange {
   readonly after: string | undefined;
 }
 
-export interface Plan {
+export interface FilePlan {
   readonly owner: string;
   readonly folder: string;
   readonly files: readonly PlannedFile[];
@@ -56,16 +56,16 @@ export interface Backup {
 }
 
 /** Plans a first installation or an upgrade, which also removes what we no longer ship. */
-export function planInstall(owned: OwnedFiles, options: PlanOptions = {}): Promise<Plan> {
+export function planInstall(owned: OwnedFiles, options: PlanOptions = {}): Promise<FilePlan> {
   return plan(owned, new Map(Object.entries(owned.files)), options);
 }
 
-export function planUninstall(owned: OwnedFiles, options: PlanOptions = {}): Promise<Plan> {
+export function planUninstall(owned: OwnedFiles, options: PlanOptions = {}): Promise<FilePlan> {
   return plan(owned, new Map(), options);
 }
 
 /** Carries out a plan and returns the backups of edited files. After a kill, planning again finishes the job. */
-export async function applyPlan(plan: Plan, env: Environment = process.env): Promise<Backup[]> {
+export async function applyPlan(plan: FilePlan, env: Environment = process.env): Promise<Backup[]> {
   for (const change of plan.changes) await refuseIfStale(change);
   const backups = await backUpEditedFiles(plan, env);
   for (const { path, after } of plan.changes) {
@@ -76,13 +76,13 @@ export async function applyPlan(plan: Plan, env: Environment = process.env): Pro
 }
 
 /** One word for all the files of an installation plan. */
-export function overallStatus({ files }: Plan): FileStatus {
+export function overallStatus({ files }: FilePlan): FileStatus {
   if (files.every(({ status }) => status === "missing")) return "missing";
   if (files.some(({ status }) => status === "edited")) return "edited";
   return files.every(({ action }) => action === "none") ? "current" : "outdated";
 }
 
-async function plan(owned: OwnedFiles, wanted: ReadonlyMap<string, string>, { force }: PlanOptions): Promise<Plan> {
+async function plan(owned: OwnedFiles, wanted: ReadonlyMap<string, string>, { force }: PlanOptions): Promise<FilePlan> {
   const { owner, folder } = owned;
   const record = recordPath(folder, owner);
   const recordText = await readExactly(record);
@@ -140,7 +140,7 @@ async function refuseIfStale({ path, before, after }: FileChange): Promise<void>
   throw new PatchlabError(`${path} changed while patchlab was working`, { hints: ["Run the command again"] });
 }
 
-async function backUpEditedFiles({ owner, files }: Plan, env: Environment): Promise<Backup[]> {
+async function backUpEditedFiles({ owner, files }: FilePlan, env: Environment): Promise<Backup[]> {
   const time = new Date().toISOString().replaceAll(":", "-");
   const folder = join(stateFolder(env), "backups", `${owner}-${time}`);
   const backups = files

@@ -5,10 +5,10 @@ import {
   applyPlan,
   type Backup,
   type FileChange,
+  type FilePlan,
   type FileStatus,
   type OwnedFiles,
   overallStatus,
-  type Plan,
   planInstall,
   planUninstall,
 } from "../opencode/owned-files.ts";
@@ -106,6 +106,6 @@ async function saveEdits(changes: readonly FileChange[], env: Environment | unde
   }
 }
 
-function keptIn({ files }: Plan): string[] {
+function keptIn({ files }: FilePlan): string[] {
   return files.filter(({ action }) => action === "keep").map(({ path }) => path);
 }

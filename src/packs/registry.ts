@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { readConfigFile } from "../opencode/config-file.ts";
 import type { JsonObject } from "../opencode/config-text.ts";
 import { type ConfigEdit, editConfig, parseConfig } from "../opencode/config-text.ts";
-import type { FileChange, Plan, PlannedFile } from "../opencode/owned-files.ts";
+import type { FileChange, FilePlan, PlannedFile } from "../opencode/owned-files.ts";
 import type { Pack, PackItem } from "./catalogue.ts";
 import { contextId, type ItemId, itemAt, type Kind } from "./items.ts";
 
@@ -33,7 +33,7 @@ export function registryText(pack: Pack): string {
 }
 
 /** What carrying out `plan` means for the registry. `shipped` is empty when the pack is being removed. */
-export async function planRegistry(pack: Pack, shipped: readonly PackItem[], plan: Plan): Promise<FileChange[]> {
+export async function planRegistry(pack: Pack, shipped: readonly PackItem[], plan: FilePlan): Promise<FileChange[]> {
   const path = join(plan.folder, REGISTRY);
   const file = await readConfigFile(path);
   const before = file.exists ? file.text : undefined;

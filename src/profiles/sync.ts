@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { redirectCommandFiles } from "../opencode/agent-references.ts";
 import { lockConfig, readConfigForEditing, saveConfigChange } from "../opencode/config-file.ts";
-import { applyPlan, type Backup, type FileChange, type Plan, planInstall } from "../opencode/owned-files.ts";
+import { applyPlan, type Backup, type FileChange, type FilePlan, planInstall } from "../opencode/owned-files.ts";
 import { ownedPlugin } from "../plugins/installer.ts";
 import { unlessMissing } from "../support/files.ts";
 import { homeFolder } from "../support/paths.ts";
@@ -23,7 +23,7 @@ export interface SyncRequest {
   readonly dryRun?: boolean;
 }
 
-export interface Outcome {
+export interface SyncOutcome {
   readonly folder: string;
   /** In the order in which they are made. */
   readonly changes: readonly FileChange[];
@@ -33,7 +33,7 @@ export interface Outcome {
   readonly warnings: readonly string[];
 }
 
-export async function sync(request: SyncRequest): Promise<Outcome & { readonly strategy: Strategy }> {
+export async function sync(request: SyncRequest): Promise<SyncOutcome & { readonly strategy: Strategy }> {
   const { assignments, force, dryRun = false } = request;
   const location = globalConfig();
   const { folder } = location;
@@ -46,14 +46,19 @@ export async function sync(request: SyncRequest): Promise<Outcome & { readonly s
   return { ...(await carryOut(folder, installs, config, dryRun)), strategy };
 }
 
-export async function deleteProfile(name: string, dryRun = false): Promise<Outcome> {
+export async function deleteProfile(name: string, dryRun = false): Promise<SyncOutcome> {
   const location = globalConfig();
   using _held = dryRun ? undefined : await lockConfig();
   return carryOut(location.folder, [], planProfileRemoval(await readConfigForEditing(location), name), dryRun);
 }
 
 /** The config is written last, because OpenCode 1 does not start while it names a prompt file that is missing. */
-async function carryOut(folder: string, installs: Plan[], config: ConfigPlan, dryRun: boolean): Promise<Outcome> {
+async function carryOut(
+  folder: string,
+  installs: FilePlan[],
+  config: ConfigPlan,
+  dryRun: boolean,
+): Promise<SyncOutcome> {
   const installed = installs.flatMap((plan) => plan.changes);
   const commands = config.redirection ? await redirectCommandFiles(folder, config.redirection) : [];
   const edits = [...commands.filter(({ path }) => !installed.some((file) => file.path === path)), ...config.changes];

@@ -9,7 +9,7 @@ import { readText, unlessMissing, writeAtomically } from "../support/files.ts";
 import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
 import { globalConfig } from "./profiles.ts";
-import type { Outcome } from "./sync.ts";
+import type { SyncOutcome } from "./sync.ts";
 
 const FORMAT_VERSION = 1;
 
@@ -34,7 +34,7 @@ export async function recordForUndo(folder: string, changes: readonly FileChange
   await writeAtomically(journalPath(folder), JSON.stringify({ format_version: FORMAT_VERSION, changes }), 0o600);
 }
 
-export async function undo({ force, dryRun }: UndoOptions): Promise<Outcome> {
+export async function undo({ force, dryRun }: UndoOptions): Promise<SyncOutcome> {
   const { folder } = globalConfig();
   using _held = dryRun ? undefined : await lockConfig();
   const changes: FileChange[] = [];

@@ -9,7 +9,7 @@ import { lock, tryLock } from "../support/lock.ts";
 import { ownCommand, spawn } from "../support/process.ts";
 import { findBridge } from "./bridge.ts";
 import type { ProxyPlan } from "./files.ts";
-import { type Door, type Listener, ProxyState, proxyFiles, type Transport } from "./files.ts";
+import { type Listener, type ProxyRoute, ProxyState, proxyFiles, type Transport } from "./files.ts";
 import { hostSettings } from "./host-settings.ts";
 import { installRuntime } from "./tunnel/runtime.ts";
 
@@ -18,7 +18,7 @@ export interface ProxyRequest {
   readonly container: Container;
   readonly state: ContainerState;
   /** `listenPort` is a wish. */
-  readonly doors: readonly Door[];
+  readonly routes: readonly ProxyRoute[];
   /** A Bun executable that the image has. */
   readonly runtime?: string;
   readonly isBridgeBlocked?: boolean;
@@ -30,17 +30,17 @@ export interface RunningProxy {
   readonly bridgeAddress?: string;
 }
 
-/** Gives a container exactly these doors, starting or replacing its proxy when needed. */
+/** Gives a container exactly these routes, starting or replacing its proxy when needed. */
 export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> {
-  const { folder, container, state, doors, isBridgeBlocked } = request;
+  const { folder, container, state, routes, isBridgeBlocked } = request;
   const earlier = await readJson(ProxyState, proxyFiles(folder).state);
-  const digest = Bun.SHA256.hash(JSON.stringify([doors, hostSettings(process.env)]), "hex");
+  const digest = Bun.SHA256.hash(JSON.stringify([routes, hostSettings(process.env)]), "hex");
   const isSameRun = earlier?.containerStartedAt === state.startedAt;
   if (isSameRun && earlier.digest === digest && !isBridgeBlocked && isProxyRunning(folder))
     return { listeners: earlier.listeners, bridgeAddress: earlier.bindAddress };
 
   await stopProxy(folder);
-  if (doors.length === 0) {
+  if (routes.length === 0) {
     await rm(proxyFiles(folder).state, { force: true });
     return { listeners: [] };
   }
@@ -50,10 +50,10 @@ export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> 
     launch(folder, {
       ...{ engine: container.engine.address, container: container.name, containerStartedAt: state.startedAt },
       ...{ digest, transport },
-      doors: doors.map((door) => ({ ...door, listenPort: door.listenPort || earlierPort(door.name) })),
+      routes: routes.map((route) => ({ ...route, listenPort: route.listenPort || earlierPort(route.name) })),
     });
   const needsTunnel =
-    isBridgeBlocked || doors.some(({ kind }) => kind !== "port") || (isSameRun && earlier.way === "tunnel");
+    isBridgeBlocked || routes.some(({ kind }) => kind !== "port") || (isSameRun && earlier.way === "tunnel");
   const bridge = needsTunnel ? undefined : findBridge(state);
   if (bridge) return { listeners: await start(bridge), bridgeAddress: bridge.bindAddress };
 

@@ -13,28 +13,28 @@ const Listener = v.object({
   port: v.optional(v.number()),
 });
 
-const PortDoor = v.object({ ...Listener.entries, kind: v.literal("port"), host: v.string(), port: v.number() });
-const WebDoor = v.object({
+const PortRoute = v.object({ ...Listener.entries, kind: v.literal("port"), host: v.string(), port: v.number() });
+const WebRoute = v.object({
   ...Listener.entries,
   kind: v.literal("web"),
   sandbox: v.string(),
   ownHosts: Texts,
-  /** The network is open, and the door is only the way to the host's own web proxy. */
+  /** The network is open, and the route is only the way to the host's own web proxy. */
   isOpen: v.optional(v.boolean()),
 });
-const ModelDoor = v.object({
+const ModelRoute = v.object({
   ...Listener.entries,
   kind: v.literal("model"),
   origin: v.string(),
   basePaths: Texts,
-  onlyModelRoutes: v.boolean(),
+  onlyModelPaths: v.boolean(),
   keys: v.pipe(v.array(BrokeredKey), v.readonly()),
 });
 
 /** A port that the sandbox can connect to, and where that leads. */
-const Door = v.variant("kind", [PortDoor, WebDoor, ModelDoor]);
+const ProxyRoute = v.variant("kind", [PortRoute, WebRoute, ModelRoute]);
 
-const Way = v.variant("way", [
+const Transport = v.variant("way", [
   v.object({
     way: v.literal("bridge"),
     bindAddress: v.string(),
@@ -49,10 +49,10 @@ export const ProxyPlan = v.object({
   engine: v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]),
   container: v.string(),
   containerStartedAt: v.string(),
-  /** Changes with what the doors lead to. */
+  /** Changes with what the routes lead to. */
   digest: v.string(),
-  transport: Way,
-  doors: v.array(Door),
+  transport: Transport,
+  routes: v.array(ProxyRoute),
 });
 
 export const ProxyState = v.object({
@@ -67,9 +67,9 @@ export const ProxyState = v.object({
 
 export type BrokeredKey = v.InferOutput<typeof BrokeredKey>;
 export type Listener = v.InferOutput<typeof Listener>;
-export type ModelDoor = v.InferOutput<typeof ModelDoor>;
-export type Door = v.InferOutput<typeof Door>;
-export type Transport = v.InferOutput<typeof Way>;
+export type ModelRoute = v.InferOutput<typeof ModelRoute>;
+export type ProxyRoute = v.InferOutput<typeof ProxyRoute>;
+export type Transport = v.InferOutput<typeof Transport>;
 export type Bridge = Extract<Transport, { way: "bridge" }>;
 export type ProxyPlan = v.InferOutput<typeof ProxyPlan>;
 export type ProxyState = v.InferOutput<typeof ProxyState>;

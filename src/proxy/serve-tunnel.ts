@@ -1,8 +1,8 @@
 import type { Container } from "../engine/docker/container.ts";
 import { PatchlabError } from "../support/errors.ts";
-import type { Door } from "./files.ts";
+import type { ProxyRoute } from "./files.ts";
 import type { Service } from "./serve.ts";
-import { listeningTask, serveDoors } from "./serve-routes.ts";
+import { listeningTask, serveRoutes } from "./serve-routes.ts";
 import { startTunnel } from "./tunnel/start.ts";
 
 const TUNNEL_START_MS = 30_000;
@@ -10,13 +10,13 @@ const TUNNEL_START_MS = 30_000;
 export async function overTunnel(
   stack: DisposableStack,
   container: Container,
-  doors: readonly Door[],
+  routes: readonly ProxyRoute[],
   runtime: string,
   folder: string,
 ): Promise<Service> {
-  const { pipes, ended } = stack.use(startTunnel(container, runtime, listeningTask(doors)));
+  const { pipes, ended } = stack.use(startTunnel(container, runtime, listeningTask(routes)));
   const silence = new Promise<string>((resolve) => setTimeout(resolve, TUNNEL_START_MS, "It does not answer").unref());
-  const ports = await Promise.race([serveDoors(pipes, doors, folder, process.env), ended, silence]);
+  const ports = await Promise.race([serveRoutes(pipes, routes, folder, process.env), ended, silence]);
   if (typeof ports === "string") throw new PatchlabError(`The tunnel's inner end did not start\n${ports}`);
   return { ports, ended };
 }

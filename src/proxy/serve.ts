@@ -4,18 +4,18 @@ import { hasErrorCode } from "../support/errors.ts";
 import { writePrivateJson } from "../support/json.ts";
 import { lock } from "../support/lock.ts";
 import type { ProxyPlan, ProxyState } from "./files.ts";
-import { type Bridge, type Door, proxyFiles } from "./files.ts";
+import { type Bridge, type ProxyRoute, proxyFiles } from "./files.ts";
 import { type Endpoint, startRelay } from "./relay.ts";
 
 export interface Service {
-  /** Of each door. */
+  /** Of each route. */
   readonly ports: readonly number[];
   readonly ended: Promise<unknown>;
 }
 
 /** The detached proxy process: serves until its container or its tunnel stops, or it is told to end. */
 export async function serveProxy(folder: string, plan: ProxyPlan): Promise<void> {
-  const { transport, doors, containerStartedAt, digest } = plan;
+  const { transport, routes, containerStartedAt, digest } = plan;
   const files = proxyFiles(folder);
   using _held = await lock(files.lock);
   using stack = new DisposableStack();
@@ -24,19 +24,24 @@ export async function serveProxy(folder: string, plan: ProxyPlan): Promise<void>
   // HTTP/2 and the broker are loaded only for a tunnel, which keeps the plain relay small.
   const { ports, ended } =
     transport.way === "bridge"
-      ? overBridge(stack, container, doors, transport)
-      : await (await import("./serve-tunnel.ts")).overTunnel(stack, container, doors, transport.runtime, folder);
+      ? overBridge(stack, container, routes, transport)
+      : await (await import("./serve-tunnel.ts")).overTunnel(stack, container, routes, transport.runtime, folder);
 
   await writePrivateJson(files.state, {
     ...{ formatVersion: 1, pid: process.pid, containerStartedAt, digest, way: transport.way },
     bindAddress: transport.way === "bridge" ? transport.bindAddress : undefined,
-    listeners: doors.map(({ name, port }, index) => ({ name, port, listenPort: ports[index] ?? 0 })),
+    listeners: routes.map(({ name, port }, index) => ({ name, port, listenPort: ports[index] ?? 0 })),
   } satisfies ProxyState);
   console.log("ready");
   await Promise.race([ended, terminated]);
 }
 
-function overBridge(stack: DisposableStack, container: Container, doors: readonly Door[], bridge: Bridge): Service {
+function overBridge(
+  stack: DisposableStack,
+  container: Container,
+  routes: readonly ProxyRoute[],
+  bridge: Bridge,
+): Service {
   const { bindAddress, admittedAddress } = bridge;
   const admits = (address: string): boolean => address === admittedAddress;
   const listen = (target: Endpoint, port: number): number => {
@@ -48,7 +53,7 @@ function overBridge(stack: DisposableStack, container: Container, doors: readonl
     }
   };
   return {
-    ports: doors.filter((door) => door.kind === "port").map((door) => listen(door, door.listenPort)),
+    ports: routes.filter((route) => route.kind === "port").map((route) => listen(route, route.listenPort)),
     ended: stack.adopt(container.watch(), (watcher) => watcher.kill()).exited,
   };
 }

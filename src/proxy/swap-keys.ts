@@ -1,26 +1,26 @@
 // Carries requests to one model server, and swaps the sandbox's placeholders for the real keys on the way.
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { type Exchange, pass, refuse, streamReply } from "./exchange.ts";
-import type { BrokeredKey, ModelDoor } from "./files.ts";
-import { isModelRoute } from "./model-paths.ts";
+import type { BrokeredKey, ModelRoute } from "./files.ts";
+import { isModelPath } from "./model-paths.ts";
 import type { Outbound } from "./outbound.ts";
 import { endToEnd } from "./tunnel/channel.ts";
 
 const LARGEST_ERROR_BYTES = 1024 ** 2;
 
-export async function serveModel(exchange: Exchange, door: ModelDoor, outbound: Outbound): Promise<void> {
+export async function serveModel(exchange: Exchange, route: ModelRoute, outbound: Outbound): Promise<void> {
   const { method, target } = exchange;
   // Joined as text: resolving `//other.example` against the origin would leave it.
-  const url = target.startsWith("/") ? URL.parse(door.origin + target) : null;
-  if (!url || ["CONNECT", "TRACE"].includes(method)) return refuse(exchange, 400, `this leads only to ${door.origin}`);
-  if (door.onlyModelRoutes && !isModelRoute(method, url.pathname, door.basePaths))
+  const url = target.startsWith("/") ? URL.parse(route.origin + target) : null;
+  if (!url || ["CONNECT", "TRACE"].includes(method)) return refuse(exchange, 400, `this leads only to ${route.origin}`);
+  if (route.onlyModelPaths && !isModelPath(method, url.pathname, route.basePaths))
     return refuse(exchange, 403, `a locked sandbox may only run and list models, not ${method} ${url.pathname}`);
 
   // Uncompressed, so that a key in an error can be found.
-  const headers = { ...withKeys(exchange.headers, door.keys), "accept-encoding": "identity" };
+  const headers = { ...withKeys(exchange.headers, route.keys), "accept-encoding": "identity" };
   const reply = await pass(exchange, await outbound.request(url, method, headers));
   const hide = (text: string): string =>
-    door.keys.reduce((rest, key) => rest.replaceAll(key.value, key.placeholder), text);
+    route.keys.reduce((rest, key) => rest.replaceAll(key.value, key.placeholder), text);
   const replyHeaders = mapHeaders(reply.headers, hide);
   if (Number(reply.statusCode) < 300) return streamReply(exchange, reply, replyHeaders);
 

@@ -1,5 +1,5 @@
 import { withCheckpoint } from "../sandbox/session/checkpoint.ts";
-import type { Workplace } from "../sandbox/session/process-group.ts";
+import type { ProcessGroup } from "../sandbox/session/process-group.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode } from "../support/errors.ts";
 import { readEnd } from "../support/process.ts";
@@ -26,7 +26,7 @@ export async function runCheck(sandbox: Sandbox, command: string, idleMs: number
 }
 
 async function watch(
-  workplace: Workplace,
+  workplace: ProcessGroup,
   command: string,
   idleMs: number | undefined,
 ): Promise<Omit<CheckResult, "passed">> {

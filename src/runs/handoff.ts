@@ -4,7 +4,7 @@ import { renderHandoff } from "../handoff/render.ts";
 import type { RepositoryState } from "../handoff/repository-state.ts";
 import { DEFAULT_LOG_LIMIT } from "../handoff/settings.ts";
 import type { NumberedTurn } from "../handoff/turns.ts";
-import type { Member, Sandbox } from "../sandbox/state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "../sandbox/state/sandbox.ts";
 import { diffStat } from "../workspace/patch.ts";
 import { redact } from "./redact.ts";
 import { changedFiles } from "./report/changes.ts";
@@ -26,7 +26,7 @@ export function tipsOf({ members }: Sandbox): string[] {
 }
 
 export async function changesSince(tips: readonly string[], { members }: Sandbox): Promise<WorkUnit["diffStats"]> {
-  const changesOf = async (member: Member, index: number): Promise<WorkUnit["diffStats"]> =>
+  const changesOf = async (member: SandboxRepository, index: number): Promise<WorkUnit["diffStats"]> =>
     (await changedFiles(member, tips[index])).map(({ path, insertions, deletions }) => ({
       name: posix.basename(member.record.root),
       path: pathPrefix(member.record.root, members.length) + path,
@@ -35,7 +35,7 @@ export async function changesSince(tips: readonly string[], { members }: Sandbox
   return (await Promise.all(members.map(changesOf))).flat();
 }
 
-async function stateOf(sandbox: Sandbox, member: Member): Promise<RepositoryState> {
+async function stateOf(sandbox: Sandbox, member: SandboxRepository): Promise<RepositoryState> {
   const { git } = member.repository;
   const { baseline, work, root, containerPath } = member.record;
   // The agent knows its commits by the ids that they have in the container.

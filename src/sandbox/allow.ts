@@ -15,7 +15,7 @@ export async function allowHost(sandbox: Sandbox, rule: string): Promise<void> {
     }
     network.allowedHosts = [...new Set([...network.allowedHosts, rule])];
     await sandbox.save();
-    await writeAllowedHosts(sandbox.archive.folder, network.allowedHosts);
+    await writeAllowedHosts(sandbox.store.folder, network.allowedHosts);
   }
   // A proxy that was killed comes back.
   if ((await sandbox.container.state())?.isRunning) await enterSandbox(sandbox);

@@ -3,7 +3,7 @@ import { type AgentWork, type ApplyMode, type ApplyPlan, planApply } from "../wo
 import { listBranches } from "../workspace/branches.ts";
 import { findSource } from "../workspace/repository.ts";
 import type { RepositoryRecord } from "./state/record.ts";
-import type { Member, Sandbox } from "./state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 export function agentWork(id: string, { baseline, work, applications }: RepositoryRecord): AgentWork {
   return { id, baseline: baseline.commit, tip: work.tip, applications };
@@ -19,7 +19,12 @@ export interface Applied {
 }
 
 /** Brings the collected work to the host. Take the lock and collect first. */
-export async function applyWork(sandbox: Sandbox, member: Member, mode: ApplyMode, dryRun: boolean): Promise<Applied> {
+export async function applyWork(
+  sandbox: Sandbox,
+  member: SandboxRepository,
+  mode: ApplyMode,
+  dryRun: boolean,
+): Promise<Applied> {
   const { record } = member;
   // Run from another worktree of the same repository, the work goes there.
   const here = await findSource(".").catch(() => undefined);

@@ -1,15 +1,15 @@
 import { log } from "../cli/output/log.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Tool } from "../tools/tool.ts";
-import { landWork } from "../workspace/collect.ts";
-import { receiveWork, sealWork } from "../workspace/transfer.ts";
+import { updateBranch } from "../workspace/collect.ts";
+import { commitLeftovers, receiveWork } from "../workspace/transfer.ts";
 import { afterSession } from "./network/status.ts";
 import { wakeContainer } from "./provision/provision.ts";
 import { recoverFromCheck } from "./session/checkpoint.ts";
 import { reportMemoryKills } from "./session/oom.ts";
-import { AGENT_MARK, Workplace } from "./session/process-group.ts";
+import { AGENT_MARK, ProcessGroup } from "./session/process-group.ts";
 import type { SessionRecord } from "./state/record.ts";
-import type { Member, Sandbox } from "./state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 /** Brings the container's work onto the branches, and closes a session whose patchlab was killed. Take the lock first. */
 export async function collect(sandbox: Sandbox): Promise<void> {
@@ -19,7 +19,7 @@ export async function collect(sandbox: Sandbox): Promise<void> {
   if (session?.status !== "running" || sandbox.isBusyElsewhere()) return landAll(sandbox, isAwake, false);
 
   log.info(`Session ${session.number} was cut off; stopping its agent and collecting its work`);
-  if (isAwake) await new Workplace(sandbox.container, sandbox.workingFolder, AGENT_MARK).stop();
+  if (isAwake) await new ProcessGroup(sandbox.container, sandbox.workingFolder, AGENT_MARK).stop();
   else log.warn("The container is gone, and with it whatever that session had not yet handed over");
   const { loadTool } = await import("../adapters/registry.ts");
   await closeSession(sandbox, await loadTool(sandbox.record.tool), { status: "interrupted" });
@@ -51,7 +51,7 @@ async function landAll(sandbox: Sandbox, isAwake: boolean, seal: boolean): Promi
   for (const member of sandbox.members) await land(sandbox, member, isAwake, seal);
 }
 
-async function land(sandbox: Sandbox, member: Member, isAwake: boolean, seal: boolean): Promise<void> {
+async function land(sandbox: Sandbox, member: SandboxRepository, isAwake: boolean, seal: boolean): Promise<void> {
   const { repository, copy, record, refusedPatchPath } = member;
   const { baseline, scope, work: previous } = record;
   const withheld = [...record.withheld, ...record.copies];
@@ -59,14 +59,14 @@ async function land(sandbox: Sandbox, member: Member, isAwake: boolean, seal: bo
     ? await receiveWork(repository, copy, [baseline.innerCommit, previous.innerTip], leftoverMessage(sandbox))
     : { head: previous.innerTip, tip: previous.innerTip, leftInside: [] };
   const { id, fingerprints } = sandbox.record;
-  record.work = await landWork(
+  record.work = await updateBranch(
     repository,
     { id, baseline, scope, withheld, previous, fingerprints, refusedPatchPath },
     received,
   );
   await sandbox.save();
   // A credential in uncommitted work can still be taken out, but not once it is committed.
-  if (seal && record.work.leakedInto.length === 0) await sealWork(copy, received);
+  if (seal && record.work.leakedInto.length === 0) await commitLeftovers(copy, received);
 }
 
 function leftoverMessage({ id, record }: Sandbox): string {
@@ -77,12 +77,12 @@ function leftoverMessage({ id, record }: Sandbox): string {
 }
 
 async function saveConversation(
-  { record, container, archive }: Sandbox,
+  { record, container, store }: Sandbox,
   tool: Tool,
   session: SessionRecord,
 ): Promise<void> {
   const request = {
-    tarPath: archive.path("tool-state.tar"),
+    tarPath: store.path("tool-state.tar"),
     since: new Date(session.startedAt),
     fingerprints: record.fingerprints,
   };

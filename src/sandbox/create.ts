@@ -7,7 +7,7 @@ import { isInside } from "../support/files.ts";
 import { stateFolder } from "../support/paths.ts";
 import { isSecretName } from "../support/secrets.ts";
 import { plural } from "../support/text.ts";
-import type { Setup } from "../tools/session.ts";
+import type { ToolSession } from "../tools/session.ts";
 import type { Launch } from "../tools/tool.ts";
 import { placeTip } from "../workspace/branches.ts";
 import { foldersAbove } from "../workspace/paths.ts";
@@ -26,7 +26,7 @@ import type { ReadySandbox } from "./session/session.ts";
 import { type Blueprint, drawBlueprint, type Wishes } from "./spec/resolve.ts";
 import { FORMAT_VERSION, type SandboxRecord } from "./state/record.ts";
 import { containerName, Sandbox } from "./state/sandbox.ts";
-import { Archive } from "./state/store.ts";
+import { SandboxStore } from "./state/store.ts";
 
 export interface CreateRequest extends OpenRequest, Wishes {
   readonly copies: readonly string[];
@@ -40,13 +40,13 @@ export interface CreateRequest extends OpenRequest, Wishes {
 export async function createSandbox(request: CreateRequest): Promise<ReadySandbox> {
   const blueprint = await drawBlueprint(request);
   await vetLaunch(blueprint, request.launch);
-  const archive = new Archive(crypto.randomUUID().slice(0, 8));
+  const store = new SandboxStore(crypto.randomUUID().slice(0, 8));
   await mkdir(stateFolder(), { recursive: true });
-  await mkdir(archive.folder, { mode: 0o700 });
-  // Held from the start, so that `gc` can tell a sandbox in the making from the remains of a killed one.
-  using _held = await archive.lock();
+  await mkdir(store.folder, { mode: 0o700 });
+  // CachedCommit from the start, so that `gc` can tell a sandbox in the making from the remains of a killed one.
+  using _held = await store.lock();
 
-  const container = new Container(blueprint.engine, containerName(archive.id));
+  const container = new Container(blueprint.engine, containerName(store.id));
   const early = startEarly(container, blueprint, request.usesCache, request.forceRebuild);
   const isEngineUp = early.then(
     () => true,
@@ -55,13 +55,13 @@ export async function createSandbox(request: CreateRequest): Promise<ReadySandbo
   let sandbox: Sandbox | undefined;
   try {
     const { sameBaselineAs: original } = request;
-    const parts = await (original ? copyBaselines(archive, original) : takeBaselines(archive, blueprint.placements));
-    sandbox = new Sandbox(newRecord(archive.id, request, blueprint, parts));
+    const parts = await (original ? copyBaselines(store, original) : takeBaselines(store, blueprint.placements));
+    sandbox = new Sandbox(newRecord(store.id, request, blueprint, parts));
     return await start(sandbox, { request, blueprint, parts, early });
   } catch (error) {
     if (await isEngineUp)
       await (sandbox ? removeSandbox(sandbox) : container.remove()).catch((failure) => log.warn(messageOf(failure)));
-    await rm(archive.folder, { recursive: true, force: true });
+    await rm(store.folder, { recursive: true, force: true });
     throw error;
   }
 }
@@ -109,7 +109,7 @@ interface Making {
 }
 
 async function start(sandbox: Sandbox, { request, blueprint, parts, early }: Making): Promise<ReadySandbox> {
-  const { record, container, archive, id } = sandbox;
+  const { record, container, store, id } = sandbox;
   const snapshots = parts.map(({ snapshot }) => snapshot);
   const setup = await prepareTool(sandbox, blueprint.tool, request.launch);
   await approveSetup(sandbox, setup, request.launch);
@@ -118,7 +118,7 @@ async function start(sandbox: Sandbox, { request, blueprint, parts, early }: Mak
     request.copies,
     snapshots.map(({ files }) => files),
   );
-  await request.context.writeTo(archive.path("context"));
+  await request.context.writeTo(store.path("context"));
 
   const guess = await early;
   const started = await settleContainer(container, blueprint, guess, snapshots, request);
@@ -157,7 +157,7 @@ async function start(sandbox: Sandbox, { request, blueprint, parts, early }: Mak
 /** Workspace, set-up, credentials. Returns whether set-up succeeded. */
 async function fill(
   sandbox: Sandbox,
-  setup: Setup,
+  setup: ToolSession,
   { entry }: Started,
   label: string,
   signal: AbortSignal,

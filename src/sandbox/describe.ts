@@ -8,12 +8,12 @@ import type { SandboxRecord, ToolChoice } from "./state/record.ts";
 import type { Sandbox } from "./state/sandbox.ts";
 
 /** `working`: a session runs. `idle`: only the container does. `unknown`: the engine does not answer. */
-export type Status = "working" | "idle" | "stopped" | "no container" | "unknown";
+export type SandboxStatus = "working" | "idle" | "stopped" | "no container" | "unknown";
 
-export interface Description
+export interface SandboxDescription
   extends NetworkDescription,
     Pick<SandboxRecord, "id" | "createdAt" | "engine" | "limits" | "baseImage" | "image" | "sessions"> {
-  readonly status: Status;
+  readonly status: SandboxStatus;
   readonly tool: Pick<ToolChoice, "name" | "version" | "packs">;
   readonly container: string;
   readonly archive: string;
@@ -30,7 +30,7 @@ export interface Description
   }[];
 }
 
-export async function describeSandboxes(sandboxes: readonly Sandbox[]): Promise<Description[]> {
+export async function describeSandboxes(sandboxes: readonly Sandbox[]): Promise<SandboxDescription[]> {
   const engines = new Map<string, Promise<Map<string, string> | undefined>>();
   const containersBeside = ({ container: { engine } }: Sandbox): Promise<Map<string, string> | undefined> => {
     const key = JSON.stringify(engine.address);
@@ -43,21 +43,21 @@ export async function describeSandboxes(sandboxes: readonly Sandbox[]): Promise<
   );
 }
 
-function statusOf(sandbox: Sandbox, containers: ReadonlyMap<string, string> | undefined): Status {
+function statusOf(sandbox: Sandbox, containers: ReadonlyMap<string, string> | undefined): SandboxStatus {
   if (!containers) return "unknown";
   const state = containers.get(sandbox.container.name);
   if (state !== "running") return state ? "stopped" : "no container";
   return sandbox.isBusyElsewhere() ? "working" : "idle";
 }
 
-async function describe(sandbox: Sandbox, status: Status): Promise<Description> {
-  const { record, container, archive } = sandbox;
+async function describe(sandbox: Sandbox, status: SandboxStatus): Promise<SandboxDescription> {
+  const { record, container, store } = sandbox;
   const { id, createdAt, engine, tool, baseImage, image, limits, sessions } = record;
   return {
     ...{ id, status, createdAt, engine, baseImage, image, limits },
     tool: { name: tool.name, version: tool.version, packs: tool.packs },
     container: container.name,
-    archive: archive.folder,
+    archive: store.folder,
     conversation: record.conversation ?? null,
     ...(await describeNetwork(sandbox)),
     repositories: record.repositories.map(({ root, scope, containerPath, baseline, work, withheld }) => ({

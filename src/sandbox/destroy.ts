@@ -8,7 +8,7 @@ import { isUnapplied } from "../workspace/apply.ts";
 import { deleteRefs, isKeptElsewhere, listBranches } from "../workspace/branches.ts";
 import { agentWork } from "./apply.ts";
 import { collect } from "./collect.ts";
-import type { Member, Sandbox } from "./state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 export interface DestroyOptions {
   readonly force: boolean;
@@ -33,11 +33,11 @@ export async function destroySandbox(sandbox: Sandbox, { force, dryRun, confirmL
   if (!dryRun) await removeSandbox(sandbox);
 }
 
-/** The archive goes last, so that a failure can be retried. */
+/** The store goes last, so that a failure can be retried. */
 export async function removeSandbox(sandbox: Sandbox): Promise<void> {
-  await Promise.all([sandbox.container.remove(), stopProxy(sandbox.archive.folder)]);
+  await Promise.all([sandbox.container.remove(), stopProxy(sandbox.store.folder)]);
   for (const { repository } of reachableMembers(sandbox)) await deleteRefs(repository.host, sandbox.id);
-  await rm(sandbox.archive.folder, { recursive: true, force: true });
+  await rm(sandbox.store.folder, { recursive: true, force: true });
 }
 
 /** Describes the work that exists nowhere but in this sandbox. Collect first. */
@@ -59,11 +59,11 @@ async function findLosses(sandbox: Sandbox): Promise<string[]> {
   return losses;
 }
 
-function reachableMembers(sandbox: Sandbox): Member[] {
+function reachableMembers(sandbox: Sandbox): SandboxRepository[] {
   return sandbox.members.filter(({ record }) => existsSync(record.gitFolder));
 }
 
-async function requireNoCheckout(id: string, { repository }: Member): Promise<void> {
+async function requireNoCheckout(id: string, { repository }: SandboxRepository): Promise<void> {
   const branch = (await listBranches(repository.host, id)).find(({ worktree }) => worktree);
   if (!branch) return;
   throw new PatchlabError(`${branch.name} is checked out in ${branch.worktree}, so it cannot be deleted`, {

@@ -6,7 +6,7 @@ import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
 import { gitFolderOf } from "../workspace/repository.ts";
 import { Sandbox } from "./state/sandbox.ts";
-import { Archive } from "./state/store.ts";
+import { SandboxStore } from "./state/store.ts";
 
 const SEE_LIST = "See them all with: patchlab list";
 
@@ -16,7 +16,9 @@ export async function listSandboxes(prefix = ""): Promise<Sandbox[]> {
   const records = await Promise.all(
     names
       .filter((name) => name.startsWith(prefix))
-      .map((name) => new Archive(name).read().then((record) => (record?.id === name ? [record] : []), warnAndSkip)),
+      .map((name) =>
+        new SandboxStore(name).read().then((record) => (record?.id === name ? [record] : []), warnAndSkip),
+      ),
   );
   return records
     .flat()

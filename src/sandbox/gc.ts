@@ -11,12 +11,12 @@ import { unlessMissing } from "../support/files.ts";
 import { tryLock } from "../support/lock.ts";
 import { stateFolder } from "../support/paths.ts";
 import { FILL_CONTAINER_PREFIX, fillLockPath } from "./cache/build.ts";
-import { cacheFolder, listEntries, warmImage } from "./cache/entries.ts";
+import { cachedImage, cacheFolder, listEntries } from "./cache/entries.ts";
 import { destroySandbox } from "./destroy.ts";
 import { listSandboxes } from "./find.ts";
 import type { Sandbox } from "./state/sandbox.ts";
 import { containerName } from "./state/sandbox.ts";
-import { Archive } from "./state/store.ts";
+import { SandboxStore } from "./state/store.ts";
 
 export interface GcOptions {
   /** What was used after this time stays. */
@@ -26,7 +26,7 @@ export interface GcOptions {
   readonly force: boolean;
 }
 
-export interface Finding {
+export interface Garbage {
   readonly kind: "sandbox" | "container" | "image";
   readonly name: string;
   readonly bytes: number;
@@ -34,8 +34,8 @@ export interface Finding {
   readonly keptBecause: string | null;
 }
 
-export async function collectGarbage(options: GcOptions): Promise<Finding[]> {
-  const findings: Finding[] = [];
+export async function collectGarbage(options: GcOptions): Promise<Garbage[]> {
+  const findings: Garbage[] = [];
   const sandboxes = await listSandboxes();
   for (const sandbox of sandboxes.filter((one) => lastUse(one) <= options.before))
     findings.push(await removeOld(sandbox, options));
@@ -56,10 +56,10 @@ function lastUse({ record }: Sandbox): number {
   return Date.parse(session?.endedAt ?? session?.startedAt ?? record.createdAt);
 }
 
-async function removeOld(sandbox: Sandbox, { dryRun, force }: GcOptions): Promise<Finding> {
+async function removeOld(sandbox: Sandbox, { dryRun, force }: GcOptions): Promise<Garbage> {
   const finding = { kind: "sandbox", name: sandbox.id } as const;
   try {
-    const bytes = (await sandbox.container.size()) + folderSize(sandbox.archive.folder);
+    const bytes = (await sandbox.container.size()) + folderSize(sandbox.store.folder);
     const confirmLoss = async (losses: readonly string[]): Promise<void> => {
       throw new PatchlabError(`not applied: ${losses.join("; ")}`);
     };
@@ -70,45 +70,45 @@ async function removeOld(sandbox: Sandbox, { dryRun, force }: GcOptions): Promis
   }
 }
 
-/** Containers without an archive, and the remains of a killed `create` or fill. */
-async function removeOrphans(engine: Engine, mayTouchFills: boolean, { dryRun }: GcOptions): Promise<Finding[]> {
+/** Containers without an store, and the remains of a killed `create` or fill. */
+async function removeOrphans(engine: Engine, mayTouchFills: boolean, { dryRun }: GcOptions): Promise<Garbage[]> {
   const names = (await unlessMissing(readdir(stateFolder()))) ?? [];
-  const unfinished = names.filter((name) => isAbandoned(new Archive(name)));
-  const findings: Finding[] = [];
+  const unfinished = names.filter((name) => isAbandoned(new SandboxStore(name)));
+  const findings: Garbage[] = [];
   for (const name of (await listContainers(engine)).keys()) {
     const id = name.slice(containerName("").length);
     const isOrphan = name.startsWith(FILL_CONTAINER_PREFIX)
       ? mayTouchFills
-      : /^patchlab-[0-9a-f]{8}$/.test(name) && (unfinished.includes(id) || !existsSync(new Archive(id).folder));
+      : /^patchlab-[0-9a-f]{8}$/.test(name) && (unfinished.includes(id) || !existsSync(new SandboxStore(id).folder));
     if (!isOrphan) continue;
     const container = new Container(engine, name);
     findings.push({ kind: "container", name, bytes: await container.size(), keptBecause: null });
     if (!dryRun) await container.remove();
   }
-  for (const id of dryRun ? [] : unfinished) await rm(new Archive(id).folder, { recursive: true, force: true });
+  for (const id of dryRun ? [] : unfinished) await rm(new SandboxStore(id).folder, { recursive: true, force: true });
   return findings;
 }
 
-function isAbandoned(archive: Archive): boolean {
-  const isOurs = /^[0-9a-f]{8}$/.test(archive.id) && existsSync(archive.path("state.lock"));
-  if (!isOurs || existsSync(archive.path("sandbox.json"))) return false;
-  using free = tryLock(archive.path("state.lock"));
-  return free !== undefined && !existsSync(archive.path("sandbox.json"));
+function isAbandoned(store: SandboxStore): boolean {
+  const isOurs = /^[0-9a-f]{8}$/.test(store.id) && existsSync(store.path("state.lock"));
+  if (!isOurs || existsSync(store.path("sandbox.json"))) return false;
+  using free = tryLock(store.path("state.lock"));
+  return free !== undefined && !existsSync(store.path("sandbox.json"));
 }
 
 async function removeImages(
   engine: Engine,
   sandboxes: readonly Sandbox[],
   { before, dryRun }: GcOptions,
-): Promise<Finding[]> {
+): Promise<Garbage[]> {
   const entries = await listEntries();
   const isUnused = ({ name, kind, createdAt }: ImageSummary): boolean => {
-    if (kind === "warm") return (entries.find((entry) => warmImage(entry.name) === name)?.usedAt ?? 0) <= before;
+    if (kind === "warm") return (entries.find((entry) => cachedImage(entry.name) === name)?.usedAt ?? 0) <= before;
     return Date.parse(createdAt) <= before && !sandboxes.some(({ record }) => record.image === name);
   };
   const images = await listImages(engine);
   const kept = new Set(images);
-  const findings: Finding[] = [];
+  const findings: Garbage[] = [];
   const unused = images.filter((candidate) => candidate.isOwn && isUnused(candidate));
   const buildCache = dryRun || unused.length === 0 ? [] : await listBuildCache(engine);
   for (const image of unused) {
@@ -121,7 +121,7 @@ async function removeImages(
   await freeBuildCache(engine, buildCache);
 
   const isLive = (name: string): boolean =>
-    [...kept].some((image) => image.name === warmImage(name)) ||
+    [...kept].some((image) => image.name === cachedImage(name)) ||
     entries.some((entry) => entry.name === name && !Bun.deepEquals(entry.engine, engine.address));
   const folders = dryRun ? [] : ((await unlessMissing(readdir(cacheFolder()))) ?? []);
   for (const name of folders.filter((folder) => !isLive(folder)))

@@ -7,17 +7,17 @@ import type { Launch } from "../tools/tool.ts";
 import { listBranches } from "../workspace/branches.ts";
 import { changesMissingFromSandbox } from "../workspace/snapshot.ts";
 import { collect } from "./collect.ts";
-import { decideNetwork, type NetworkWishes } from "./network/policy.ts";
+import { decideNetwork, type NetworkOptions } from "./network/policy.ts";
 import { approveSetup, equipContainer, needsEquipping, prepareTool } from "./provision/inject.ts";
 import { rebuildContainer, wakeContainer } from "./provision/provision.ts";
 import { recoverFromCheck } from "./session/checkpoint.ts";
-import { Workplace } from "./session/process-group.ts";
+import { ProcessGroup } from "./session/process-group.ts";
 import type { ReadySandbox } from "./session/session.ts";
-import type { Member, Sandbox } from "./state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 export interface OpenRequest {
   readonly launch: Launch;
-  readonly network: NetworkWishes;
+  readonly network: NetworkOptions;
   readonly context: FileSet;
   readonly signal: AbortSignal;
 }
@@ -41,7 +41,7 @@ export async function resumeSandbox(sandbox: Sandbox, request: OpenRequest): Pro
   ]);
   await approveSetup(sandbox, setup, request.launch);
 
-  await request.context.writeTo(sandbox.archive.path("context"));
+  await request.context.writeTo(sandbox.store.path("context"));
   const state = (await wakeContainer(sandbox)) ?? (await rebuildContainer(sandbox, tool, request.signal));
   await equipContainer(sandbox, setup, state);
   request.signal.throwIfAborted();
@@ -50,7 +50,7 @@ export async function resumeSandbox(sandbox: Sandbox, request: OpenRequest): Pro
 }
 
 /** For the user's own commands, beside a running agent too. Repairs the container and the proxy only if they need it. */
-export async function enterSandbox(sandbox: Sandbox): Promise<Workplace> {
+export async function enterSandbox(sandbox: Sandbox): Promise<ProcessGroup> {
   using _held = await sandbox.lock();
   const state = await wakeContainer(sandbox);
   const isInSession = sandbox.record.sessions.at(-1)?.status === "running";
@@ -63,10 +63,10 @@ export async function enterSandbox(sandbox: Sandbox): Promise<Workplace> {
     const setup = await prepareTool(sandbox, tool, { passthrough: [], ...launch, mode: "none" });
     await equipContainer(sandbox, setup, state ?? (await rebuildContainer(sandbox, tool)));
   }
-  return new Workplace(sandbox.container, sandbox.workingFolder, crypto.randomUUID());
+  return new ProcessGroup(sandbox.container, sandbox.workingFolder, crypto.randomUUID());
 }
 
-async function reportHostChanges(id: string, { repository, record }: Member): Promise<void> {
+async function reportHostChanges(id: string, { repository, record }: SandboxRepository): Promise<void> {
   const [changed, branches] = await Promise.all([
     changesMissingFromSandbox(repository, record.scope, [
       record.baseline.commit,

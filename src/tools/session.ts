@@ -24,7 +24,7 @@ export interface HostPort {
 }
 
 /** The `host:port` at which the container reaches a host port, or nothing when that port stays closed. */
-export type Route = (port: number) => string | undefined;
+export type AddressOf = (port: number) => string | undefined;
 
 /** A server that the tool's models run on. */
 export interface ModelServer {
@@ -42,7 +42,7 @@ export interface ModelServer {
 }
 
 /** What a tool must know of a sandbox's network, beyond the route to host ports. */
-export interface Reach {
+export interface NetworkView {
   readonly isLocked: boolean;
   /** The origin that stands in for a model server's inside. Nothing when it is reached under its own name. */
   standIn(origin: string): string | undefined;
@@ -56,22 +56,22 @@ export interface Delivery {
   readonly environment: Readonly<Record<string, string>>;
 }
 
-export interface Setup {
+export interface ToolSession {
   readonly hostPorts: readonly HostPort[];
   /** Whether host ports need the proxy, or are reached directly. */
   readonly usesProxy: boolean;
   readonly credentials: readonly string[];
   /** For `--keys host`: the same set-up with no credential in it, and the names of those that it would have had. */
-  withoutCredentials(): { setup: Setup; leftOut: string[] };
+  withoutCredentials(): { setup: ToolSession; leftOut: string[] };
   readonly modelServers?: readonly ModelServer[];
   /** Other URLs of the user's own configuration, whose hosts a locked sandbox may reach. */
   readonly ownUrls?: readonly string[];
   /** A Bun executable in the image, for the tunnel. Without one, patchlab brings its own. */
   readonly bunExecutable?: string;
-  delivery(route: Route, reach?: Reach): Promise<Delivery>;
+  delivery(route: AddressOf, reach?: NetworkView): Promise<Delivery>;
   /** Completes the set-up inside. Throws when the chosen model cannot work, and warns of what else will not. */
-  activate(workplace: Runner, route: Route, reach?: Reach): Promise<void>;
-  interactiveCommand(workplace: Runner): Promise<string[]>;
+  activate(sandbox: Runner, route: AddressOf, reach?: NetworkView): Promise<void>;
+  interactiveCommand(sandbox: Runner): Promise<string[]>;
   /** Yields the events of one turn, ending with `exit`. */
-  turn(workplace: Runner, request: TurnRequest): AsyncIterable<TurnEvent>;
+  turn(sandbox: Runner, request: TurnRequest): AsyncIterable<TurnEvent>;
 }

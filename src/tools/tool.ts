@@ -2,7 +2,7 @@
 import type { ImageRecipe } from "../engine/docker/build.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
 import type { Runner } from "../support/runner.ts";
-import type { SessionRequest, Setup } from "./session.ts";
+import type { SessionRequest, ToolSession } from "./session.ts";
 
 export interface Tool {
   readonly name: string;
@@ -16,7 +16,7 @@ export interface Tool {
   /** Refuses a new sandbox in which the tool could not work. Nothing has been made yet. */
   vet?(intent: Intent): Promise<void>;
   /** Reads what the tool needs from the host. Nothing has entered the container yet. */
-  prepare(request: SessionRequest): Promise<Setup>;
+  prepare(request: SessionRequest): Promise<ToolSession>;
   /** Writes the tool's conversations, free of credentials, as a tar that a rebuilt container gets back. */
   saveState(container: Runner, request: SaveRequest): Promise<Conversation | undefined>;
   /** Carries logins that the sandbox has renewed back to the host. */

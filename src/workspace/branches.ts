@@ -16,7 +16,7 @@ export interface Branch {
   readonly holdsUserCommits: boolean;
 }
 
-export interface Placement {
+export interface BranchUpdate {
   readonly branch: string;
   /** Why the sandbox's own branch was passed over. */
   readonly obstacle?: string;
@@ -46,7 +46,7 @@ export async function listBranches(git: Git, id: string): Promise<Branch[]> {
 }
 
 /** Puts `tip` on the first of the sandbox's branches that has it already or is free to move. */
-export async function placeTip(git: Git, id: string, tip: string, isNew: boolean): Promise<Placement> {
+export async function placeTip(git: Git, id: string, tip: string, isNew: boolean): Promise<BranchUpdate> {
   const branches = new Map((await listBranches(git, id)).map((branch) => [branch.name, branch]));
   let obstacle: string | undefined;
   for (let number = 1; ; number++) {

@@ -47,7 +47,7 @@ export function noWork({ commit, innerCommit }: Origin["baseline"], branch: stri
 }
 
 /** Checks what was received, and puts what passes on the branch. */
-export async function landWork(repository: Repository, collection: Collection, received: Received): Promise<Work> {
+export async function updateBranch(repository: Repository, collection: Collection, received: Received): Promise<Work> {
   const { id, previous } = collection;
   const checked = received.tip === previous.innerTip ? previous : await check(repository, collection, received.tip);
   const { branch, obstacle } = await placeTip(repository.host, id, checked.tip, checked.tip !== previous.tip);

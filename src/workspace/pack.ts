@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { quotePath, toGitPath } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 
-export interface Pack extends AsyncDisposable {
+export interface GitPack extends AsyncDisposable {
   readonly name: string;
   readonly bytes: number;
   /** The pack, then its index. Making the index anew would inflate and hash every object. */
@@ -15,7 +15,7 @@ export async function writePack(
   { git, store }: Repository,
   revisions: readonly string[],
   otherStore?: string,
-): Promise<Pack> {
+): Promise<GitPack> {
   // git writes a pack in the store, and cannot move it to another file system.
   const folder = await mkdtemp(join(store, "outgoing-"));
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });

@@ -9,7 +9,7 @@ export interface Scope {
   readonly includeSecrets: boolean;
 }
 
-export type Verdict = "admitted" | "outside" | "excluded" | "secret";
+export type Visibility = "admitted" | "outside" | "excluded" | "secret";
 
 const SECRET_FILES = [
   /\.env\.[^/]*|[^/]*\.env|\.envrc|\.dev\.vars/,
@@ -31,7 +31,7 @@ export function holdsLogin(text: string): boolean {
   return /(_auth|_authToken|_password|npmAuthToken|npmAuthIdent)["']?\s*[=:]\s*["']?[^\s"'$]/.test(text);
 }
 
-export function judgeBy(scope: Scope): (path: GitPath) => Verdict {
+export function judgeBy(scope: Scope): (path: GitPath) => Visibility {
   const [isIncluded, isExcluded] = [matcherOf(scope.include), matcherOf(scope.exclude)];
   const prefixes = scope.sources.map((source) => (source ? `${source}/` : ""));
   return (gitPath) => {

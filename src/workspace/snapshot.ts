@@ -7,7 +7,7 @@ import { ignoreRules } from "./ignore-rules.ts";
 import { withLfsContent } from "./lfs.ts";
 import { foldersAbove, type GitPath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
-import { holdsLogin, judgeBy, MAY_HOLD_LOGIN, type Scope, type Verdict } from "./scope.ts";
+import { holdsLogin, judgeBy, MAY_HOLD_LOGIN, type Scope, type Visibility } from "./scope.ts";
 import { diffTrees, type Entry, editTree, listTree, removalOf, SUBMODULE } from "./trees.ts";
 import { localChanges, treeWith } from "./working-tree.ts";
 
@@ -85,7 +85,7 @@ export async function changesMissingFromSandbox(
 
 /** Goes through a repository and its submodules, noting what it leaves out. */
 class Walk {
-  readonly judge: (path: GitPath) => Verdict;
+  readonly judge: (path: GitPath) => Visibility;
   readonly withheld = new Set<GitPath>();
   readonly skipped: GitPath[] = [];
 

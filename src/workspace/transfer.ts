@@ -6,24 +6,24 @@ import { writePack } from "./pack.ts";
 import type { Repository } from "./repository.ts";
 import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
 import collectScript from "./scripts/collect.sh" with { type: "text" };
-import disownScript from "./scripts/disown.sh" with { type: "text" };
-import sealScript from "./scripts/seal.sh" with { type: "text" };
+import commitLeftoversScript from "./scripts/commit-leftovers.sh" with { type: "text" };
+import ignoreChangesScript from "./scripts/ignore-changes.sh" with { type: "text" };
 import type { Baseline } from "./snapshot.ts";
 
 /** A repository's copy in a container. */
-export interface Copy {
+export interface ContainerRepository {
   readonly container: Runner;
   readonly path: string;
 }
 
 /** A commit that the container has checked out already. */
-export interface Held extends Pick<Baseline, "innerCommit" | "shallow"> {
+export interface CachedCommit extends Pick<Baseline, "innerCommit" | "shallow"> {
   /** The object folder that has the commit, where the sandbox's own does not. */
   readonly store?: string;
 }
 
 export interface Checkout {
-  readonly held?: Held;
+  readonly held?: CachedCommit;
   readonly baseline: Baseline;
   /** The inner baseline, or earlier work on top of it. */
   readonly tip: string;
@@ -46,7 +46,11 @@ export const INNER_BASELINE_REF = "refs/patchlab/baseline";
 
 const LARGEST_PACK_BYTES = 4 * 1024 ** 3;
 
-export async function sendCheckout(repository: Repository, copy: Copy, checkout: Checkout): Promise<void> {
+export async function sendCheckout(
+  repository: Repository,
+  copy: ContainerRepository,
+  checkout: Checkout,
+): Promise<void> {
   const { baseline, tip, branch, folders, held } = checkout;
   const { name, email } = await repository.identity();
   const shallow = [...new Set([...baseline.shallow, ...(held?.shallow ?? [])])];
@@ -70,12 +74,12 @@ export async function sendCheckout(repository: Repository, copy: Copy, checkout:
 }
 
 /** Keeps what has been written since the baseline out of the agent's work. Returns the tracked files that it put back. */
-export function disownChanges({ container, path }: Copy): Promise<string[]> {
-  return container.lines(shellScript(disownScript, path));
+export function ignoreChangesSoFar({ container, path }: ContainerRepository): Promise<string[]> {
+  return container.lines(shellScript(ignoreChangesScript, path));
 }
 
 /** Has git record each file as it now is, so that it need not read them again. */
-export async function settleIndex({ container, path }: Copy): Promise<void> {
+export async function refreshIndex({ container, path }: ContainerRepository): Promise<void> {
   // git distrusts an index that is no younger than its files.
   await container.text(shellScript('sleep 1 && git -C "$1" update-index -q --refresh --force-write-index', path));
 }
@@ -83,7 +87,7 @@ export async function settleIndex({ container, path }: Copy): Promise<void> {
 /** Brings the container's commits into the store, through fsck. `known` commits are not sent again. */
 export async function receiveWork(
   repository: Repository,
-  copy: Copy,
+  copy: ContainerRepository,
   known: readonly string[],
   message: string,
 ): Promise<Received> {
@@ -101,8 +105,11 @@ export async function receiveWork(
 }
 
 /** Commits inside the container what `receiveWork` found uncommitted, unless the agent is in the middle of something. */
-export async function sealWork({ container, path }: Copy, { head, tip }: Received): Promise<void> {
-  if (head !== tip) await container.attempt(shellScript(sealScript, path, head, tip));
+export async function commitLeftovers(
+  { container, path }: ContainerRepository,
+  { head, tip }: Received,
+): Promise<void> {
+  if (head !== tip) await container.attempt(shellScript(commitLeftoversScript, path, head, tip));
 }
 
 /** In git's own format, with the host's offset from UTC. */

@@ -5,11 +5,11 @@ import { Runner } from "../../src/support/runner.ts";
 import type { Application } from "../../src/workspace/applications.ts";
 import { type ApplyMode, isUnapplied, planApply } from "../../src/workspace/apply.ts";
 import { placeTip } from "../../src/workspace/branches.ts";
-import { landWork, noWork, type Work } from "../../src/workspace/collect.ts";
+import { noWork, updateBranch, type Work } from "../../src/workspace/collect.ts";
 import { findSource, Repository } from "../../src/workspace/repository.ts";
 import type { Scope } from "../../src/workspace/scope.ts";
 import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot.ts";
-import { receiveWork, sealWork, sendCheckout } from "../../src/workspace/transfer.ts";
+import { commitLeftovers, receiveWork, sendCheckout } from "../../src/workspace/transfer.ts";
 import type { User } from "./user.ts";
 
 class LocalShell extends Runner {
@@ -73,7 +73,7 @@ export class Workspace {
   /** Runs a script as the agent, then collects as at the end of a session. */
   async session(script: string) {
     await this.inside(script);
-    await sealWork(this.copy, await this.collect());
+    await commitLeftovers(this.copy, await this.collect());
     return this.work;
   }
 
@@ -83,7 +83,7 @@ export class Workspace {
     const received = await receiveWork(repository, this.copy, [baseline.innerCommit, previous.innerTip], "Leftovers");
     const fingerprints = fingerprintsOf(this.credentials);
     const collection = { id: "test", baseline, scope, withheld, previous, fingerprints, refusedPatchPath };
-    this.work = await landWork(repository, collection, received);
+    this.work = await updateBranch(repository, collection, received);
     return received;
   }
 

@@ -4,19 +4,19 @@ import net from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Container } from "../../src/engine/docker/container.ts";
-import type { Door } from "../../src/proxy/files.ts";
-import { listeningTask, serveDoors } from "../../src/proxy/serve-routes.ts";
+import type { ProxyRoute } from "../../src/proxy/files.ts";
+import { listeningTask, serveRoutes } from "../../src/proxy/serve-routes.ts";
 import { startTunnel } from "../../src/proxy/tunnel/start.ts";
 import { start, tryRun } from "../../src/support/process.ts";
 
 /** Runs the real inner end on real pipes, on this machine instead of in a container. */
 export const HERE = { start } as unknown as Container;
 
-export async function openDoor(door: Partial<Door>, env = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "door-"));
-  const doors = [{ name: "door", listenPort: 0, ...door }] as Door[];
-  const tunnel = startTunnel(HERE, process.env.INNER_RUNTIME ?? process.execPath, listeningTask(doors));
-  const [port = 0] = await serveDoors(tunnel.pipes, doors, folder, env);
+export async function openRoute(route: Partial<ProxyRoute>, env = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "route-"));
+  const routes = [{ name: "route", listenPort: 0, ...route }] as ProxyRoute[];
+  const tunnel = startTunnel(HERE, process.env.INNER_RUNTIME ?? process.execPath, listeningTask(routes));
+  const [port = 0] = await serveRoutes(tunnel.pipes, routes, folder, env);
   return {
     folder,
     port,

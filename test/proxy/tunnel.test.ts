@@ -7,10 +7,10 @@ import bun from "../../node_modules/bun/package.json";
 import { forwardPort } from "../../src/proxy/forward.ts";
 import { runtimePackage } from "../../src/proxy/tunnel/runtime.ts";
 import { eventually } from "../helpers/terminal.ts";
-import { curl, HERE, openDoor, tcpServer, webServer } from "./fixture.ts";
+import { curl, HERE, openRoute, tcpServer, webServer } from "./fixture.ts";
 
 const connect = (port: number) => net.connect({ host: "127.0.0.1", port, allowHalfOpen: true }).on("error", () => {});
-const portDoor = (port: number) => openDoor({ kind: "port", host: "127.0.0.1", port });
+const portRoute = (port: number) => openRoute({ kind: "port", host: "127.0.0.1", port });
 
 function flood(socket: net.Socket) {
   const pour = () => {
@@ -25,19 +25,19 @@ test("connections side by side arrive byte for byte, with replies that come afte
     const chunks: Buffer[] = [];
     socket.on("data", (chunk: Buffer) => chunks.push(chunk)).on("end", () => socket.end(Buffer.concat(chunks)));
   });
-  using door = await portDoor(server.port);
+  using route = await portRoute(server.port);
   await Promise.all(
     [0, 1, 70_000, 6_000_000, ...Array(30).fill(100_000)].map(async (size) => {
       const sent = randomBytes(size);
-      expect((await buffer(connect(door.port).end(sent))).equals(sent)).toBe(true);
+      expect((await buffer(connect(route.port).end(sent))).equals(sent)).toBe(true);
     }),
   );
 });
 
 test("a stalled reader holds up only its own sender, and its abort reaches the server", async () => {
   using server = await tcpServer((socket) => (server.sockets.length === 1 ? flood(socket) : socket.end("second")));
-  using door = await portDoor(server.port);
-  const stalled = connect(door.port);
+  using route = await portRoute(server.port);
+  const stalled = connect(route.port);
   await once(stalled, "readable");
   let sent = -1;
   await eventually(async () => {
@@ -47,7 +47,7 @@ test("a stalled reader holds up only its own sender, and its abort reaches the s
     return sent === earlier || sent > 64e6;
   });
   expect(sent).toBeLessThan(64e6);
-  expect(String(await buffer(connect(door.port)))).toBe("second");
+  expect(String(await buffer(connect(route.port)))).toBe("second");
   stalled.destroy();
   await eventually(() => server.sockets[0]?.destroyed);
 });
@@ -55,8 +55,8 @@ test("a stalled reader holds up only its own sender, and its abort reaches the s
 test("a port where nothing listens closes the connection, and the tunnel lives on", async () => {
   const gone = await tcpServer();
   gone[Symbol.dispose]();
-  using door = await portDoor(gone.port);
-  for (const _ of [1, 2]) expect(await curl(door.url)).toMatch(/Empty reply|reset by peer/);
+  using route = await portRoute(gone.port);
+  for (const _ of [1, 2]) expect(await curl(route.url)).toMatch(/Empty reply|reset by peer/);
 });
 
 test("forwarding leads the other way, and names a host port that is taken", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { disownChanges } from "../../src/workspace/transfer.ts";
+import { ignoreChangesSoFar } from "../../src/workspace/transfer.ts";
 import { User } from "../helpers/user.ts";
 import { BRANCH, Workspace } from "../helpers/workspace.ts";
 
@@ -178,7 +178,7 @@ test("what set-up made is not work, and is named once the agent changes it", asy
   using user = new User();
   const workspace = await open(user);
   await workspace.inside("for name in kept touched 'édited one' removed added; do echo made >\"$name\"; done");
-  await disownChanges(workspace.copy);
+  await ignoreChangesSoFar(workspace.copy);
   const { leftInside } = await workspace.session(
     "touch -d tomorrow touched; echo more | tee -a added >>'édited one'; rm removed; git add -f added",
   );

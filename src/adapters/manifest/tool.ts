@@ -5,7 +5,7 @@ import { outputLines } from "../../support/output.ts";
 import type { Runner } from "../../support/runner.ts";
 import { shellScript } from "../../support/runner.ts";
 import { contentHash } from "../../support/text.ts";
-import type { SessionRequest, Setup } from "../../tools/session.ts";
+import type { SessionRequest, ToolSession } from "../../tools/session.ts";
 import type { Launch, Tool } from "../../tools/tool.ts";
 import type { TurnEvent } from "../../tools/turn.ts";
 import { saveArtifacts } from "./artifacts.ts";
@@ -79,7 +79,7 @@ function requireSupport({ name, prompt_launch_command: promptCommand }: Manifest
   );
 }
 
-function setupOf(manifest: Manifest, request: SessionRequest, credentials: Credentials): Setup {
+function setupOf(manifest: Manifest, request: SessionRequest, credentials: Credentials): ToolSession {
   const { passthrough } = request.launch;
   let resumes = request.conversation !== undefined;
   return {
@@ -88,11 +88,11 @@ function setupOf(manifest: Manifest, request: SessionRequest, credentials: Crede
     credentials: credentials.secrets,
     withoutCredentials: () => ({ setup: setupOf(manifest, request, noCredentials()), leftOut: [...credentials.names] }),
     delivery: async () => ({ files: credentials.files, replaces: [], environment: credentials.environment }),
-    async activate(workplace) {
-      for (const [from, to] of credentials.moves) await workplace.text(shellScript(MOVE_SCRIPT, from, to));
+    async activate(sandbox) {
+      for (const [from, to] of credentials.moves) await sandbox.text(shellScript(MOVE_SCRIPT, from, to));
     },
     interactiveCommand: async () => [...manifest.launch_command, ...passthrough],
-    turn(workplace, { prompt }) {
+    turn(sandbox, { prompt }) {
       if (Buffer.byteLength(prompt) > LONGEST_PROMPT_BYTES) {
         throw new UsageError(
           `The tool ${manifest.name} takes a prompt of at most 100 KiB`,
@@ -101,7 +101,7 @@ function setupOf(manifest: Manifest, request: SessionRequest, credentials: Crede
       }
       const template = (resumes && manifest.prompt_resume_launch_command) || manifest.prompt_launch_command || [];
       resumes = true;
-      return runCommand(workplace, [
+      return runCommand(sandbox, [
         ...template.map((word) => word.replaceAll(PROMPT_PLACEHOLDER, () => prompt)),
         ...passthrough,
       ]);
@@ -109,8 +109,8 @@ function setupOf(manifest: Manifest, request: SessionRequest, credentials: Crede
   };
 }
 
-async function* runCommand(workplace: Runner, argv: readonly string[]): AsyncIterable<TurnEvent> {
-  const child = workplace.start(argv);
+async function* runCommand(sandbox: Runner, argv: readonly string[]): AsyncIterable<TurnEvent> {
+  const child = sandbox.start(argv);
   for await (const { stream, line } of outputLines(child))
     yield stream === "stdout" ? { kind: "raw", output: `${line}\n` } : { kind: "notice", message: line };
   yield { kind: "exit", code: await child.exited };

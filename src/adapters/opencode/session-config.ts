@@ -22,7 +22,7 @@ import { urlVariables } from "./providers/addressing.ts";
 import { type Choices, parseChoices } from "./run/passthrough.ts";
 import type { OpenCodeSettings } from "./settings.ts";
 
-export interface Survey {
+export interface SessionConfig {
   readonly isVersion2: boolean;
   readonly request: SessionRequest;
   readonly choices: Choices;
@@ -47,12 +47,12 @@ const RecentModels = v.pipe(
   v.object({ recent: v.array(v.object({ providerID: v.string(), modelID: v.string() })) }),
 );
 
-export async function survey(
+export async function readSessionConfig(
   request: SessionRequest,
   settings: OpenCodeSettings,
   isVersion2: boolean,
   env: Environment = process.env,
-): Promise<Survey> {
+): Promise<SessionConfig> {
   const choices = parseChoices(request.launch);
   const host = new HostConfig(
     { ...settings.environment, ...env },

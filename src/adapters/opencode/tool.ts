@@ -1,6 +1,6 @@
 import { log } from "../../cli/output/log.ts";
 import { nameList } from "../../support/text.ts";
-import type { Delivery, Setup } from "../../tools/session.ts";
+import type { Delivery, ToolSession } from "../../tools/session.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { buildDelivery, type Extras, guardedFiles } from "./config/delivery.ts";
 import { activate, withLogins } from "./credentials/activation.ts";
@@ -17,7 +17,7 @@ import { hostedSideModels, sideModelLayer } from "./models/side-models.ts";
 import { findHostPorts } from "./providers/host-ports.ts";
 import { findModelServers, ownUrls } from "./providers/model-servers.ts";
 import { interactiveCommand, type LaunchPlan, runTurn } from "./run/launcher.ts";
-import { type Survey, survey } from "./session-config.ts";
+import { readSessionConfig, type SessionConfig } from "./session-config.ts";
 import type { OpenCodeSettings } from "./settings.ts";
 
 /** The built-in tool: at `version` for a sandbox that has one, and otherwise at the host's. */
@@ -31,7 +31,7 @@ export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, v
     image: imageRecipe(chosen, host),
     vet: (intent) => requireModel(intent, settings, isVersion2(chosen)),
     async prepare(request) {
-      const asked = await survey(request, settings, isVersion2(chosen));
+      const asked = await readSessionConfig(request, settings, isVersion2(chosen));
       const found = await withRunningModel(asked, settings);
       for (const advice of cloudLoginAdvice(found)) log.warn(advice);
       const replaced = settings.hosted_side_models ? [] : hostedSideModels(found);
@@ -45,12 +45,12 @@ export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, v
 }
 
 function setupFor(
-  found: Survey,
+  found: SessionConfig,
   settings: OpenCodeSettings,
   extras: Extras,
   notices: ModelNotices,
   scrub = (delivery: Delivery): Delivery => delivery,
-): Omit<Setup, "credentials"> {
+): Omit<ToolSession, "credentials"> {
   const { isVersion2, request, choices, model } = found;
   const plan: LaunchPlan = {
     isVersion2,
@@ -70,7 +70,7 @@ function setupFor(
     ownUrls: ownUrls(found),
     bunExecutable: EXECUTABLE,
     withoutCredentials() {
-      const { survey: keyless, modelServers, leftOut, tooShort, scrub } = hideKeys(found);
+      const { session: keyless, modelServers, leftOut, tooShort, scrub } = hideKeys(found);
       if (tooShort.length > 0) log.warn(`Copied in, being too short to tell from other text: ${nameList(tooShort)}`);
       return {
         leftOut,
@@ -78,8 +78,8 @@ function setupFor(
       };
     },
     delivery: async (route, reach) => withLogins(scrub(await buildDelivery(found, extras, route, reach)), found, route),
-    activate: (workplace, route, reach) => activate(found, workplace, { route, reach, usesProxy }),
-    interactiveCommand: (workplace) => interactiveCommand(workplace, plan),
-    turn: (workplace, turn) => runTurn(workplace, plan, turn),
+    activate: (sandbox, route, reach) => activate(found, sandbox, { route, reach, usesProxy }),
+    interactiveCommand: (sandbox) => interactiveCommand(sandbox, plan),
+    turn: (sandbox, turn) => runTurn(sandbox, plan, turn),
   };
 }

@@ -1,4 +1,4 @@
-import { type Description, describeSandboxes } from "../../sandbox/describe.ts";
+import { describeSandboxes, type SandboxDescription } from "../../sandbox/describe.ts";
 import { findSandbox } from "../../sandbox/find.ts";
 import { networkRows } from "../../sandbox/network/status.ts";
 import { formatBytes, formatTable, nameList, plural } from "../../support/text.ts";
@@ -18,7 +18,7 @@ export default command({
   },
 });
 
-function toRows(sandbox: Description): string[][] {
+function toRows(sandbox: SandboxDescription): string[][] {
   const { tool, conversation } = sandbox;
   const { memory, cpus, pids } = sandbox.limits;
   return [

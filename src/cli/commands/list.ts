@@ -1,4 +1,4 @@
-import { type Description, describeSandboxes } from "../../sandbox/describe.ts";
+import { describeSandboxes, type SandboxDescription } from "../../sandbox/describe.ts";
 import { listSandboxes } from "../../sandbox/find.ts";
 import { formatTable } from "../../support/text.ts";
 import { command } from "../command.ts";
@@ -17,7 +17,7 @@ export default command({
   },
 });
 
-function toRow({ id, status, createdAt, repositories, sessions }: Description): string[] {
+function toRow({ id, status, createdAt, repositories, sessions }: SandboxDescription): string[] {
   const task = sessions.find((session) => session.task)?.task ?? "";
   return [id, status, age(createdAt), repositories.map(({ root }) => root).join(", "), task];
 }

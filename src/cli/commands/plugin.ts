@@ -3,9 +3,9 @@ import { repositoryTop } from "../../handoff/workspace.ts";
 import type { ConfigLocation } from "../../opencode/config-file.ts";
 import {
   applyPlan,
+  type FilePlan,
   type FileStatus,
   overallStatus,
-  type Plan,
   type PlannedFile,
   planInstall,
   planUninstall,
@@ -112,7 +112,7 @@ function statuses(names: readonly string[], scope: Scope): Promise<StatusRow[]> 
   return Promise.all(rows);
 }
 
-async function carryOut(plans: readonly Plan[], dryRun: boolean, whenUnchanged: string): Promise<number> {
+async function carryOut(plans: readonly FilePlan[], dryRun: boolean, whenUnchanged: string): Promise<number> {
   for (const plan of plans) {
     const backups = dryRun ? [] : await applyPlan(plan);
     for (const file of plan.files) report(file, dryRun, whenUnchanged);

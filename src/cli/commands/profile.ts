@@ -7,7 +7,7 @@ import { formatTable } from "../../support/text.ts";
 import { command } from "../command.ts";
 import { canPrompt } from "../output/confirm.ts";
 import { log, print, printJson } from "../output/log.ts";
-import { describeModel, printOutcome, profileJson, summarise } from "../output/profiles.ts";
+import { describeModel, printSyncOutcome, profileJson, summarise } from "../output/profiles.ts";
 
 const name = { type: "positional", required: true, description: "The profile's name" } as const;
 const json = { type: "boolean", description: "Print JSON" } as const;
@@ -42,7 +42,7 @@ const remove = command({
   examples: ["patchlab profile delete cheap", "patchlab profile delete cheap --dry-run"],
   args: { name, "dry-run": { type: "boolean", description: "Show the diff and change nothing" } },
   async run(args) {
-    printOutcome(await deleteProfile(args.name, args["dry-run"]), args["dry-run"]);
+    printSyncOutcome(await deleteProfile(args.name, args["dry-run"]), args["dry-run"]);
     if (!args["dry-run"]) log.info(`Deleted ${args.name.toLowerCase()}. To get it back: patchlab sync --undo`);
   },
 });

@@ -1,13 +1,13 @@
 import { parseAssignments } from "../../profiles/assignments.ts";
 import { agentName } from "../../profiles/names.ts";
 import { STRATEGIES } from "../../profiles/plan.ts";
-import { type Outcome, sync } from "../../profiles/sync.ts";
+import { type SyncOutcome, sync } from "../../profiles/sync.ts";
 import { undo } from "../../profiles/undo.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
 import { command } from "../command.ts";
 import { log } from "../output/log.ts";
-import { listChanges, printOutcome, printWarnings } from "../output/profiles.ts";
+import { listChanges, printSyncOutcome, printWarnings } from "../output/profiles.ts";
 
 export default command({
   description: "Write the spec-driven workflow and your model profiles into OpenCode's config",
@@ -48,7 +48,7 @@ export default command({
       if (check || chosenStrategy || assignments.size > 0) {
         throw new UsageError("--undo goes only with --dry-run and --force");
       }
-      printOutcome(await undo({ force, dryRun }), dryRun);
+      printSyncOutcome(await undo({ force, dryRun }), dryRun);
       return ExitCode.done;
     }
 
@@ -58,13 +58,13 @@ export default command({
     }
     const isDue = outcome.changes.length > 0;
     if (check && isDue && !dryRun) printOutOfDate(outcome);
-    else printOutcome(outcome, dryRun);
+    else printSyncOutcome(outcome, dryRun);
     if (isDue && !check && !dryRun) printNextStep([...assignments.keys()]);
     return check && isDue ? ExitCode.failed : ExitCode.done;
   },
 });
 
-function printOutOfDate(outcome: Outcome): void {
+function printOutOfDate(outcome: SyncOutcome): void {
   log.info(`${outcome.folder} is out of date. A sync would:\n${listChanges(outcome)}`);
   printWarnings(outcome);
 }

@@ -1,6 +1,6 @@
 // The flags that say what a new sandbox holds.
 import * as v from "valibot";
-import type { SourceWish } from "../../config/project-settings.ts";
+import type { SourceOption } from "../../config/project-settings.ts";
 import { LIMIT_VALUES, type Limits } from "../../engine/limits.ts";
 import type { CreateRequest } from "../../sandbox/create.ts";
 import type { OpenRequest } from "../../sandbox/resume.ts";
@@ -105,7 +105,7 @@ export function readCreateFlags(args: Arguments<typeof CREATE_FLAGS>): Omit<Crea
   return { ...readWorkspaceFlags(args), packs, copies, usesCache, forceRebuild };
 }
 
-function readSources({ folder, source, mount }: Arguments<typeof WORKSPACE_FLAGS>): SourceWish[] {
+function readSources({ folder, source, mount }: Arguments<typeof WORKSPACE_FLAGS>): SourceOption[] {
   const named = [...(folder === undefined ? [] : [folder]), ...source];
   const paths = named.length === 0 && mount.length > 0 ? ["."] : named;
   if (mount.length > paths.length) throw new UsageError("There are more --mount names than sources");

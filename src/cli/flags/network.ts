@@ -1,5 +1,5 @@
 import { HOST_RULE_FORMS, normalHostRule } from "../../proxy/hosts.ts";
-import type { NetworkWishes } from "../../sandbox/network/policy.ts";
+import type { NetworkOptions } from "../../sandbox/network/policy.ts";
 import { KEY_MODES, NETWORK_MODES } from "../../sandbox/network/schema.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
@@ -30,7 +30,7 @@ export const NETWORK_FLAGS = {
   },
 } as const;
 
-export function readNetworkFlags(args: Arguments<typeof NETWORK_FLAGS>): NetworkWishes {
+export function readNetworkFlags(args: Arguments<typeof NETWORK_FLAGS>): NetworkOptions {
   return {
     mode: args.network,
     keys: args.keys,

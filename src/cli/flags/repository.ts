@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { posix } from "node:path";
-import type { Member, Sandbox } from "../../sandbox/state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
 import { UsageError } from "../../support/errors.ts";
 import { isInside } from "../../support/files.ts";
 
@@ -11,7 +11,7 @@ export const REPOSITORY_FLAG = {
 } as const;
 
 /** The one that is named, or else the only one with work. Collect first. */
-export function chooseRepository({ members, id }: Sandbox, name: string | undefined): Member {
+export function chooseRepository({ members, id }: Sandbox, name: string | undefined): SandboxRepository {
   const path = name !== undefined && existsSync(name) ? realpathSync(name) : "/";
   const withWork = members.filter(({ record }) => record.work.tip !== record.baseline.commit);
   const chosen =

@@ -6,7 +6,7 @@ import type { FileChange } from "../../opencode/owned-files.ts";
 import { RECORD_FOLDER } from "../../opencode/owned-files-record.ts";
 import { PHASES, type Role } from "../../profiles/names.ts";
 import type { Profile } from "../../profiles/profiles.ts";
-import type { Outcome } from "../../profiles/sync.ts";
+import type { SyncOutcome } from "../../profiles/sync.ts";
 import { formatTable, nameList, plural } from "../../support/text.ts";
 import { log, print } from "./log.ts";
 
@@ -40,7 +40,7 @@ export function profileJson({ name, agents }: Profile): object {
   return { name, orchestrator: json(agents.orchestrator), phases };
 }
 
-export function printOutcome(outcome: Outcome, showDiff: boolean): void {
+export function printSyncOutcome(outcome: SyncOutcome, showDiff: boolean): void {
   const { folder, changes } = outcome;
   const heading = showDiff ? `Would change in ${folder}:` : `Changed in ${folder}:`;
   if (showDiff) for (const change of changes.filter((file) => isWorthADiff(folder, file))) print(unifiedDiff(change));
@@ -48,7 +48,7 @@ export function printOutcome(outcome: Outcome, showDiff: boolean): void {
   printWarnings(outcome);
 }
 
-export function printWarnings({ kept, backups, warnings }: Outcome): void {
+export function printWarnings({ kept, backups, warnings }: SyncOutcome): void {
   for (const warning of warnings) log.warn(warning);
   for (const { path, savedAs } of backups) log.info(`Saved your ${path} as ${savedAs}`);
   if (kept.length === 0) return;
@@ -57,7 +57,7 @@ export function printWarnings({ kept, backups, warnings }: Outcome): void {
 }
 
 /** One line for a file, or for a folder in which the same happens to many. */
-export function listChanges({ folder, changes }: Outcome): string {
+export function listChanges({ folder, changes }: SyncOutcome): string {
   const rows = changes.map(({ path, before, after }) => ({
     name: relative(folder, path),
     verb: before === undefined ? "create" : after === undefined ? "remove" : "update",

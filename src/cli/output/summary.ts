@@ -3,7 +3,7 @@ import { requireNoLeak } from "../../runs/redact.ts";
 import { attemptRows, describeDoubts, describeSpending } from "../../runs/report/wording.ts";
 import type { Outcome } from "../../runs/run.ts";
 import { collect } from "../../sandbox/collect.ts";
-import type { Member, Sandbox } from "../../sandbox/state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
 import { displayCommand, formatTable, nameList } from "../../support/text.ts";
 import { branchName } from "../../workspace/branches.ts";
 import { diffStat } from "../../workspace/patch.ts";
@@ -60,7 +60,7 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
   log.info(`\n${formatTable(steps)}`);
 }
 
-export function warnOfExceptions(id: string, { record: { work }, refusedPatchPath }: Member): void {
+export function warnOfExceptions(id: string, { record: { work }, refusedPatchPath }: SandboxRepository): void {
   if (work.obstacle) log.warn(`${branchName(id)} ${work.obstacle}, so the latest work is on ${work.branch}`);
   if (work.refused.length > 0) {
     log.warn(`Refused changes to paths that are withheld, left out or in a submodule: ${nameList(work.refused)}`);

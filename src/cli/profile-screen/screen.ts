@@ -4,7 +4,7 @@ import { type ConfigFile, readConfigFiles } from "../../opencode/config-file.ts"
 import { loadModelCatalogue } from "../../opencode/model-catalogue.ts";
 import { agentName, DEFAULT_PROFILE } from "../../profiles/names.ts";
 import { globalConfig, profileNames, readProfile } from "../../profiles/profiles.ts";
-import { deleteProfile, type Outcome, sync } from "../../profiles/sync.ts";
+import { deleteProfile, type SyncOutcome, sync } from "../../profiles/sync.ts";
 import { CancelledError } from "../../support/errors.ts";
 import { log, withProgress } from "../output/log.ts";
 import { printWarnings, summarise } from "../output/profiles.ts";
@@ -16,7 +16,7 @@ interface Result {
   readonly profile: string;
   readonly message: string;
   /** Left out when nothing was written. */
-  readonly outcome?: Outcome;
+  readonly outcome?: SyncOutcome;
 }
 
 /** No profile can have this name. */

@@ -19,7 +19,7 @@ export type InnerTask =
 export type StreamHandler = (stream: ServerHttp2Stream, headers: http2.IncomingHttpHeaders) => void;
 
 /** Names the listener at which a stream began. */
-export const DOOR_HEADER = "patchlab-door";
+export const ROUTE_HEADER = "patchlab-door";
 /** The target of a request, as its client wrote it. */
 export const TARGET_HEADER = "patchlab-target";
 /** On the first stream only: the port of each listener, as a JSON list. */

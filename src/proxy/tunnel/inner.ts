@@ -7,7 +7,6 @@ import {
   abort,
   acceptStreams,
   carry,
-  DOOR_HEADER,
   endToEnd,
   type InnerListener,
   type InnerTask,
@@ -15,6 +14,7 @@ import {
   openStreams,
   PORTS_HEADER,
   REASON_HEADER,
+  ROUTE_HEADER,
   splice,
   TARGET_HEADER,
 } from "./channel.ts";
@@ -62,15 +62,15 @@ async function listen(createServer: () => net.Server, port: number, triesLeft = 
   }
 }
 
-function byteServer(session: ClientHttp2Session, door: string): net.Server {
+function byteServer(session: ClientHttp2Session, route: string): net.Server {
   return net.createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
-    carry(session, socket, { [DOOR_HEADER]: door }),
+    carry(session, socket, { [ROUTE_HEADER]: route }),
   );
 }
 
-function requestServer(session: ClientHttp2Session, door: string): net.Server {
+function requestServer(session: ClientHttp2Session, route: string): net.Server {
   const addressed = ({ url }: http.IncomingMessage): http.OutgoingHttpHeaders => ({
-    [DOOR_HEADER]: door,
+    [ROUTE_HEADER]: route,
     [TARGET_HEADER]: url,
   });
   const server = http.createServer({ requestTimeout: 0 }, (incoming, response) => {

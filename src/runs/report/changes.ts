@@ -1,5 +1,5 @@
 // What a sandbox's branches change, read on the host.
-import type { Member } from "../../sandbox/state/sandbox.ts";
+import type { SandboxRepository } from "../../sandbox/state/sandbox.ts";
 
 export interface ChangedFile {
   /** From the root of its repository. */
@@ -27,7 +27,7 @@ export function isTestOrCi(path: string): boolean {
 }
 
 /** A renamed file counts as deleted and added: moving a test aside is one way to switch it off. */
-export async function changedFiles({ repository, record }: Member, since?: string): Promise<ChangedFile[]> {
+export async function changedFiles({ repository, record }: SandboxRepository, since?: string): Promise<ChangedFile[]> {
   const range = [since ?? record.baseline.commit, record.work.tip];
   const list = (format: string): Promise<string> =>
     repository.git.text(["diff-tree", "-r", "-z", "--no-renames", format, ...range]);

@@ -16,7 +16,7 @@ import { ownCommand, spawn } from "../../support/process.ts";
 import { Texts } from "../../support/schemas.ts";
 import { findSource, Repository } from "../../workspace/repository.ts";
 import { type Snapshot, takeSnapshot } from "../../workspace/snapshot.ts";
-import { sendCheckout, settleIndex } from "../../workspace/transfer.ts";
+import { refreshIndex, sendCheckout } from "../../workspace/transfer.ts";
 import { runSetup } from "../provision/setup.ts";
 import { setupInputTest } from "../spec/setup-plan.ts";
 import type { Placement } from "../state/plan.ts";
@@ -61,12 +61,12 @@ export async function fillCache(order: FillOrder, signal?: AbortSignal): Promise
     if (order.only && !Bun.deepEquals(order.only, { heads, contentKey })) return false;
     const older = (await cache.findEntries(order, heads)).filter((entry) => entry.contentKey === contentKey);
     const same = older.find(({ repositories }) => repositories.every(({ head }, index) => head === heads[index]));
-    if (same && (await describeImage(engine, cache.warmImage(same.name)))) return false;
+    if (same && (await describeImage(engine, cache.cachedImage(same.name)))) return false;
 
     await container.remove();
-    await makeImage(container, order, parts, cache.warmImage(name), signal);
+    await makeImage(container, order, parts, cache.cachedImage(name), signal);
     const [made, below, sizes] = await Promise.all([
-      describeImage(engine, cache.warmImage(name)),
+      describeImage(engine, cache.cachedImage(name)),
       describeImage(engine, order.image),
       listedSizes(engine),
     ]);
@@ -155,7 +155,7 @@ async function makeImage(
     await container.remove();
     signal?.throwIfAborted();
     await container.create(files, options);
-    for (const { containerPath: path } of placements) await settleIndex({ container, path });
+    for (const { containerPath: path } of placements) await refreshIndex({ container, path });
     await container.commit(label, image);
   });
 }

@@ -8,28 +8,28 @@ import { messageOf } from "../../support/errors.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
 import type { Blueprint } from "../spec/resolve.ts";
 import {
+  type CacheEntry,
+  cachedImage,
   contentKey,
   findEntries,
   markUsed,
   removeEntry,
   retireEntriesOn,
   type Shape,
-  type WarmEntry,
-  warmImage,
 } from "./entries.ts";
 
 export interface Guess {
   readonly limits: Limits;
   /** Absent until the engine has the base. */
   readonly shape?: Shape;
-  readonly entries: readonly WarmEntry[];
+  readonly entries: readonly CacheEntry[];
   /** The image that the container now runs on. */
   readonly runsOn?: string;
 }
 
 export interface Started {
   readonly shape: Shape;
-  readonly entry?: WarmEntry;
+  readonly entry?: CacheEntry;
 }
 
 /** Starts the likeliest image, if the engine has it. It prints nothing, as questions may be on the screen. */
@@ -48,7 +48,7 @@ export async function startEarly(
         blueprint.placements.map(({ head }) => head),
       )
     : [];
-  const likeliest = entries[0] ? warmImage(entries[0].name) : image;
+  const likeliest = entries[0] ? cachedImage(entries[0].name) : image;
   return {
     limits,
     shape,
@@ -67,7 +67,7 @@ export async function settleContainer(
 ): Promise<Started> {
   const key = shape && entries.length > 0 ? contentKey(shape, snapshots) : undefined;
   const entry = entries.find((candidate) => candidate.contentKey === key);
-  const wanted = entry ? warmImage(entry.name) : shape?.image;
+  const wanted = entry ? cachedImage(entry.name) : shape?.image;
   if (runsOn && runsOn !== wanted) await container.remove();
   if (
     shape &&

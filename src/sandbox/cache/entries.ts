@@ -16,10 +16,10 @@ import { Git } from "../../workspace/git.ts";
 import { toText } from "../../workspace/paths.ts";
 import { isWithheld } from "../../workspace/scope.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
-import type { Held } from "../../workspace/transfer.ts";
+import type { CachedCommit } from "../../workspace/transfer.ts";
 import { diffTrees } from "../../workspace/trees.ts";
 import { setupInputTest } from "../spec/setup-plan.ts";
-import { Placement, Plan } from "../state/plan.ts";
+import { ContainerPlan, Placement } from "../state/plan.ts";
 
 const MOST_BYTES = 10 * 1024 ** 3;
 const MOST_ENTRIES = 12;
@@ -27,10 +27,15 @@ const MOST_ENTRIES = 12;
 const MANY_FILES = 1000;
 
 /** All that decides whether two sandboxes may share an image, but for the files' content. */
-export const Shape = v.object({ engine: EngineAddress, image: v.string(), plan: Plan, placements: v.array(Placement) });
+export const Shape = v.object({
+  engine: EngineAddress,
+  image: v.string(),
+  plan: ContainerPlan,
+  placements: v.array(Placement),
+});
 export type Shape = v.InferOutput<typeof Shape>;
 
-export const WarmEntry = v.object({
+export const CacheEntry = v.object({
   formatVersion: v.literal(1),
   name: v.string(),
   engine: EngineAddress,
@@ -41,7 +46,7 @@ export const WarmEntry = v.object({
   bytes: v.number(),
   repositories: v.array(v.object({ head: v.string(), innerCommit: v.string(), shallow: Texts })),
 });
-export type WarmEntry = v.InferOutput<typeof WarmEntry>;
+export type CacheEntry = v.InferOutput<typeof CacheEntry>;
 
 export function cacheFolder(name = ""): string {
   return join(stateFolder(), "cache/warm", name);
@@ -51,7 +56,7 @@ function entryPath(name: string): string {
   return join(cacheFolder(name), "entry.json");
 }
 
-export function warmImage(name: string): string {
+export function cachedImage(name: string): string {
   return `patchlab-warm:${name}`;
 }
 
@@ -71,10 +76,10 @@ export function contentKey({ plan, placements }: Shape, snapshots: readonly Snap
 }
 
 /** Most recently used first. A damaged entry is only a miss. */
-export async function listEntries(): Promise<(WarmEntry & { usedAt: number })[]> {
-  const read = async (name: string): Promise<(WarmEntry & { usedAt: number })[]> => {
+export async function listEntries(): Promise<(CacheEntry & { usedAt: number })[]> {
+  const read = async (name: string): Promise<(CacheEntry & { usedAt: number })[]> => {
     const path = entryPath(name);
-    const [entry, { mtimeMs }] = await Promise.all([readJson(WarmEntry, path), stat(path)]);
+    const [entry, { mtimeMs }] = await Promise.all([readJson(CacheEntry, path), stat(path)]);
     return entry?.name === name ? [{ ...entry, usedAt: mtimeMs }] : [];
   };
   const names = (await unlessMissing(readdir(cacheFolder()))) ?? [];
@@ -84,9 +89,9 @@ export async function listEntries(): Promise<(WarmEntry & { usedAt: number })[]>
 }
 
 /** An entry serves only commits that descend from its own, so it never holds another branch's files. */
-export async function findEntries(shape: Shape, heads: readonly string[]): Promise<WarmEntry[]> {
+export async function findEntries(shape: Shape, heads: readonly string[]): Promise<CacheEntry[]> {
   const key = shapeKey(shape);
-  const fits = async ({ repositories }: WarmEntry): Promise<boolean> => {
+  const fits = async ({ repositories }: CacheEntry): Promise<boolean> => {
     const checks = repositories.map(({ head }, index) => {
       const [root = "", current = ""] = [shape.placements[index]?.root, heads[index]];
       return head === current || new Git(root).isAncestor(head, current);
@@ -98,14 +103,14 @@ export async function findEntries(shape: Shape, heads: readonly string[]): Promi
   return candidates.filter((_, index) => verdicts[index]);
 }
 
-export async function markUsed({ name }: WarmEntry): Promise<void> {
+export async function markUsed({ name }: CacheEntry): Promise<void> {
   await unlessMissing(utimes(entryPath(name), new Date(), new Date()));
 }
 
 /** False while a container runs on its image. */
-export async function removeEntry({ name, engine: address }: WarmEntry): Promise<boolean> {
+export async function removeEntry({ name, engine: address }: CacheEntry): Promise<boolean> {
   const engine = new Engine(address);
-  if (!(await removeImage(engine, warmImage(name))) && (await describeImage(engine, warmImage(name)))) return false;
+  if (!(await removeImage(engine, cachedImage(name))) && (await describeImage(engine, cachedImage(name)))) return false;
   await rm(cacheFolder(name), { recursive: true, force: true });
   return true;
 }
@@ -117,7 +122,7 @@ export async function retireEntriesOn(toolImage: string): Promise<void> {
   }
 }
 
-export function writeEntry(entry: WarmEntry): Promise<void> {
+export function writeEntry(entry: CacheEntry): Promise<void> {
   return writePrivateJson(entryPath(entry.name), entry);
 }
 
@@ -126,7 +131,7 @@ export function holdsSecrets({ placements }: Shape): boolean {
 }
 
 /** The entries that no longer fit, given the most recently used first. The first always does. */
-export function overflow<T extends Pick<WarmEntry, "bytes">>(entries: readonly T[]): T[] {
+export function overflow<T extends Pick<CacheEntry, "bytes">>(entries: readonly T[]): T[] {
   let total = 0;
   return entries.filter(({ bytes }, index) => {
     total += bytes;
@@ -138,7 +143,7 @@ export function objectFolder(name: string, repositoryIndex: number): string {
   return join(cacheFolder(name), `objects-${repositoryIndex + 1}`);
 }
 
-export function heldBy({ name, repositories }: WarmEntry): Held[] {
+export function heldBy({ name, repositories }: CacheEntry): CachedCommit[] {
   return repositories.map(({ innerCommit, shallow }, index) => ({
     innerCommit,
     shallow,
@@ -148,7 +153,7 @@ export function heldBy({ name, repositories }: WarmEntry): Held[] {
 
 /** Whether a new image would save the next sandbox more time than it costs in space. */
 export async function isWorthFilling(
-  { shape, entry }: { shape: Shape; entry?: WarmEntry },
+  { shape, entry }: { shape: Shape; entry?: CacheEntry },
   fileCount: number,
 ): Promise<boolean> {
   // A CI machine is usually thrown away before a second run. Where it is not, `patchlab warm` fills the cache.

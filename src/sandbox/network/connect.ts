@@ -4,38 +4,42 @@ import { log } from "../../cli/output/log.ts";
 import { type ContainerState, HOST_NAME } from "../../engine/docker/container.ts";
 import { isReachableDuring } from "../../proxy/bridge.ts";
 import { ensureProxy, type RunningProxy } from "../../proxy/control.ts";
-import type { Door } from "../../proxy/files.ts";
+import type { ProxyRoute } from "../../proxy/files.ts";
 import { writeAllowedHosts } from "../../proxy/host-lists.ts";
 import type { Runner } from "../../support/runner.ts";
 import { nameList } from "../../support/text.ts";
 import { readWebProxy } from "../../support/web-proxy.ts";
-import type { Reach, Route, Setup } from "../../tools/session.ts";
+import type { AddressOf, NetworkView, ToolSession } from "../../tools/session.ts";
 import { networkSettings, timeZone } from "../provision/host-settings.ts";
 import { deliver } from "../session/process-group.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import { portsToOpen } from "./host-ports.ts";
-import { planDoors, WEB_DOOR } from "./routes.ts";
+import { planRoutes, WEB_ROUTE } from "./routes.ts";
 import type { NetworkRecord } from "./schema.ts";
 
 export interface Connection {
-  readonly route: Route;
-  readonly reach: Reach;
+  readonly route: AddressOf;
+  readonly reach: NetworkView;
 }
 
 /** Starts the proxy and delivers the tool's set-up, which names the proxy's ports. */
-export async function connectAndDeliver(sandbox: Sandbox, setup: Setup, state: ContainerState): Promise<Connection> {
-  const { id, record, container, archive } = sandbox;
+export async function connectAndDeliver(
+  sandbox: Sandbox,
+  setup: ToolSession,
+  state: ContainerState,
+): Promise<Connection> {
+  const { id, record, container, store } = sandbox;
   const { network } = record;
-  if (network.mode === "locked") await writeAllowedHosts(archive.folder, network.allowedHosts);
-  const doors = planDoors(id, network, setup);
-  const request = { folder: archive.folder, container, state, doors, runtime: setup.bunExecutable };
+  if (network.mode === "locked") await writeAllowedHosts(store.folder, network.allowedHosts);
+  const doors = planRoutes(id, network, setup);
+  const request = { folder: store.folder, container, state, routes: doors, runtime: setup.bunExecutable };
   let proxy = await ensureProxy(request);
   const send = async (runner: Runner): Promise<void> => {
     const { route, reach } = connectionOf(proxy, network, setup);
     const delivery = await setup.delivery(route, reach);
-    await delivery.files.addFromHost(archive.path("context"), "context");
+    await delivery.files.addFromHost(store.path("context"), "context");
     const zone = "TZ" in record.plan.environment ? [] : [timeZone()];
-    const web = networkSettings(record.home, { mode: network.mode, url: originOf(proxy, WEB_DOOR) });
+    const web = networkSettings(record.home, { mode: network.mode, url: originOf(proxy, WEB_ROUTE) });
     await deliver(runner, ...zone, delivery, web);
   };
 
@@ -51,7 +55,7 @@ export async function connectAndDeliver(sandbox: Sandbox, setup: Setup, state: C
   return connection;
 }
 
-function connectionOf(proxy: RunningProxy, network: NetworkRecord, { hostPorts }: Setup): Connection {
+function connectionOf(proxy: RunningProxy, network: NetworkRecord, { hostPorts }: ToolSession): Connection {
   const openings = portsToOpen(hostPorts, network);
   return {
     route(port) {
@@ -67,7 +71,11 @@ function originOf({ listeners }: RunningProxy, door: string): string | undefined
   return listener && `http://127.0.0.1:${listener.listenPort}`;
 }
 
-function announce({ mode, hostPorts, allowedHosts }: NetworkRecord, doors: readonly Door[], route: Route): void {
+function announce(
+  { mode, hostPorts, allowedHosts }: NetworkRecord,
+  doors: readonly ProxyRoute[],
+  route: AddressOf,
+): void {
   for (const port of hostPorts) log.info(`Port ${port} of this machine is ${route(port)} in the sandbox`);
   const { unusable } = readWebProxy(process.env);
   if (unusable.length > 0) log.warn(`The sandbox cannot use ${nameList(unusable)}: only HTTP and HTTPS proxies work`);

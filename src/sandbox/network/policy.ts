@@ -3,7 +3,7 @@ import { UsageError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
 import type { NetworkRecord, NetworkSettings } from "./schema.ts";
 
-export interface NetworkWishes {
+export interface NetworkOptions {
   readonly mode?: NetworkRecord["mode"];
   readonly keys?: NetworkRecord["keys"];
   readonly allowedHosts?: readonly string[];
@@ -11,7 +11,7 @@ export interface NetworkWishes {
 }
 
 export interface NetworkSources {
-  readonly wishes: NetworkWishes;
+  readonly wishes: NetworkOptions;
   readonly user: NetworkSettings;
   /** Their `host_ports` have been trusted, or removed. */
   readonly repositories: readonly NetworkSettings[];

@@ -1,26 +1,26 @@
-// Which doors a session gets, from what its tool needs and what its user has permitted.
-import type { Door } from "../../proxy/files.ts";
+// Which routes a session gets, from what its tool needs and what its user has permitted.
+import type { ProxyRoute } from "../../proxy/files.ts";
 import { endpointOf, formatHostRule } from "../../proxy/hosts.ts";
 import { isPrivateAddress } from "../../proxy/private-addresses.ts";
 import { hasWebProxy } from "../../support/web-proxy.ts";
-import type { ModelServer, Setup } from "../../tools/session.ts";
+import type { ModelServer, ToolSession } from "../../tools/session.ts";
 import { portsToOpen } from "./host-ports.ts";
 import type { NetworkRecord } from "./schema.ts";
 
-export const WEB_DOOR = "web";
+export const WEB_ROUTE = "web";
 /** For an open network behind the host's own web proxy. */
-export const OPEN_WEB_DOOR: Door = {
+export const OPEN_WEB_ROUTE: ProxyRoute = {
   kind: "web",
-  name: WEB_DOOR,
+  name: WEB_ROUTE,
   listenPort: 0,
   sandbox: "",
   ownHosts: [],
   isOpen: true,
 };
 
-type Needs = Pick<Setup, "hostPorts" | "usesProxy" | "modelServers" | "ownUrls">;
+type Needs = Pick<ToolSession, "hostPorts" | "usesProxy" | "modelServers" | "ownUrls">;
 
-export function planDoors(sandbox: string, network: NetworkRecord, needs: Needs): Door[] {
+export function planRoutes(sandbox: string, network: NetworkRecord, needs: Needs): ProxyRoute[] {
   const isLocked = network.mode === "locked";
   const openings = portsToOpen(needs.hostPorts, network);
   const wishFor = (port?: number): number => (port !== undefined && network.hostPorts.includes(port) ? port : 0);
@@ -29,29 +29,35 @@ export function planDoors(sandbox: string, network: NetworkRecord, needs: Needs)
   );
   const isGuarded = (server: ModelServer): boolean => isLocked && isLocal(server);
   const mediated = servers.filter((server) => server.keys.length > 0 || isGuarded(server));
-  const modelDoors = mediated.map(
-    (server): Door => ({
+  const modelRoutes = mediated.map(
+    (server): ProxyRoute => ({
       ...server,
       kind: "model",
       name: server.origin,
       listenPort: wishFor(server.port),
-      onlyModelRoutes: isGuarded(server),
+      onlyModelPaths: isGuarded(server),
     }),
   );
 
   // Beside a tunnel there is no direct way to the host.
   const isBehindProxy = hasWebProxy(process.env);
   const relaysAll = needs.usesProxy || isLocked || isBehindProxy || mediated.length > 0;
-  const portDoors = openings
+  const portRoutes = openings
     .filter(({ port }) => !mediated.some((server) => server.port === port))
     .filter(({ port }) => relaysAll || network.hostPorts.includes(port))
-    .map(({ host, port }): Door => ({ kind: "port", name: String(port), host, port, listenPort: wishFor(port) }));
-  if (!isLocked) return [...portDoors, ...modelDoors, ...(isBehindProxy ? [OPEN_WEB_DOOR] : [])];
+    .map(({ host, port }): ProxyRoute => ({ kind: "port", name: String(port), host, port, listenPort: wishFor(port) }));
+  if (!isLocked) return [...portRoutes, ...modelRoutes, ...(isBehindProxy ? [OPEN_WEB_ROUTE] : [])];
 
   const direct = servers.filter((server) => !mediated.includes(server)).map(({ origin }) => origin);
   const ownHosts = [...direct, ...(needs.ownUrls ?? [])].map((url) => formatHostRule(endpointOf(new URL(url))));
-  const webDoor: Door = { kind: "web", name: WEB_DOOR, listenPort: 0, sandbox, ownHosts: [...new Set(ownHosts)] };
-  return [...portDoors, ...modelDoors, webDoor];
+  const webRoute: ProxyRoute = {
+    kind: "web",
+    name: WEB_ROUTE,
+    listenPort: 0,
+    sandbox,
+    ownHosts: [...new Set(ownHosts)],
+  };
+  return [...portRoutes, ...modelRoutes, webRoute];
 }
 
 /** No hosted provider serves plain HTTP, so that too marks a server of the user's own. */

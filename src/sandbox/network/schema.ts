@@ -1,4 +1,4 @@
-// What a sandbox may reach: as `configuration.yaml` spells it, and as the archive keeps it.
+// What a sandbox may reach: as `configuration.yaml` spells it, and as the store keeps it.
 import * as v from "valibot";
 import { HOST_RULE_FORMS, normalHostRule } from "../../proxy/hosts.ts";
 

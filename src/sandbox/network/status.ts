@@ -26,19 +26,19 @@ export async function confineContainer({ record, container }: Sandbox): Promise<
 
 /** Runs when a session has ended and its container is up. The sandbox's lock is held. */
 export async function afterSession(sandbox: Sandbox, tool: Tool): Promise<void> {
-  const { id, record, archive, container } = sandbox;
+  const { id, record, store, container } = sandbox;
   const startedAt = record.sessions.at(-1)?.startedAt ?? "";
   const refused = (await standingRefusals(sandbox)).filter(({ lastAt }) => lastAt >= startedAt);
   if (refused.length > 0) {
     log.warn(`The locked network refused: ${nameList(refused.map(refusalLabel))}`);
     log.info(`  Allow one that you trust with: patchlab allow ${id} HOST`);
   }
-  await tool.returnLogins?.(container, archive.staging(tool.name));
+  await tool.returnLogins?.(container, store.staging(tool.name));
 }
 
 /** For the user's own commands, which may have run the tool too. Take the lock first. */
-export async function returnRenewedLogins({ record, archive, container }: Sandbox): Promise<void> {
-  const staging = archive.staging(record.tool.name);
+export async function returnRenewedLogins({ record, store, container }: Sandbox): Promise<void> {
+  const staging = store.staging(record.tool.name);
   if (!existsSync(staging)) return;
   const { loadTool } = await import("../../adapters/registry.ts");
   await (await loadTool(record.tool)).returnLogins?.(container, staging);
@@ -47,7 +47,7 @@ export async function returnRenewedLogins({ record, archive, container }: Sandbo
 /** Keys of the JSON of `inspect` and `list`. */
 export async function describeNetwork(sandbox: Sandbox): Promise<NetworkDescription> {
   const { mode, keys, allowedHosts } = sandbox.record.network;
-  const proxy = await runningProxy(sandbox.archive.folder);
+  const proxy = await runningProxy(sandbox.store.folder);
   return {
     ...{ network: mode, keys, allowedHosts },
     proxy: proxy?.way ?? null,
@@ -68,8 +68,8 @@ export function networkRows({ network, keys, allowedHosts, forwards, refusedHost
 }
 
 /** Without those that have been allowed since. */
-async function standingRefusals({ archive, record }: Sandbox): Promise<Refusal[]> {
-  return (await readRefusals(archive.folder)).filter(
+async function standingRefusals({ store, record }: Sandbox): Promise<Refusal[]> {
+  return (await readRefusals(store.folder)).filter(
     ({ rule, port }) => !isAllowed(record.network.allowedHosts, { host: parseHostRule(rule)?.host ?? "", port }),
   );
 }

@@ -1,4 +1,4 @@
-// The first step of a new sandbox: a snapshot of each repository, in the archive's object stores.
+// The first step of a new sandbox: a snapshot of each repository, in the store's object stores.
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { log } from "../../cli/output/log.ts";
@@ -11,7 +11,7 @@ import { listTree } from "../../workspace/trees.ts";
 import type { Placement } from "../state/plan.ts";
 import type { RepositoryRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
-import type { Archive } from "../state/store.ts";
+import type { SandboxStore } from "../state/store.ts";
 
 export interface Part {
   readonly record: RepositoryRecord;
@@ -19,12 +19,12 @@ export interface Part {
 }
 
 export function takeBaselines(
-  archive: Archive,
+  store: SandboxStore,
   placements: readonly (Placement & { head: string })[],
 ): Promise<Part[]> {
   return Promise.all(
     placements.map(async ({ head, ...placement }, index) => {
-      const repository = new Repository(placement.root, archive.objects(index));
+      const repository = new Repository(placement.root, store.objects(index));
       await repository.borrowObjectsFrom(join(placement.gitFolder, "objects"));
       const snapshot = await takeSnapshot(repository, head, placement.scope);
       const { withheld, skipped } = snapshot;
@@ -34,18 +34,18 @@ export function takeBaselines(
       if (skipped.length > 0)
         log.warn(`Left out${place}, as nested repositories or submodules not checked out: ${nameList(skipped)}`);
       await repository.publish(snapshot.baseline.commit, [head]);
-      return toPart(archive, placement, snapshot);
+      return toPart(store, placement, snapshot);
     }),
   );
 }
 
 /** The same baselines as another sandbox has, however the host has changed since. */
-export function copyBaselines(archive: Archive, original: Sandbox): Promise<Part[]> {
+export function copyBaselines(store: SandboxStore, original: Sandbox): Promise<Part[]> {
   return Promise.all(
     original.members.map(async ({ record, repository }, index) => {
-      await cp(original.archive.objects(index), archive.objects(index), { recursive: true });
+      await cp(original.store.objects(index), store.objects(index), { recursive: true });
       const { baseline, withheld } = record;
-      return toPart(archive, record, {
+      return toPart(store, record, {
         baseline,
         withheld,
         skipped: [],
@@ -55,7 +55,7 @@ export function copyBaselines(archive: Archive, original: Sandbox): Promise<Part
   );
 }
 
-function toPart({ id }: Archive, placement: Placement, snapshot: Snapshot): Part {
+function toPart({ id }: SandboxStore, placement: Placement, snapshot: Snapshot): Part {
   const { baseline, withheld } = snapshot;
   return {
     snapshot,

@@ -7,12 +7,12 @@ import { PatchlabError } from "../../support/errors.ts";
 import { FileSet } from "../../support/file-set.ts";
 import { isInside, unlessMissing } from "../../support/files.ts";
 import { toText } from "../../workspace/paths.ts";
-import { disownChanges } from "../../workspace/transfer.ts";
+import { ignoreChangesSoFar } from "../../workspace/transfer.ts";
 import type { Entry } from "../../workspace/trees.ts";
 import { unpackInto } from "../session/process-group.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 
-/** Keeps the files in the archive, and marks their paths. `trees` are the files that each repository brings anyway. */
+/** Keeps the files in the store, and marks their paths. `trees` are the files that each repository brings anyway. */
 export async function storeCopies(
   sandbox: Sandbox,
   hostPaths: readonly string[],
@@ -43,13 +43,13 @@ export async function storeCopies(
     }
     repositories[index] = { ...record, copies: inside.filter((path) => !present.has(path)) };
   }
-  await files.writeTo(sandbox.archive.path("copies"));
+  await files.writeTo(sandbox.store.path("copies"));
 }
 
-export async function deliverCopies({ archive, container, members }: Sandbox): Promise<void> {
-  if (!existsSync(archive.path("copies"))) return;
+export async function deliverCopies({ store, container, members }: Sandbox): Promise<void> {
+  if (!existsSync(store.path("copies"))) return;
   const files = new FileSet();
-  await files.addFromHost(archive.path("copies"), "");
+  await files.addFromHost(store.path("copies"), "");
   await unpackInto(container, files);
-  for (const { copy } of members) await disownChanges(copy);
+  for (const { copy } of members) await ignoreChangesSoFar(copy);
 }

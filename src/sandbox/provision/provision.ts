@@ -7,14 +7,14 @@ import { ownCertificates } from "../../support/certificates.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { branchName } from "../../workspace/branches.ts";
-import { type Held, sendCheckout } from "../../workspace/transfer.ts";
+import { type CachedCommit, sendCheckout } from "../../workspace/transfer.ts";
 import { confineContainer } from "../network/status.ts";
-import type { Member, Sandbox } from "../state/sandbox.ts";
+import type { Sandbox, SandboxRepository } from "../state/sandbox.ts";
 import { deliverCopies } from "./copies.ts";
 import { runSetup } from "./setup.ts";
 
 /** Gives each repository's copy its baseline. `held` is what the container's image already has of each. */
-export async function checkOutBaselines(sandbox: Sandbox, held: readonly Held[] = []): Promise<void> {
+export async function checkOutBaselines(sandbox: Sandbox, held: readonly CachedCommit[] = []): Promise<void> {
   await Promise.all(
     sandbox.members.map((member, index) => checkOut(sandbox, member, member.record.baseline.innerCommit, held[index])),
   );
@@ -33,9 +33,9 @@ export async function wakeContainer({ record, container }: Sandbox): Promise<Con
   return record.isContainerFilled ? container.wake() : undefined;
 }
 
-/** Makes a new container from the archive. Set-up runs on the baseline, before any of the agent's work returns. */
+/** Makes a new container from the store. Set-up runs on the baseline, before any of the agent's work returns. */
 export async function rebuildContainer(sandbox: Sandbox, tool: Tool, signal?: AbortSignal): Promise<ContainerState> {
-  const { record, container, archive, members } = sandbox;
+  const { record, container, store, members } = sandbox;
   const { plan, limits } = record;
   log.info("The container is gone; rebuilding it from the collected work");
   record.isContainerFilled = false;
@@ -56,7 +56,7 @@ export async function rebuildContainer(sandbox: Sandbox, tool: Tool, signal?: Ab
   const state = await closeContainer(sandbox);
   await deliverCopies(sandbox);
 
-  const toolState = archive.path("tool-state.tar");
+  const toolState = store.path("tool-state.tar");
   await Promise.all([
     existsSync(toolState) &&
       container.text(["tar", "-xf", "-", "-C", tool.stateRoot ?? record.home], { input: Bun.file(toolState) }),
@@ -67,7 +67,12 @@ export async function rebuildContainer(sandbox: Sandbox, tool: Tool, signal?: Ab
   return state;
 }
 
-function checkOut({ id }: Sandbox, { repository, copy, record }: Member, tip: string, held?: Held): Promise<void> {
+function checkOut(
+  { id }: Sandbox,
+  { repository, copy, record }: SandboxRepository,
+  tip: string,
+  held?: CachedCommit,
+): Promise<void> {
   return sendCheckout(repository, copy, {
     baseline: record.baseline,
     tip,

@@ -6,10 +6,10 @@ import { installRuntime } from "../../proxy/tunnel/runtime.ts";
 import { shellScript } from "../../support/runner.ts";
 import { lastLines, nameList } from "../../support/text.ts";
 import { hasWebProxy } from "../../support/web-proxy.ts";
-import { disownChanges } from "../../workspace/transfer.ts";
-import { OPEN_WEB_DOOR } from "../network/routes.ts";
-import { deliver, Workplace } from "../session/process-group.ts";
-import type { Placement, Plan } from "../state/plan.ts";
+import { ignoreChangesSoFar } from "../../workspace/transfer.ts";
+import { OPEN_WEB_ROUTE } from "../network/routes.ts";
+import { deliver, ProcessGroup } from "../session/process-group.ts";
+import type { ContainerPlan, Placement } from "../state/plan.ts";
 import { networkSettings } from "./host-settings.ts";
 
 // Through a file, so that a server which set-up leaves running cannot hold our pipe open.
@@ -24,7 +24,7 @@ const KILLED = 137;
 /** Returns whether every step succeeded. A failure is shown, and leaves the container usable. */
 export async function runSetup(
   container: Container,
-  { setup, links }: Plan,
+  { setup, links }: ContainerPlan,
   placements: readonly Placement[],
   signal?: AbortSignal,
 ): Promise<boolean> {
@@ -35,7 +35,8 @@ export async function runSetup(
   await deliver(container, networkSettings(await container.text(shellScript('echo "$HOME"')), { mode: "open", url }));
   let succeeded = true;
   for (const { title, command, folder } of setup) {
-    const run = () => new Workplace(container, folder, "setup").attempt(shellScript(STEP_SCRIPT, command), { signal });
+    const run = () =>
+      new ProcessGroup(container, folder, "setup").attempt(shellScript(STEP_SCRIPT, command), { signal });
     const { exitCode, stdout, stderr } = await withProgress(`Setting up: ${title}`, run);
     signal?.throwIfAborted();
     if (exitCode === 0) continue;
@@ -49,7 +50,7 @@ export async function runSetup(
   // The one sure way to end every process that set-up started.
   await container.restart();
   for (const { containerPath: path } of placements) {
-    const restored = await disownChanges({ container, path });
+    const restored = await ignoreChangesSoFar({ container, path });
     if (restored.length > 0) log.info(`Set-up changed tracked files, which are put back: ${nameList(restored)}`);
   }
   return succeeded;
@@ -61,6 +62,6 @@ async function serveWebProxy(stack: AsyncDisposableStack, container: Container):
   // It is large, and would be saved in the warm cache.
   stack.defer(async () => void (await container.attempt(["rm", "-f", runtime])));
   const { overTunnel } = await import("../../proxy/serve-tunnel.ts");
-  const { ports } = await overTunnel(stack.use(new DisposableStack()), container, [OPEN_WEB_DOOR], runtime, "");
+  const { ports } = await overTunnel(stack.use(new DisposableStack()), container, [OPEN_WEB_ROUTE], runtime, "");
   return `http://127.0.0.1:${ports[0]}`;
 }

@@ -2,12 +2,12 @@
 import { shellScript } from "../../support/runner.ts";
 import checkpointScript from "../../workspace/scripts/checkpoint.sh" with { type: "text" };
 import type { Sandbox } from "../state/sandbox.ts";
-import { AGENT_MARK, Workplace } from "./process-group.ts";
+import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 
 /** Marks match by their start, so whatever stops the agent stops the check too. */
 const CHECK_MARK = `${AGENT_MARK}-check`;
 
-export async function withCheckpoint<T>(sandbox: Sandbox, check: (workplace: Workplace) => Promise<T>): Promise<T> {
+export async function withCheckpoint<T>(sandbox: Sandbox, check: (workplace: ProcessGroup) => Promise<T>): Promise<T> {
   await runScript(sandbox, "save");
   try {
     return await check(workplaceOf(sandbox));
@@ -27,8 +27,8 @@ async function rollBack(sandbox: Sandbox, action: "restore" | "recover"): Promis
   await runScript(sandbox, action);
 }
 
-function workplaceOf({ container, workingFolder }: Sandbox): Workplace {
-  return new Workplace(container, workingFolder, CHECK_MARK);
+function workplaceOf({ container, workingFolder }: Sandbox): ProcessGroup {
+  return new ProcessGroup(container, workingFolder, CHECK_MARK);
 }
 
 async function runScript({ container, members }: Sandbox, action: "save" | "restore" | "recover"): Promise<void> {

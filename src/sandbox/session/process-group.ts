@@ -12,7 +12,7 @@ export const AGENT_MARK = "agent";
 const STOP_AGAIN_MS = 500;
 
 /** The container as the agent has it: in the working folder, with the tool's variables. */
-export class Workplace extends Runner {
+export class ProcessGroup extends Runner {
   constructor(
     private readonly container: Container,
     private readonly folder: string,
@@ -76,9 +76,9 @@ export async function unpackInto(
   replaces: readonly string[] = [],
 ): Promise<void> {
   const executables = [...files].filter(([, { isExecutable }]) => isExecutable).map(([path]) => `${path}\0`);
-  const archive = new Bun.Archive({
+  const store = new Bun.Archive({
     ...Object.fromEntries([...files].map(([path, { content }]) => [path, content])),
     ".patchlab/executables": executables.join(""),
   });
-  await container.text(shellScript(deliverScript, ...replaces), { input: await archive.bytes() });
+  await container.text(shellScript(deliverScript, ...replaces), { input: await store.bytes() });
 }

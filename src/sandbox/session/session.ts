@@ -1,18 +1,18 @@
 import { guardTerminal } from "../../cli/output/full-screen.ts";
 import { ExitCode } from "../../support/errors.ts";
-import type { Setup } from "../../tools/session.ts";
+import type { ToolSession } from "../../tools/session.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
 import { closeSession } from "../collect.ts";
 import type { SessionRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
-import { AGENT_MARK, Workplace } from "./process-group.ts";
+import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 
 /** A sandbox whose container is equipped, claimed for one session until it is disposed of. */
 export interface ReadySandbox extends Disposable {
   readonly sandbox: Sandbox;
   readonly tool: Tool;
-  readonly setup: Setup;
+  readonly setup: ToolSession;
 }
 
 export interface Agent {
@@ -47,7 +47,7 @@ export async function runSession(
     await sandbox.save();
   }
   const signal = AbortSignal.any([interruption, ...(deadline ? [deadline] : [])]);
-  const workplace = new Workplace(sandbox.container, sandbox.workingFolder, AGENT_MARK);
+  const workplace = new ProcessGroup(sandbox.container, sandbox.workingFolder, AGENT_MARK);
   const agent: Agent = {
     signal,
     turn: (request) => setup.turn(workplace, request),

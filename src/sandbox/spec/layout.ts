@@ -3,13 +3,13 @@ import { basename, join, posix } from "node:path";
 import { UsageError } from "../../support/errors.ts";
 import type { Source } from "../../workspace/repository.ts";
 import type { Scope } from "../../workspace/scope.ts";
-import type { Placement, Plan } from "../state/plan.ts";
+import type { ContainerPlan, Placement } from "../state/plan.ts";
 
 export interface MountedSource extends Pick<Source, "root" | "gitFolder" | "folder"> {
   readonly mount?: string;
 }
 
-export interface Layout extends Pick<Plan, "workingFolder" | "links"> {
+export interface Layout extends Pick<ContainerPlan, "workingFolder" | "links"> {
   readonly placements: readonly Placement[];
 }
 
@@ -31,7 +31,7 @@ export function layOut(sources: readonly MountedSource[], filter: Omit<Scope, "s
     return posix.join(workspace, name);
   };
 
-  const links: Plan["links"] = [];
+  const links: ContainerPlan["links"] = [];
   const placements = groups.map(([root, members]): Placement => {
     const whole = members.find(({ folder }) => folder === "");
     const containerPath = isFlat ? workspace : claim(whole?.mount ?? basename(root), root);

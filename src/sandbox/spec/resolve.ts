@@ -10,8 +10,8 @@ import {
   readConfiguration,
   readRepositoryConfiguration,
 } from "../../config/configuration.ts";
-import { type ProjectSettings, readProjectSettings, type SourceWish } from "../../config/project-settings.ts";
-import { manifestWidening, requireTrust, type TrustFlag, type Widening } from "../../config/trust.ts";
+import { type ProjectSettings, readProjectSettings, type SourceOption } from "../../config/project-settings.ts";
+import { manifestWidening, type Permission, requireTrust, type TrustFlag } from "../../config/trust.ts";
 import { IMAGE_REFERENCE, type ImageOrder } from "../../engine/docker/build.ts";
 import { currentEngineAddress, Engine } from "../../engine/docker/command.ts";
 import { decideLimits, type Limits, readCapacity } from "../../engine/limits.ts";
@@ -23,14 +23,14 @@ import type { Tool } from "../../tools/tool.ts";
 import { foldersAbove } from "../../workspace/paths.ts";
 import { findSource, type Source } from "../../workspace/repository.ts";
 import type { Scope } from "../../workspace/scope.ts";
-import type { Placement, Plan } from "../state/plan.ts";
+import type { ContainerPlan, Placement } from "../state/plan.ts";
 import type { ToolChoice } from "../state/record.ts";
 import { layOut, type MountedSource } from "./layout.ts";
-import { planSetup, type SetupWishes } from "./setup-plan.ts";
+import { planSetup, type SetupOptions } from "./setup-plan.ts";
 
-export interface Wishes extends SetupWishes {
+export interface Wishes extends SetupOptions {
   /** Empty for the current folder, or what its `.patchlab.json` lists. */
-  readonly sources: readonly SourceWish[];
+  readonly sources: readonly SourceOption[];
   readonly filter: Omit<Scope, "sources">;
   readonly tool?: string;
   readonly packs: readonly string[];
@@ -44,7 +44,7 @@ export interface Blueprint {
   readonly tool: Tool;
   readonly toolChoice: ToolChoice;
   readonly order: ImageOrder;
-  readonly plan: Plan;
+  readonly plan: ContainerPlan;
   readonly placements: readonly (Placement & { readonly head: string })[];
   readonly user: Configuration;
   readonly repositories: readonly RepositoryConfiguration[];
@@ -93,7 +93,7 @@ export async function drawBlueprint(wishes: Wishes): Promise<Blueprint> {
   };
   const tool = await loadTool(choice);
   const { placements, ...layout } = layOut(sources, wishes.filter, `${tool.image.home}/workspace`);
-  const plan: Plan = {
+  const plan: ContainerPlan = {
     ...layout,
     ...planSetup(wishes, placements, repositories, layout.workingFolder),
     systemPackages: [...new Set(settings.flatMap((one) => one.systemPackages))].sort(),
@@ -121,7 +121,7 @@ export async function drawBlueprint(wishes: Wishes): Promise<Blueprint> {
   };
 }
 
-function widening({ path, text }: Pick<Widening, "path" | "text">, effects: readonly string[]): Widening {
+function widening({ path, text }: Pick<Permission, "path" | "text">, effects: readonly string[]): Permission {
   return { path, text, effects, flag: "allow-untrusted-manifests" };
 }
 
@@ -133,11 +133,11 @@ interface Sources {
   readonly outside: readonly string[];
 }
 
-async function resolveSources(wishes: readonly SourceWish[]): Promise<Sources> {
+async function resolveSources(wishes: readonly SourceOption[]): Promise<Sources> {
   const here = wishes.length === 0 ? await readProjectSettings(process.cwd()) : undefined;
   const listed = [wishes, here?.sources ?? []].find((list) => list.length > 0) ?? [{ path: "." }];
   const sources = await Promise.all(
-    listed.map(async ({ path, mount }: SourceWish) => ({ ...(await findSource(path)), mount })),
+    listed.map(async ({ path, mount }: SourceOption) => ({ ...(await findSource(path)), mount })),
   );
   const folders = new Set(sources.flatMap(({ root, folder }) => [root, resolve(root, folder)]));
   if (here) folders.delete(process.cwd());

@@ -4,20 +4,20 @@ import type { RepositoryConfiguration } from "../../config/configuration.ts";
 import { DEPENDENCY_FILE, findInstallers } from "../../project/installers.ts";
 import { type GitPath, toGitPath, toText } from "../../workspace/paths.ts";
 import { judgeBy, matcherOf } from "../../workspace/scope.ts";
-import type { Placement, Plan, SetupStep } from "../state/plan.ts";
+import type { ContainerPlan, Placement, SetupStep } from "../state/plan.ts";
 
-export interface SetupWishes {
+export interface SetupOptions {
   readonly installs: boolean;
   readonly setupCommand?: string;
 }
 
 /** `--setup`, else each repository's own command, else what its lockfiles call for. */
 export function planSetup(
-  { installs, setupCommand }: SetupWishes,
+  { installs, setupCommand }: SetupOptions,
   placements: readonly Placement[],
   configurations: readonly RepositoryConfiguration[],
   workingFolder: string,
-): Pick<Plan, "setup" | "setupInputs"> {
+): Pick<ContainerPlan, "setup" | "setupInputs"> {
   if (!installs) return { setup: [], setupInputs: [] };
   const custom = (command: string, folder: string): SetupStep => ({
     title: command.trim().replace(/\n.*/s, " …"),
@@ -41,7 +41,7 @@ export function planSetup(
   return { setup, setupInputs: [...new Set([...configurations.flatMap((one) => one.setup_inputs), ...files])] };
 }
 
-export function setupInputTest({ setup, setupInputs }: Plan): (path: GitPath) => boolean {
+export function setupInputTest({ setup, setupInputs }: ContainerPlan): (path: GitPath) => boolean {
   const isNamed = matcherOf(setupInputs);
   return (path) => setup.length > 0 && (DEPENDENCY_FILE.test(path) || isNamed(toText(path)));
 }

@@ -1,4 +1,4 @@
-// What a sandbox's container holds before the agent starts. Kept in the archive, so that a rebuilt one is the same.
+// What a sandbox's container holds before the agent starts. Kept in the store, so that a rebuilt one is the same.
 import * as v from "valibot";
 import { Texts } from "../../support/schemas.ts";
 
@@ -11,7 +11,7 @@ export const Placement = v.object({
 
 export const SetupStep = v.object({ title: v.string(), command: v.string(), folder: v.string() });
 
-export const Plan = v.object({
+export const ContainerPlan = v.object({
   systemPackages: Texts,
   /** Plain values from `.patchlab.json`. */
   environment: v.record(v.string(), v.string()),
@@ -25,4 +25,4 @@ export const Plan = v.object({
 
 export type Placement = v.InferOutput<typeof Placement>;
 export type SetupStep = v.InferOutput<typeof SetupStep>;
-export type Plan = v.InferOutput<typeof Plan>;
+export type ContainerPlan = v.InferOutput<typeof ContainerPlan>;

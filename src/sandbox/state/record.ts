@@ -6,7 +6,7 @@ import { EngineAddress } from "../../engine/docker/command.ts";
 import { Limits } from "../../engine/limits.ts";
 import { Texts } from "../../support/schemas.ts";
 import { NetworkRecord } from "../network/schema.ts";
-import { Placement, Plan } from "./plan.ts";
+import { ContainerPlan, Placement } from "./plan.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -65,7 +65,7 @@ export const SandboxRecord = v.object({
   baseImage: v.string(),
   image: v.string(),
   home: v.string(),
-  plan: Plan,
+  plan: ContainerPlan,
   limits: Limits,
   /** The out-of-memory kills that have been reported. */
   memoryKills: v.number(),

@@ -8,15 +8,15 @@ import { tryLock } from "../../support/lock.ts";
 import type { Project } from "../../tools/tool.ts";
 import { readFiles } from "../../workspace/objects.ts";
 import { Repository } from "../../workspace/repository.ts";
-import type { Copy } from "../../workspace/transfer.ts";
+import type { ContainerRepository } from "../../workspace/transfer.ts";
 import type { RepositoryRecord, SandboxRecord } from "./record.ts";
-import { Archive } from "./store.ts";
+import { SandboxStore } from "./store.ts";
 
 /** One of a sandbox's repositories, on both sides. */
-export interface Member {
+export interface SandboxRepository {
   readonly record: RepositoryRecord;
   readonly repository: Repository;
-  readonly copy: Copy;
+  readonly copy: ContainerRepository;
   readonly refusedPatchPath: string;
 }
 
@@ -26,23 +26,23 @@ export function containerName(id: string): string {
 
 export class Sandbox {
   readonly id: string;
-  readonly archive: Archive;
+  readonly store: SandboxStore;
   readonly container: Container;
   private holdsSession = false;
 
   constructor(public record: SandboxRecord) {
     this.id = record.id;
-    this.archive = new Archive(record.id);
+    this.store = new SandboxStore(record.id);
     this.container = new Container(new Engine(record.engine), containerName(record.id));
   }
 
   /** The first is where the agent starts. */
-  get members(): [Member, ...Member[]] {
-    const toMember = (record: RepositoryRecord, index: number): Member => ({
+  get members(): [SandboxRepository, ...SandboxRepository[]] {
+    const toMember = (record: RepositoryRecord, index: number): SandboxRepository => ({
       record,
-      repository: new Repository(worktreeOf(record), this.archive.objects(index)),
+      repository: new Repository(worktreeOf(record), this.store.objects(index)),
       copy: { container: this.container, path: record.containerPath },
-      refusedPatchPath: this.archive.refusedPatch(index),
+      refusedPatchPath: this.store.refusedPatch(index),
     });
     const [first, ...others] = this.record.repositories;
     return [toMember(first, 0), ...others.map((record, index) => toMember(record, index + 1))];
@@ -62,7 +62,7 @@ export class Sandbox {
         : "Correct the file and try again";
     if (!isInside(containerPath, this.workingFolder)) {
       return {
-        hostRoot: this.archive.folder,
+        hostRoot: this.store.folder,
         containerRoot: this.workingFolder,
         folder: "",
         repairAdvice,
@@ -78,21 +78,21 @@ export class Sandbox {
     };
   }
 
-  /** Guards the record, the branches and the container's life. Held briefly, never while the agent works. */
+  /** Guards the record, the branches and the container's life. CachedCommit briefly, never while the agent works. */
   async lock(): Promise<Disposable> {
     const gone = new PatchlabError(`Sandbox ${this.id} has been destroyed`);
-    if (!existsSync(this.archive.folder)) throw gone;
+    if (!existsSync(this.store.folder)) throw gone;
     using stack = new DisposableStack();
-    stack.use(await this.archive.lock());
-    const current = await this.archive.read();
+    stack.use(await this.store.lock());
+    const current = await this.store.read();
     if (!current) throw gone;
     this.record = current;
     return stack.move();
   }
 
-  /** Held for as long as the agent runs, and freed by the kernel if we are killed. Take `lock` first. */
+  /** CachedCommit for as long as the agent runs, and freed by the kernel if we are killed. Take `lock` first. */
   claimSession(): Disposable {
-    const held = tryLock(this.archive.path("session.lock"));
+    const held = tryLock(this.store.path("session.lock"));
     if (!held) {
       throw new PatchlabError(`Sandbox ${this.id} has a session running`, {
         hints: ["Wait for it to end, or stop it with Ctrl-C in its terminal"],
@@ -110,7 +110,7 @@ export class Sandbox {
   /** Whether another patchlab process is running the agent. */
   isBusyElsewhere(): boolean {
     if (this.holdsSession || this.record.sessions.at(-1)?.status !== "running") return false;
-    using free = tryLock(this.archive.path("session.lock"));
+    using free = tryLock(this.store.path("session.lock"));
     return free === undefined;
   }
 
@@ -123,7 +123,7 @@ export class Sandbox {
   }
 
   save(): Promise<void> {
-    return this.archive.write(this.record);
+    return this.store.write(this.record);
   }
 }
 

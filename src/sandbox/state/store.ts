@@ -9,7 +9,7 @@ import { stateFolder } from "../../support/paths.ts";
 import { FORMAT_VERSION, SandboxRecord } from "./record.ts";
 
 /** A sandbox's folder on the host. */
-export class Archive {
+export class SandboxStore {
   readonly folder: string;
 
   constructor(readonly id: string) {

@@ -3,9 +3,9 @@ import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
 import { stagedCredentials } from "../../../src/adapters/opencode/credentials/find.ts";
 import { findHostPorts } from "../../../src/adapters/opencode/providers/host-ports.ts";
-import { planDoors } from "../../../src/sandbox/network/routes.ts";
+import { planRoutes } from "../../../src/sandbox/network/routes.ts";
 import { findCredentials, fingerprintsOf } from "../../../src/support/fingerprints.ts";
-import { CONFIG, keyless, LOGINS, surveyOf } from "../../helpers/session-config.ts";
+import { CONFIG, keyless, LOGINS, sessionOf } from "../../helpers/session-config.ts";
 import { User } from "../../helpers/user.ts";
 
 const PRIVATE_KEY = String(
@@ -28,7 +28,7 @@ test("a credential is recognised by its name, its place or its file, and ordinar
     },
   };
   const files = { [CONFIG]: config, pass: "secret-file\n", "gcp.json": SERVICE_ACCOUNT };
-  const found = await surveyOf(
+  const found = await sessionOf(
     user,
     { ...files, ".config/opencode/.env": "A=harmless-value\nexport MY_PAT='secret-dotenv'\n" },
     {
@@ -119,18 +119,22 @@ test("a locked sandbox gets no plain port to a model server, whatever the reposi
   using user = new User();
   const local = (port: number) => ({ options: { baseURL: `http://localhost:${port}/v1` } });
   const remote = (port: number) => ({ url: `http://localhost:${port}/mcp` });
-  const { survey, modelServers } = await keyless(
+  const { session, modelServers } = await keyless(
     user,
     { [CONFIG]: { provider: { on: local(1), off: local(2) }, disabled_providers: ["off"], mcp: { own: remote(3) } } },
     {},
     { mcp: { a: remote(1), b: remote(4) } },
   );
   const network = { mode: "locked", keys: "host", allowedHosts: [], hostPorts: [], approvedPorts: [1, 4] } as const;
-  const doors = planDoors("id", network as never, { hostPorts: findHostPorts(survey), usesProxy: true, modelServers });
-  expect(doors).toMatchObject([
+  const routes = planRoutes("id", network as never, {
+    hostPorts: findHostPorts(session),
+    usesProxy: true,
+    modelServers,
+  });
+  expect(routes).toMatchObject([
     { kind: "port", port: 3 },
-    { kind: "model", port: 1, onlyModelRoutes: true },
-    { kind: "model", port: 2, onlyModelRoutes: true },
+    { kind: "model", port: 1, onlyModelPaths: true },
+    { kind: "model", port: 2, onlyModelPaths: true },
     { kind: "web", ownHosts: [] },
   ]);
 });
@@ -138,8 +142,8 @@ test("a locked sandbox gets no plain port to a model server, whatever the reposi
 test("a loopback URL inside a hosted model's URL does not make that port the model's", async () => {
   using user = new User();
   const options = { baseURL: "https://hosted.test/http://localhost:11434" };
-  const survey = await surveyOf(user, {}, {}, { model: "own/m", provider: { own: { options, models: { m: {} } } } });
-  expect([survey.modelUrl, findHostPorts(survey).filter(({ servesModel }) => servesModel)]).toEqual([
+  const session = await sessionOf(user, {}, {}, { model: "own/m", provider: { own: { options, models: { m: {} } } } });
+  expect([session.modelUrl, findHostPorts(session).filter(({ servesModel }) => servesModel)]).toEqual([
     options.baseURL,
     [],
   ]);

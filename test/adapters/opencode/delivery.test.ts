@@ -6,7 +6,7 @@ import * as v from "valibot";
 import { parse, stringify } from "yaml";
 import { buildDelivery } from "../../../src/adapters/opencode/config/delivery.ts";
 import { mapField } from "../../../src/adapters/opencode/config/frontmatter.ts";
-import { survey } from "../../../src/adapters/opencode/session-config.ts";
+import { readSessionConfig } from "../../../src/adapters/opencode/session-config.ts";
 import { OpenCodeSettings } from "../../../src/adapters/opencode/settings.ts";
 import type { Launch } from "../../../src/tools/tool.ts";
 import { User, writeFiles } from "../../helpers/user.ts";
@@ -31,7 +31,7 @@ async function deliver(user: User, { project = {}, settings, mode = "prompt", en
     },
   };
   const parsed = v.parse(OpenCodeSettings, { copy_host_auth: false, ...settings });
-  const found = await survey(request, parsed, true, { HOME: user.home, ...env });
+  const found = await readSessionConfig(request, parsed, true, { HOME: user.home, ...env });
   const { files, environment } = await buildDelivery(found, NO_EXTRAS, (port) => `gateway:${port + 1}`);
   const elsewhere = `.patchlab/host${user.home}/`;
   const paths = [...files.keys()].map((path) => path.replace(elsewhere, "~/")).sort();

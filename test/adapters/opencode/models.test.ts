@@ -6,7 +6,7 @@ import { ModelNotices } from "../../../src/adapters/opencode/models/notices.ts";
 import { findSmallContext } from "../../../src/adapters/opencode/models/ollama-context.ts";
 import { hostedSideModels, sideModelLayer } from "../../../src/adapters/opencode/models/side-models.ts";
 import { hostHeaderLayer } from "../../../src/adapters/opencode/providers/host-headers.ts";
-import { survey } from "../../../src/adapters/opencode/session-config.ts";
+import { readSessionConfig } from "../../../src/adapters/opencode/session-config.ts";
 import { OpenCodeSettings } from "../../../src/adapters/opencode/settings.ts";
 import { User, writeFiles } from "../../helpers/user.ts";
 import { webServer } from "../../proxy/fixture.ts";
@@ -14,12 +14,12 @@ import { webServer } from "../../proxy/fixture.ts";
 const at = (baseURL: string) => ({ options: { baseURL }, models: { m: {} } });
 const LOCAL = { model: "local/m", provider: { local: at("http://localhost:9001/v1") } };
 
-async function surveyOf(config: object, projectConfig = {}) {
+async function sessionOf(config: object, projectConfig = {}) {
   using user = new User();
   writeFiles(user.home, { ".config/opencode/opencode.json": config });
   const readFiles = async () => new Map([["opencode.json", JSON.stringify(projectConfig)]]);
   const request = { launch: { mode: "prompt", passthrough: [] }, project: { folder: "", readFiles } };
-  return await survey(request, v.parse(OpenCodeSettings, {}), false, { HOME: user.home });
+  return await readSessionConfig(request, v.parse(OpenCodeSettings, {}), false, { HOME: user.home });
 }
 
 function ollama(show: object, loaded: object[] = []) {
@@ -65,7 +65,7 @@ test("a server of another kind gets one GET, and a silent one is given up on", a
 
 test("a session names its model once, and another that OpenCode really asks", async () => {
   using server = ollama({}, loadedWith(4096));
-  const found = await surveyOf({ ...LOCAL, provider: { local: at(`${server.url}/v1`) } });
+  const found = await sessionOf({ ...LOCAL, provider: { local: at(`${server.url}/v1`) } });
   const notices = new ModelNotices(found, [], false);
   expect(await notices.opening(found.model)).toMatchObject([
     { message: "Model: local/m, from the OpenCode config" },
@@ -82,7 +82,7 @@ test("an address that only the repository names is not asked about its context",
   const config = { ...LOCAL, provider: { local: at(`http://[::ffff:7f00:1]:${server.port}/v1`) } };
   const kindsFor = async (found) =>
     (await new ModelNotices(found, [], false).opening(found.model)).map(({ kind }) => kind);
-  expect(await kindsFor(await surveyOf({}, config))).toEqual(["notice"]);
+  expect(await kindsFor(await sessionOf({}, config))).toEqual(["notice"]);
   expect(server.requests).toEqual([]);
 });
 
@@ -109,18 +109,18 @@ test("beside a local model, hosted side models give way and other agents keep th
     agent: { title: { model: "local/tiny" }, summary: { model: "local/big:cloud" }, plan: { model: "anthropic/opus" } },
     agents: { compaction: { model: { providerID: "unknown", model: "x" } } },
   };
-  const found = await surveyOf(config);
+  const found = await sessionOf(config);
   expect(sideModelLayer(found, hostedSideModels(found))).toEqual({
     small_model: "local/m",
     agent: { summary: { model: "local/m" } },
     agents: { compaction: { model: "local/m" } },
   });
-  expect(hostedSideModels(await surveyOf({ ...config, model: "anthropic/opus" }))).toEqual([]);
+  expect(hostedSideModels(await sessionOf({ ...config, model: "anthropic/opus" }))).toEqual([]);
 });
 
 test("only a relayed server is sent its own Host, in the spelling of its entry", async () => {
   const mixed = { api: "http://127.0.0.1:9001", models: { far: { provider: { api: "https://far.invalid" } }, m: {} } };
-  const found = await surveyOf({
+  const found = await sessionOf({
     model: "ollama/m",
     provider: {
       mixed,

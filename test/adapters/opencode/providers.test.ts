@@ -6,7 +6,7 @@ import { cloudLoginAdvice } from "../../../src/adapters/opencode/credentials/clo
 import { databasePath, readDatabase } from "../../../src/adapters/opencode/credentials/logins.ts";
 import { hostedSideModels } from "../../../src/adapters/opencode/models/side-models.ts";
 import { findModelServers, ownUrls } from "../../../src/adapters/opencode/providers/model-servers.ts";
-import { CONFIG, keyless, LOGINS, surveyOf } from "../../helpers/session-config.ts";
+import { CONFIG, keyless, LOGINS, sessionOf } from "../../helpers/session-config.ts";
 import { User } from "../../helpers/user.ts";
 
 const KEY = "real-api-key";
@@ -123,7 +123,7 @@ test("a base URL variable that version 2 ignores does not make a hosted model lo
   using user = new User();
   const files = { [CONFIG]: { model: "ollama/m", small_model: "anthropic/m" } };
   const env = { ANTHROPIC_BASE_URL: "http://localhost:1" };
-  const hostedOn = async (major: number) => hostedSideModels(await surveyOf(user, files, env, {}, { major })).length;
+  const hostedOn = async (major: number) => hostedSideModels(await sessionOf(user, files, env, {}, { major })).length;
   expect([await hostedOn(1), await hostedOn(2)]).toEqual([0, 1]);
 });
 
@@ -132,7 +132,7 @@ test("Copilot's host comes from the active login", async () => {
   const at = (apiEndpoint: string) => ({ ...OAUTH, metadata: { apiEndpoint } });
   const path = databasePath({ HOME: user.home });
   using _ = storeLogins(path, "github-copilot", at("https://old.test"), at("https://active.test"));
-  const servers = findModelServers(await surveyOf(user, {}, {}, {}, { major: 2 }));
+  const servers = findModelServers(await sessionOf(user, {}, {}, {}, { major: 2 }));
   expect(servers.map(({ origin }) => origin)).toEqual(["https://active.test"]);
 });
 
@@ -141,8 +141,8 @@ test("the hosts that renew a login are open only while the sandbox has that logi
   const files = { ...withOptions("google-vertex"), [LOGINS]: { openai: OAUTH }, "google.json": {} };
   const env = { GOOGLE_APPLICATION_CREDENTIALS: join(user.home, "google.json") };
   const hosts = ["https://oauth2.googleapis.com", "https://chatgpt.com", "https://auth.openai.com"];
-  expect(ownUrls(await surveyOf(user, files, env))).toEqual(hosts);
-  expect(ownUrls((await keyless(user, files, env)).survey)).toEqual([]);
+  expect(ownUrls(await sessionOf(user, files, env))).toEqual(hosts);
+  expect(ownUrls((await keyless(user, files, env)).session)).toEqual([]);
 });
 
 test.each([
@@ -179,14 +179,14 @@ test.each([
   [{ ...withOptions("anthropic"), ...ADC }, { AWS_PROFILE: "work" }, /^$/],
 ])("a cloud login that stays behind gets a line on how to bring it: %j %j", async (files, env, advice) => {
   using user = new User();
-  expect(cloudLoginAdvice(await surveyOf(user, files, env)).join("\n")).toMatch(advice);
+  expect(cloudLoginAdvice(await sessionOf(user, files, env)).join("\n")).toMatch(advice);
 });
 
 test("a login that only points at the machine's credentials lets their variables in, and a key does not", async () => {
   const variablesWith = async (login: object) => {
     using user = new User();
     using _ = storeLogins(databasePath({ HOME: user.home }), "amazon-bedrock", login);
-    const found = await surveyOf(user, {}, { ...AWS_KEYS, AWS_REGION: "eu-west-1" }, {}, { major: 2 });
+    const found = await sessionOf(user, {}, { ...AWS_KEYS, AWS_REGION: "eu-west-1" }, {}, { major: 2 });
     return Object.keys(found.variables);
   };
   expect(await variablesWith({ type: "external" })).toEqual([...Object.keys(AWS_KEYS), "AWS_REGION"]);

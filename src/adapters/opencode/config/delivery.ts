@@ -4,14 +4,14 @@ import { join, posix } from "node:path";
 import { log } from "../../../cli/output/log.ts";
 import { type JsonObject, parseConfig } from "../../../opencode/config-text.ts";
 import { nameList } from "../../../support/text.ts";
-import type { Delivery, Reach, Route } from "../../../tools/session.ts";
+import type { AddressOf, Delivery, NetworkView } from "../../../tools/session.ts";
 import { modelName } from "../models/choose.ts";
 import { hostHeaderLayer } from "../providers/host-headers.ts";
 import { routingLayer } from "../providers/host-ports.ts";
 import { routeLoopbackUrls } from "../providers/loopback-urls.ts";
 import { standInLayer } from "../providers/model-servers.ts";
 import { standInPlugin } from "../providers/stand-in-plugin.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { placeholderVariables } from "./environment.ts";
 import { CONFIG_FOLDER, STAGED_FOLDERS } from "./host-config.ts";
 import { CONFIG_NAMES, mergeConfigs, projectFolders, textsAt } from "./layers.ts";
@@ -31,8 +31,13 @@ export interface Extras {
   readonly environment: Readonly<Record<string, string>>;
 }
 
-export async function buildDelivery(survey: Survey, extras: Extras, route: Route, reach?: Reach): Promise<Delivery> {
-  const { host, request, config } = survey;
+export async function buildDelivery(
+  session: SessionConfig,
+  extras: Extras,
+  route: AddressOf,
+  reach?: NetworkView,
+): Promise<Delivery> {
+  const { host, request, config } = session;
   const { files } = host;
   const relocator = new Relocator(host, request.project, route);
   const texts = host.documents.map((document) => ({ ...document, text: relocator.relocate(document) }));
@@ -42,15 +47,15 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
     if (stagedPath) files.set(stagedPath, { content: text });
     else ownContent = parseConfig({ path: source, text });
   }
-  if (survey.variables.GOOGLE_APPLICATION_CREDENTIALS) await host.bringVariable("GOOGLE_APPLICATION_CREDENTIALS");
-  warnOfWhatStaysBehind(survey, [...relocator.missing, ...files.unreadable]);
+  if (session.variables.GOOGLE_APPLICATION_CREDENTIALS) await host.bringVariable("GOOGLE_APPLICATION_CREDENTIALS");
+  warnOfWhatStaysBehind(session, [...relocator.missing, ...files.unreadable]);
 
   for (const name of Object.keys(extras.forcedFiles)) files.delete(join(CONFIG_FOLDER, name));
   const added = {
     ...extras.defaultFiles,
     ...extras.forcedFiles,
-    ...standInPlugin(survey, reach),
-    ...(survey.isVersion2 ? {} : version1Files(survey)),
+    ...standInPlugin(session, reach),
+    ...(session.isVersion2 ? {} : version1Files(session)),
   };
   for (const [name, content] of Object.entries(added)) {
     if (content !== undefined && !files.has(join(CONFIG_FOLDER, name)))
@@ -59,23 +64,23 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
   const defaults = Object.fromEntries(Object.entries(extras.defaultConfig).filter(([key]) => !(key in config)));
   const topLayer = mergeConfigs([
     defaults,
-    undoLayer(survey),
+    undoLayer(session),
     ownContent,
-    routingLayer(survey, route),
-    hostHeaderLayer(survey, route),
-    standInLayer(survey, reach),
-    modelLayer(survey),
+    routingLayer(session, route),
+    hostHeaderLayer(session, route),
+    standInLayer(session, reach),
+    modelLayer(session),
     extras.forcedConfig ?? {},
   ]);
-  const variables = Object.entries(survey.variables).map(([name, value]) => [
+  const variables = Object.entries(session.variables).map(([name, value]) => [
     name,
     name.endsWith("_BASE_URL") ? routeLoopbackUrls(value, route) : value,
   ]);
-  const rules = survey.variables.OPENCODE_PERMISSION;
+  const rules = session.variables.OPENCODE_PERMISSION;
   const environment = {
     OPENCODE_DISABLE_AUTOUPDATE: "1",
     ...(reach?.isLocked ? { OPENCODE_DISABLE_MODELS_FETCH: "1" } : {}),
-    ...(survey.isVersion2 && hidesFreeModels(survey) ? { OPENCODE_DISABLE_FREE_MODELS: "1" } : {}),
+    ...(session.isVersion2 && hidesFreeModels(session) ? { OPENCODE_DISABLE_FREE_MODELS: "1" } : {}),
     // Offline, OpenCode would retry installing a plugin or its plugin package for over a minute before it starts.
     npm_config_fetch_retries: "0",
     ...extras.environment,
@@ -88,42 +93,45 @@ export async function buildDelivery(survey: Survey, extras: Extras, route: Route
 }
 
 /** The project's config files that OpenCode 1 would write to. */
-export function guardedFiles({ isVersion2, layers, request }: Survey): string[] {
+export function guardedFiles({ isVersion2, layers, request }: SessionConfig): string[] {
   return layers
     .filter(({ isTrusted, source, config }) => !isVersion2 && !isTrusted && /\.jsonc?$/.test(source) && !config.$schema)
     .map(({ source }) => posix.join(request.project.containerRoot, source));
 }
 
-function version1Files(survey: Survey): Record<string, string> {
-  const guard = guardedFiles(survey).length > 0 ? { [GUARD_PLUGIN.path]: GUARD_PLUGIN.text } : {};
-  if (survey.host.needsPackages) return guard;
+function version1Files(session: SessionConfig): Record<string, string> {
+  const guard = guardedFiles(session).length > 0 ? { [GUARD_PLUGIN.path]: GUARD_PLUGIN.text } : {};
+  if (session.host.needsPackages) return guard;
   // Nothing imports the plugin package, so OpenCode is told that it is there and downloads nothing.
   const lockfile = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };
   return { ...guard, "node_modules/.keep": "", "package-lock.json": JSON.stringify(lockfile) };
 }
 
 /** OpenCode's undo data costs a pass over the whole tree at every step, and only its TUI can use it. */
-function undoLayer({ isVersion2, request, config }: Survey): JsonObject {
+function undoLayer({ isVersion2, request, config }: SessionConfig): JsonObject {
   if (request.launch.mode !== "prompt" || "snapshot" in config || "snapshots" in config) return {};
   return isVersion2 ? { snapshots: false } : { snapshot: false };
 }
 
 /** Keeps OpenCode 1 from picking a model that the user did not. */
-function modelLayer(survey: Survey): JsonObject {
-  const { isVersion2, model, config } = survey;
+function modelLayer(session: SessionConfig): JsonObject {
+  const { isVersion2, model, config } = session;
   if (isVersion2) return {};
   if (model) return model.chosenBy === "recent use" ? { model: modelName(model) } : {};
-  return hidesFreeModels(survey) ? { disabled_providers: [...textsAt(config, "disabled_providers"), "opencode"] } : {};
+  return hidesFreeModels(session) ? { disabled_providers: [...textsAt(config, "disabled_providers"), "opencode"] } : {};
 }
 
 /** OpenCode offers free hosted models without a login. They stay for a user who names them, or picks in the TUI. */
-function hidesFreeModels({ model, request, ownProviders, logins, variables }: Survey): boolean {
+function hidesFreeModels({ model, request, ownProviders, logins, variables }: SessionConfig): boolean {
   const isWanted =
     [...ownProviders, ...logins.providers, model?.provider].includes("opencode") || "OPENCODE_API_KEY" in variables;
   return !isWanted && (model !== undefined || request.launch.mode === "prompt");
 }
 
-function warnOfWhatStaysBehind({ host, layers, request, variables }: Survey, unreadable: readonly string[]): void {
+function warnOfWhatStaysBehind(
+  { host, layers, request, variables }: SessionConfig,
+  unreadable: readonly string[],
+): void {
   if (unreadable.length > 0) log.warn(`Your OpenCode set-up names files that cannot be read: ${nameList(unreadable)}`);
   if (host.withheld.length > 0) {
     log.info(`Withheld as secret from your OpenCode set-up: ${nameList(host.withheld)}`);

@@ -4,7 +4,7 @@ import { log } from "../../../cli/output/log.ts";
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { type ConfigEdit, editConfig, type Json } from "../../../opencode/config-text.ts";
 import { isInside } from "../../../support/files.ts";
-import type { Route } from "../../../tools/session.ts";
+import type { AddressOf } from "../../../tools/session.ts";
 import type { Project } from "../../../tools/tool.ts";
 import { CONTAINER_HOME } from "../install.ts";
 import { findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "../providers/loopback-urls.ts";
@@ -27,7 +27,7 @@ export class Relocator {
   constructor(
     private readonly host: HostConfig,
     private readonly project: Pick<Project, "hostRoot" | "containerRoot">,
-    private readonly route: Route,
+    private readonly route: AddressOf,
   ) {}
 
   /** Returns a document's text for the container, and notes the files that it names. */

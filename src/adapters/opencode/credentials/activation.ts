@@ -4,39 +4,39 @@ import { HOST_NAME } from "../../../engine/docker/container.ts";
 import { PatchlabError } from "../../../support/errors.ts";
 import { FileSet } from "../../../support/file-set.ts";
 import type { Runner } from "../../../support/runner.ts";
-import type { Delivery, Reach, Route } from "../../../tools/session.ts";
+import type { AddressOf, Delivery, NetworkView } from "../../../tools/session.ts";
 import { mcpServers, textsAt } from "../config/layers.ts";
 import { activateInside } from "../helper/host.ts";
 import { AUTH_FILE, MCP_AUTH_FILE, STAGED_IDS, stagedIds } from "../helper/inner/protocol.ts";
 import { modelName } from "../models/choose.ts";
 import { routeLoopbackUrls } from "../providers/loopback-urls.ts";
 import { standInUrl } from "../providers/model-servers.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import type { Accounts } from "./logins.ts";
 import { stageLogins } from "./renewed-logins.ts";
 
 export interface Connections {
-  readonly route: Route;
-  readonly reach?: Reach;
+  readonly route: AddressOf;
+  readonly reach?: NetworkView;
   readonly usesProxy: boolean;
 }
 
 /** Installs the logins, and finds out from inside what will not work. */
-export async function activate(survey: Survey, workplace: Runner, connections: Connections): Promise<void> {
-  const { isVersion2, logins, request, model } = survey;
-  const servers = mcpServers(survey.config).flatMap(({ path, server }) => {
+export async function activate(session: SessionConfig, sandbox: Runner, connections: Connections): Promise<void> {
+  const { isVersion2, logins, request, model } = session;
+  const servers = mcpServers(session.config).flatMap(({ path, server }) => {
     const [command] = textsAt(server, "command");
     const isStaged =
-      command !== undefined && survey.host.files.has(survey.host.stagedPath(survey.host.resolve(command, "/")));
+      command !== undefined && session.host.files.has(session.host.stagedPath(session.host.resolve(command, "/")));
     return command && !isStaged ? [{ name: path.at(-1), command }] : [];
   });
-  const modelUrl = urlToTry(survey, connections);
+  const modelUrl = urlToTry(session, connections);
   await stageLogins(request.stagingFolder, logins.accounts);
-  if (deliversLogins(survey) && servers.length === 0 && !modelUrl) return;
-  const { missingCommands, connectionFailure } = await activateInside(workplace, {
+  if (deliversLogins(session) && servers.length === 0 && !modelUrl) return;
+  const { missingCommands, connectionFailure } = await activateInside(sandbox, {
     task: "activate",
     isVersion2,
-    accounts: routedAccounts(survey, connections.route),
+    accounts: routedAccounts(session, connections.route),
     mcp: logins.mcp,
     commands: servers.map(({ command }) => command),
     workingFolder: posix.join(request.project.containerRoot, request.project.folder),
@@ -51,7 +51,7 @@ export async function activate(survey: Survey, workplace: Runner, connections: C
   if (!model || !modelUrl || !connectionFailure) return;
   const { host, hostname } = new URL(modelUrl);
   const problem = `The sandbox cannot reach ${host}, which serves ${modelName(model)} (${connectionFailure})`;
-  if (!survey.isModelUrlCertain) return log.warn(problem);
+  if (!session.isModelUrlCertain) return log.warn(problem);
   const advice =
     hostname === HOST_NAME
       ? "proxy_local_models is false, so the server must listen beyond loopback, for example with OLLAMA_HOST=0.0.0.0"
@@ -60,9 +60,9 @@ export async function activate(survey: Survey, workplace: Runner, connections: C
 }
 
 /** Adds the logins where they are plain files with nothing to merge, which mostly leaves `activate` no work inside. */
-export function withLogins(delivery: Delivery, survey: Survey, route: Route): Delivery {
-  if (!deliversLogins(survey)) return delivery;
-  const [accounts, { mcp }] = [routedAccounts(survey, route), survey.logins];
+export function withLogins(delivery: Delivery, session: SessionConfig, route: AddressOf): Delivery {
+  if (!deliversLogins(session)) return delivery;
+  const [accounts, { mcp }] = [routedAccounts(session, route), session.logins];
   const files = new FileSet();
   for (const [path, file] of delivery.files) files.set(path, file);
   const contents = { [AUTH_FILE]: accounts, [MCP_AUTH_FILE]: mcp, [STAGED_IDS]: stagedIds(accounts, mcp) };
@@ -72,18 +72,18 @@ export function withLogins(delivery: Delivery, survey: Survey, route: Route): De
   return { ...delivery, files };
 }
 
-function deliversLogins({ request, isVersion2, logins }: Survey): boolean {
+function deliversLogins({ request, isVersion2, logins }: SessionConfig): boolean {
   return request.isContainerNew && !(isVersion2 && Object.keys(logins.accounts).length > 0);
 }
 
-function routedAccounts({ logins }: Survey, route: Route): Accounts {
+function routedAccounts({ logins }: SessionConfig, route: AddressOf): Accounts {
   return Object.fromEntries(
     Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, route), login]),
   );
 }
 
 /** Nothing for a model behind our proxy, both ends of which have been tried already. */
-function urlToTry({ request, modelUrl }: Survey, { route, reach, usesProxy }: Connections): string | undefined {
+function urlToTry({ request, modelUrl }: SessionConfig, { route, reach, usesProxy }: Connections): string | undefined {
   if (request.launch.mode === "none" || !modelUrl || standInUrl(modelUrl, reach)) return undefined;
   const routed = routeLoopbackUrls(modelUrl, route);
   return usesProxy && routed !== modelUrl ? undefined : routed;

@@ -5,28 +5,28 @@ import { displayCommand } from "../../../support/text.ts";
 import { objectAt, section, textAt } from "../config/layers.ts";
 import { factsOf } from "../providers/facts.ts";
 import { ownConfig } from "../providers/providers.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { loginsTo } from "./logins.ts";
 
 /** One line for each login that a provider in use has on the host and will lack in the sandbox. */
-export function cloudLoginAdvice(survey: Survey): string[] {
-  const providers = new Set([...survey.ownProviders, ...survey.logins.providers]);
+export function cloudLoginAdvice(session: SessionConfig): string[] {
+  const providers = new Set([...session.ownProviders, ...session.logins.providers]);
   const lines = [...providers].flatMap((id) => {
     const { cloud, keys } = factsOf(id);
     if (!cloud) return [];
-    const entry = objectAt(section(ownConfig(survey), "provider"), id);
+    const entry = objectAt(section(ownConfig(session), "provider"), id);
     const option = (name: string): string | undefined =>
       textAt(entry, "options", name) ?? textAt(entry, "settings", name);
-    const [login] = loginsTo(id, survey.logins);
-    if (keys.some((name) => name in survey.variables) || option("apiKey") || textAt(login, "key")) return [];
+    const [login] = loginsTo(id, session.logins);
+    if (keys.some((name) => name in session.variables) || option("apiKey") || textAt(login, "key")) return [];
     const namedProfile = textAt(login, "metadata", "profile") ?? option("profile");
-    return (cloud === "aws" ? awsAdvice(survey, namedProfile) : googleAdvice(survey)) ?? [];
+    return (cloud === "aws" ? awsAdvice(session, namedProfile) : googleAdvice(session)) ?? [];
   });
   return [...new Set(lines)];
 }
 
 /** A profile that OpenCode's own set-up names wins over the variables. */
-function awsAdvice({ host, variables }: Survey, namedProfile: string | undefined): string | undefined {
+function awsAdvice({ host, variables }: SessionConfig, namedProfile: string | undefined): string | undefined {
   if (variables.AWS_ACCESS_KEY_ID && !namedProfile) return undefined;
   const profile = namedProfile ?? host.env.AWS_PROFILE;
   if (!profile && !existsSync(join(host.home, ".aws"))) return undefined;
@@ -36,7 +36,7 @@ function awsAdvice({ host, variables }: Survey, namedProfile: string | undefined
   return `Your AWS profile stays on this machine. To use it with --keys copy, ${first}run: eval "$(${command})"`;
 }
 
-function googleAdvice({ host, variables }: Survey): string | undefined {
+function googleAdvice({ host, variables }: SessionConfig): string | undefined {
   const folder = host.env.CLOUDSDK_CONFIG || join(host.home, ".config/gcloud");
   const path = join(folder, "application_default_credentials.json");
   if (variables.GOOGLE_APPLICATION_CREDENTIALS || !existsSync(path)) return undefined;

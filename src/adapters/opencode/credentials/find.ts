@@ -13,7 +13,7 @@ import {
 import { isSecretFile } from "../../../workspace/scope.ts";
 import type { HostConfig } from "../config/host-config.ts";
 import { type Layer, textsIn } from "../config/layers.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 
 export interface Credential {
   /** The keys that lead to it. */
@@ -26,7 +26,7 @@ const PLACEHOLDER = /\{file:(?:\{env:[^}]*\}|[^}])+\}|\{env:[^}]+\}/;
 const LOGIN_FILE =
   /^(\.env(\..*)?|\.npmrc|.*(auth|accounts|credentials|secrets|tokens)\.json|.*\.(pem|key|bak|backup))$/;
 
-export async function stagedCredentials({ variables, logins, host }: Survey): Promise<string[]> {
+export async function stagedCredentials({ variables, logins, host }: SessionConfig): Promise<string[]> {
   const located = [
     ...[variables, logins.accounts, logins.mcp].flatMap(locateCredentials),
     ...host.documents.flatMap(configCredentials),

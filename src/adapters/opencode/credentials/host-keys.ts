@@ -9,13 +9,13 @@ import { namedProviders } from "../models/choose.ts";
 import { factsOf } from "../providers/facts.ts";
 import { findModelServers } from "../providers/model-servers.ts";
 import type { Provider } from "../providers/providers.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { type Credential, configCredentials, locateCredentials, loginFiles } from "./find.ts";
 import { describeLogin, type Logins, loginsTo } from "./logins.ts";
 import { requireUsableModel } from "./missing-keys.ts";
 
 export interface HiddenKeys {
-  readonly survey: Survey;
+  readonly session: SessionConfig;
   readonly modelServers: readonly ModelServer[];
   readonly leftOut: string[];
   /** These are copied in, because replacing them would hit other text too. */
@@ -31,36 +31,36 @@ const BARE_PLACEHOLDER = /^\s*(patchlab-placeholder-\w+-key\s*)?$/;
 /** What people write where a server wants no key, and switches whose name only sounds secret. */
 const NO_KEY = /^(.|x+|none|empty|n\/?a|dummy|local|ollama|vllm|true|false)$/i;
 
-export function hideKeys(survey: Survey): HiddenKeys {
-  const named = nameCredentials(survey);
+export function hideKeys(session: SessionConfig): HiddenKeys {
+  const named = nameCredentials(session);
   // A local server takes any key, and its provider's name is a usual choice.
-  const providerNames = namedProviders(survey.config);
+  const providerNames = namedProviders(session.config);
   const secrets = named.filter(({ value }) => fingerprintsOf([value]).length > 0 && !providerNames.includes(value));
   const values = [...new Set(secrets.map(({ value }) => value))];
   const placeholderOf = (value: string): string => placeholderAmong(secrets, value);
-  const modelServers = findModelServers(survey, (provider) =>
-    keysOf(provider, survey)
+  const modelServers = findModelServers(session, (provider) =>
+    keysOf(provider, session)
       .filter(({ value }) => values.includes(value) && !factsOf(provider.id).needsRealKey)
       .map((key) => ({ ...key, placeholder: placeholderOf(key.value) })),
   );
   const brokered = new Set(modelServers.flatMap(({ keys }) => keys.map(({ value }) => value)));
   const lost = values.filter((value) => !brokered.has(value));
-  requireUsableModel(survey, (provider) => keysOf(provider, survey).map(({ value }) => value), lost);
+  requireUsableModel(session, (provider) => keysOf(provider, session).map(({ value }) => value), lost);
   const hide = replacer(values.map((value) => [value, brokered.has(value) ? placeholderOf(value) : ""]));
 
   const tooShort = named
     .filter(({ value }) => value.length < SHORTEST_CREDENTIAL && !NO_KEY.test(value) && !providerNames.includes(value))
     .map(({ name }) => name);
-  const variables = Object.entries(survey.variables).filter(
+  const variables = Object.entries(session.variables).filter(
     ([name, value]) => !OPAQUE_VARIABLES.includes(name) && !lost.includes(value.trim()),
   );
-  const { logins, leftOut: lostLogins } = keylessLogins(survey.logins, lost, hide);
+  const { logins, leftOut: lostLogins } = keylessLogins(session.logins, lost, hide);
   // A file that holds nothing but a known key is dealt with as that key.
   const findOpaqueFiles = (): string[] =>
-    loginFiles(survey.host).filter((path) => !BARE_PLACEHOLDER.test(hide(survey.host.files.text(path) ?? "")));
+    loginFiles(session.host).filter((path) => !BARE_PLACEHOLDER.test(hide(session.host.files.text(path) ?? "")));
   const leftOut = [
     ...lostLogins,
-    ...OPAQUE_VARIABLES.filter((name) => name in survey.variables),
+    ...OPAQUE_VARIABLES.filter((name) => name in session.variables),
     // An MCP server gets only the placeholder of a key that it shares with a provider.
     ...secrets
       .filter(({ name, value, isLogin }) => !isLogin && (lost.includes(value) || name.startsWith("mcp.")))
@@ -68,7 +68,7 @@ export function hideKeys(survey: Survey): HiddenKeys {
     ...findOpaqueFiles(),
   ];
   return {
-    survey: { ...survey, variables: Object.fromEntries(variables), logins },
+    session: { ...session, variables: Object.fromEntries(variables), logins },
     modelServers,
     leftOut: [...new Set(leftOut)],
     tooShort: [...new Set(tooShort)],
@@ -82,7 +82,7 @@ export function hideKeys(survey: Survey): HiddenKeys {
       // Emptied, because a missing file that the config names is fatal.
       for (const path of opaqueFiles) files.set(path, { content: "" });
       // A key that is commented out is a key all the same.
-      for (const path of survey.host.documents.flatMap(({ stagedPath }) => stagedPath ?? []))
+      for (const path of session.host.documents.flatMap(({ stagedPath }) => stagedPath ?? []))
         files.set(path, { content: stripComments(files.text(path) ?? "{}") });
       for (const [path, file] of files) {
         const bytes = Buffer.from(file.content).toString("latin1");
@@ -103,7 +103,11 @@ function placeholderAmong(secrets: readonly { name: string; value: string }[], v
   return `patchlab-placeholder-${contentHash([name, place]).slice(0, 12)}-key`;
 }
 
-function nameCredentials({ variables, host, logins }: Survey): { name: string; value: string; isLogin?: boolean }[] {
+function nameCredentials({
+  variables,
+  host,
+  logins,
+}: SessionConfig): { name: string; value: string; isLogin?: boolean }[] {
   const byPath = ({ path, value }: Credential): { name: string; value: string } => ({ name: path.join("."), value });
   return [
     ...[...locateCredentials(variables), ...host.documents.flatMap(configCredentials)].map(byPath),
@@ -112,10 +116,10 @@ function nameCredentials({ variables, host, logins }: Survey): { name: string; v
 }
 
 /** The values that OpenCode would send to a provider in a header. */
-function keysOf({ id, variables: names }: Provider, survey: Survey): { value: string; headers: string[] }[] {
-  const fromVariables = names.flatMap((name) => survey.variables[name]?.trim() ?? []);
-  const fromLogins = loginsTo(id, survey.logins).flatMap((login) => textAt(login, "key") ?? []);
-  const fromConfig = survey.host.documents.flatMap(configCredentials).flatMap(({ path, value }) => {
+function keysOf({ id, variables: names }: Provider, session: SessionConfig): { value: string; headers: string[] }[] {
+  const fromVariables = names.flatMap((name) => session.variables[name]?.trim() ?? []);
+  const fromLogins = loginsTo(id, session.logins).flatMap((login) => textAt(login, "key") ?? []);
+  const fromConfig = session.host.documents.flatMap(configCredentials).flatMap(({ path, value }) => {
     if (!/^providers?$/.test(path[0] ?? "") || path[1] !== id) return [];
     const name = path.at(-1) ?? "";
     if (path.at(-2) === "headers") return [{ value, headers: [name.toLowerCase()] }];

@@ -3,7 +3,7 @@ import { PatchlabError } from "../../../support/errors.ts";
 import { modelName } from "../models/choose.ts";
 import { factsOf } from "../providers/facts.ts";
 import { allUrls, ownConfig, type Provider, providersIn } from "../providers/providers.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { loginsTo } from "./logins.ts";
 
 interface Obstacle {
@@ -16,16 +16,16 @@ const COPY_ADVICE = "Add --keys copy to bring your credentials into the sandbox.
 
 /** `lost` are the keys that neither the sandbox nor the proxy will have. */
 export function requireUsableModel(
-  survey: Survey,
+  session: SessionConfig,
   keysOf: (provider: Provider) => readonly string[],
   lost: readonly string[],
 ): void {
-  const { model, request } = survey;
+  const { model, request } = session;
   if (request.launch.mode === "none") return;
   // With no model chosen, any provider will do.
-  const obstacles = providersIn(ownConfig(survey), survey)
+  const obstacles = providersIn(ownConfig(session), session)
     .filter(({ id }) => !model || id === model.provider)
-    .map((provider) => obstacleTo(provider, survey, keysOf(provider), lost));
+    .map((provider) => obstacleTo(provider, session, keysOf(provider), lost));
   const [first] = obstacles;
   if (!first || obstacles.includes(undefined)) return;
   const subject = model ? `${modelName(model)} cannot run` : "No model can run";
@@ -36,12 +36,12 @@ export function requireUsableModel(
 
 function obstacleTo(
   provider: Provider,
-  survey: Survey,
+  session: SessionConfig,
   keys: readonly string[],
   lost: readonly string[],
 ): Obstacle | undefined {
   const { id } = provider;
-  if (keys.some((key) => !lost.includes(key))) return pluginObstacle(provider, survey);
+  if (keys.some((key) => !lost.includes(key))) return pluginObstacle(provider, session);
 
   const { cloud, needsRealKey, otherSecrets } = factsOf(id);
   const keyVariable = needsRealKey ? undefined : provider.variables[0];
@@ -49,13 +49,13 @@ function obstacleTo(
   if (keys.length > 0 && !needsRealKey && allUrls(provider).length === 0)
     return { reason: `the address of ${id} is not known`, cure: `set ${provider.optionsPath.join(".")}.baseURL` };
   if (cloud) return { reason: `${id} signs in with your cloud credentials, which the proxy cannot add`, cure };
-  if (loginsTo(id, survey.logins).some(({ type }) => type === "oauth" || type === "external"))
+  if (loginsTo(id, session.logins).some(({ type }) => type === "oauth" || type === "external"))
     return { reason: `your ${id} login is not an API key, so the proxy cannot add it`, cure };
-  const hasCredential = keys.length > 0 || otherSecrets.some((name) => name in survey.variables);
+  const hasCredential = keys.length > 0 || otherSecrets.some((name) => name in session.variables);
   return hasCredential ? { reason: `the proxy cannot add your ${id} token`, cure } : undefined;
 }
 
-function pluginObstacle({ id, keptUrls }: Provider, { choices, variables }: Survey): Obstacle | undefined {
+function pluginObstacle({ id, keptUrls }: Provider, { choices, variables }: SessionConfig): Obstacle | undefined {
   const isPure = choices.otherFlags.includes("--pure") || /^(1|true)$/i.test(variables.OPENCODE_PURE ?? "");
   if (!isPure || keptUrls.length === 0) return undefined;
   return { reason: `a plugin leads the requests for ${id} to the proxy`, cure: "do without --pure and OPENCODE_PURE" };

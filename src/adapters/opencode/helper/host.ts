@@ -29,10 +29,10 @@ const SessionRow = v.nullable(
 );
 
 export async function activateInside(
-  workplace: Runner,
+  sandbox: Runner,
   request: protocol.ActivateRequest,
 ): Promise<protocol.ActivateReply> {
-  const messages = await workplace.pipe(COMMAND, { input: JSON.stringify(request) }, (output) => output.cancel());
+  const messages = await sandbox.pipe(COMMAND, { input: JSON.stringify(request) }, (output) => output.cancel());
   return parseJson(ActivateReply, lastLines(messages, 1), "The container's reply");
 }
 
@@ -41,8 +41,8 @@ export async function readLoginsInside(container: Runner, request: protocol.Read
   return parseJson(Entries, lastLines(messages, 1), "The container's list of logins");
 }
 
-export async function selectModelInside(workplace: Runner, request: protocol.SelectModelRequest): Promise<void> {
-  await workplace.text(COMMAND, { input: JSON.stringify(request) });
+export async function selectModelInside(sandbox: Runner, request: protocol.SelectModelRequest): Promise<void> {
+  await sandbox.text(COMMAND, { input: JSON.stringify(request) });
 }
 
 export async function saveState(container: Runner, request: SaveRequest): Promise<Conversation | undefined> {

@@ -9,7 +9,7 @@ import { isSecretName } from "../../../support/secrets.ts";
 import type { Intent, Launch } from "../../../tools/tool.ts";
 import { forwardedVariables } from "../config/environment.ts";
 import { CONFIG_NAMES, valueAt } from "../config/layers.ts";
-import { type Survey, survey } from "../session-config.ts";
+import { readSessionConfig, type SessionConfig } from "../session-config.ts";
 import type { OpenCodeSettings } from "../settings.ts";
 import { modelAdvice, NO_MODEL } from "./advice.ts";
 import { modelName, namedProviders } from "./choose.ts";
@@ -38,22 +38,29 @@ export async function adviceIfNoModel(
   // This spares most users a second reading of their whole set-up.
   const globalFolder = settings.copy_host_configuration ? [openCodeFolders().config] : [];
   if (launch.model || (await mentionsModel([...globalFolder, ...folders]))) return undefined;
-  if (hasModelSource(await surveyHost(launch, settings, isVersion2), settings)) return undefined;
+  if (hasModelSource(await readHostOnly(launch, settings, isVersion2), settings)) return undefined;
   const running = await findRunningModels();
   if (isVersion2 && running.length > 0) return undefined;
   return modelAdvice(running.find(({ provider }) => provider === "ollama")?.id);
 }
 
 /** With nothing else to go on, OpenCode 2 uses a server at its usual port. Inside, only a model that is named is relayed. */
-export async function withRunningModel(found: Survey, settings: OpenCodeSettings): Promise<Survey> {
+export async function withRunningModel(found: SessionConfig, settings: OpenCodeSettings): Promise<SessionConfig> {
   const { request, isVersion2 } = found;
   if (!isVersion2 || request.launch.mode === "none" || hasModelSource(found, settings)) return found;
   const [model] = await findRunningModels();
   if (!model) return found;
-  return survey({ ...request, launch: { ...request.launch, model: modelName(model) } }, settings, isVersion2);
+  return readSessionConfig(
+    { ...request, launch: { ...request.launch, model: modelName(model) } },
+    settings,
+    isVersion2,
+  );
 }
 
-function hasModelSource({ model, config, logins, variables, host }: Survey, settings: OpenCodeSettings): boolean {
+function hasModelSource(
+  { model, config, logins, variables, host }: SessionConfig,
+  settings: OpenCodeSettings,
+): boolean {
   const providerVariables = Object.keys(forwardedVariables(variables, [], []));
   const hasKey = [...providerVariables, ...Object.keys(settings.environment)].some(isSecretName);
   const hasProvider = namedProviders(config).length + logins.providers.length > 0;
@@ -75,7 +82,7 @@ async function mentionsModel(folders: readonly string[]): Promise<boolean> {
   return texts.some((text) => MODEL_SETTING.test(text ?? ""));
 }
 
-function surveyHost(launch: Launch, settings: OpenCodeSettings, isVersion2: boolean): Promise<Survey> {
+function readHostOnly(launch: Launch, settings: OpenCodeSettings, isVersion2: boolean): Promise<SessionConfig> {
   const project = { hostRoot: "", containerRoot: "", folder: "", repairAdvice: "", readFiles: async () => new Map() };
-  return survey({ launch, project, stagingFolder: "", isContainerNew: true }, settings, isVersion2);
+  return readSessionConfig({ launch, project, stagingFolder: "", isContainerNew: true }, settings, isVersion2);
 }

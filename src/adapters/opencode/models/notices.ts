@@ -2,7 +2,7 @@
 import { nameList } from "../../../support/text.ts";
 import type { Notice } from "../../../tools/turn.ts";
 import { findModelServers } from "../providers/model-servers.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { type ChosenModel, modelName } from "./choose.ts";
 import { isLocalUrl } from "./local-servers.ts";
 import { findSmallContext } from "./ollama-context.ts";
@@ -20,7 +20,7 @@ export class ModelNotices {
   private hasOpened = false;
 
   constructor(
-    private readonly survey: Survey,
+    private readonly session: SessionConfig,
     private readonly replaced: readonly SideModel[],
     /** Nobody chose the model: it was found running. */
     private readonly wasFound: boolean,
@@ -62,10 +62,10 @@ export class ModelNotices {
   }
 
   private async smallContext(): Promise<Notice[]> {
-    const { model, modelUrl } = this.survey;
+    const { model, modelUrl } = this.session;
     if (!model || !modelUrl || !isLocalUrl(modelUrl)) return [];
     // The repository must not make this machine call an address of its choosing.
-    const isPermitted = findModelServers(this.survey).some(({ origin }) => origin === new URL(modelUrl).origin);
+    const isPermitted = findModelServers(this.session).some(({ origin }) => origin === new URL(modelUrl).origin);
     const found = isPermitted ? await findSmallContext(modelUrl, model.id) : undefined;
     return found ? [{ kind: "warning", message: `${found.problem}\n  ${found.fix}` }] : [];
   }

@@ -2,7 +2,7 @@
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { mergeConfigs, nest, textAt } from "../config/layers.ts";
 import { urlVariables } from "../providers/addressing.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { type Model, modelName, modelServer, parseModel } from "./choose.ts";
 import { isCloudModel, isLocalUrl } from "./local-servers.ts";
 
@@ -18,21 +18,21 @@ const PATHS = [
 ];
 
 /** Those that would take a local model's conversation elsewhere. One with no known server counts as hosted. */
-export function hostedSideModels(survey: Survey): SideModel[] {
-  const { model, config } = survey;
-  if (!model || !isLocal(survey, model)) return [];
+export function hostedSideModels(session: SessionConfig): SideModel[] {
+  const { model, config } = session;
+  if (!model || !isLocal(session, model)) return [];
   return PATHS.flatMap((path) => {
     const name = textAt(config, ...path);
-    return name && !isLocal(survey, parseModel(name)) ? [{ path, name }] : [];
+    return name && !isLocal(session, parseModel(name)) ? [{ path, name }] : [];
   });
 }
 
 /** A top layer that gives their jobs to the chosen model. */
-export function sideModelLayer({ model }: Survey, replaced: readonly SideModel[]): JsonObject {
+export function sideModelLayer({ model }: SessionConfig, replaced: readonly SideModel[]): JsonObject {
   return model ? mergeConfigs(replaced.map(({ path }) => nest(path, modelName(model)))) : {};
 }
 
-function isLocal(survey: Survey, model: Model): boolean {
-  const url = modelServer(survey.config, model, urlVariables(survey))?.url;
+function isLocal(session: SessionConfig, model: Model): boolean {
+  const url = modelServer(session.config, model, urlVariables(session))?.url;
   return url !== undefined && isLocalUrl(url) && !isCloudModel(model.id);
 }

@@ -1,6 +1,6 @@
 // How the two versions of OpenCode differ in working out where a provider is.
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { factsOf } from "./facts.ts";
 
 export interface Addressing {
@@ -77,6 +77,6 @@ export function addressingOf(isVersion2: boolean): Addressing {
 }
 
 /** The variables in which this version looks for a base URL. */
-export function urlVariables(survey: Pick<Survey, "isVersion2" | "variables">): Survey["variables"] {
-  return addressingOf(survey.isVersion2).readsUrlVariables ? survey.variables : {};
+export function urlVariables(session: Pick<SessionConfig, "isVersion2" | "variables">): SessionConfig["variables"] {
+  return addressingOf(session.isVersion2).readsUrlVariables ? session.variables : {};
 }

@@ -1,14 +1,14 @@
 // Some model servers refuse a `Host` other than their own, and a relayed port carries bytes unchanged.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { Route } from "../../../tools/session.ts";
+import type { AddressOf } from "../../../tools/session.ts";
 import { mergeConfigs, nest, objectAt, section, textAt } from "../config/layers.ts";
 import { configuredUrl, namedProviders } from "../models/choose.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { defaultLoopbackUrl, loopbackPortOf } from "./loopback-urls.ts";
 
 /** A top layer in which each relayed provider is sent the `Host` that it gets on the host. */
-export function hostHeaderLayer({ config, model, modelUrl }: Survey, route: Route): JsonObject {
+export function hostHeaderLayer({ config, model, modelUrl }: SessionConfig, route: AddressOf): JsonObject {
   const ids = new Set([...namedProviders(config), ...(model ? [model.provider] : [])]);
   const layers = [...ids].flatMap((provider) => {
     const usual = provider === model?.provider ? modelUrl : defaultLoopbackUrl(provider);
@@ -17,7 +17,7 @@ export function hostHeaderLayer({ config, model, modelUrl }: Survey, route: Rout
   return mergeConfigs(layers);
 }
 
-function headersOf(config: JsonObject, provider: string, url: string | undefined, route: Route): JsonObject[] {
+function headersOf(config: JsonObject, provider: string, url: string | undefined, route: AddressOf): JsonObject[] {
   const entry = objectAt(section(config, "provider"), provider);
   const isNative = provider in objectAt(config, "providers");
   const setAt = (path: readonly string[], target: string): JsonObject[] => {

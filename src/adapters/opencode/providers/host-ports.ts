@@ -1,7 +1,7 @@
 // The host ports that a session needs, and the config that points OpenCode at them.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { HostPort, Route } from "../../../tools/session.ts";
+import type { AddressOf, HostPort } from "../../../tools/session.ts";
 import { connectionTexts } from "../config/addresses.ts";
 import { type Layer, mapTexts, mcpServers, mergeConfigs, nest, objectAt, valueAt } from "../config/layers.ts";
 import { type ChosenModel, configuredUrl, modelName, namedProviders } from "../models/choose.ts";
@@ -49,7 +49,7 @@ export function findHostPorts(sources: PortSources): HostPort[] {
 }
 
 /** A top layer that redirects what we may not rewrite: the repository's URLs, and providers' built-in ones. */
-export function routingLayer({ layers, config, model }: PortSources, route: Route): JsonObject {
+export function routingLayer({ layers, config, model }: PortSources, route: AddressOf): JsonObject {
   const redirect = (text: string): string => routeLoopbackUrls(text, route);
   const fromRepository = layers
     .filter(({ isTrusted }) => !isTrusted)

@@ -1,10 +1,10 @@
 // The servers that the user's own set-up talks to, and the config that points OpenCode at their stand-ins.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { ModelServer, Reach } from "../../../tools/session.ts";
+import type { ModelServer, NetworkView } from "../../../tools/session.ts";
 import { mcpServers, mergeConfigs, nest, textAt } from "../config/layers.ts";
 import { loginsTo } from "../credentials/logins.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { addressingOf } from "./addressing.ts";
 import { factsOf } from "./facts.ts";
 import { loopbackPortOf } from "./loopback-urls.ts";
@@ -12,19 +12,19 @@ import { allUrls, ownConfig, type Provider, providersIn } from "./providers.ts";
 
 /** Of the repository's servers, only those on host ports, which open by the user's yes. They get no key. */
 export function findModelServers(
-  survey: Survey,
+  session: SessionConfig,
   keysOf: (provider: Provider) => ModelServer["keys"] = () => [],
 ): ModelServer[] {
-  const own = providersIn(ownConfig(survey), survey).flatMap((provider) =>
+  const own = providersIn(ownConfig(session), session).flatMap((provider) =>
     allUrls(provider).map((url) => ({ url, keys: keysOf(provider) })),
   );
   const ownOrigins = new Set(own.map(({ url }) => originOf(url)));
   // The port of a provider that is switched off opens too, so it needs the same guard.
-  const named = [ownConfig(survey), survey.config]
-    .flatMap((config) => providersIn({ ...config, enabled_providers: [], disabled_providers: [] }, survey))
+  const named = [ownConfig(session), session.config]
+    .flatMap((config) => providersIn({ ...config, enabled_providers: [], disabled_providers: [] }, session))
     .flatMap(allUrls);
-  const baseUrls = Object.entries(survey.variables).flatMap(([name, url]) => (name.endsWith("_BASE_URL") ? url : []));
-  const others = [...named, ...baseUrls, survey.modelUrl ?? ""]
+  const baseUrls = Object.entries(session.variables).flatMap(([name, url]) => (name.endsWith("_BASE_URL") ? url : []));
+  const others = [...named, ...baseUrls, session.modelUrl ?? ""]
     .filter((url) => loopbackPortOf(url) !== undefined && !ownOrigins.has(originOf(url)))
     .map((url) => ({ url, keys: [] }));
   return [...Map.groupBy([...own, ...others], ({ url }) => originOf(url))].map(([origin, uses]) => ({
@@ -35,20 +35,20 @@ export function findModelServers(
   }));
 }
 
-export function ownUrls(survey: Survey): string[] {
-  const loginUrls = providersIn(ownConfig(survey), survey).flatMap(({ id }) => {
+export function ownUrls(session: SessionConfig): string[] {
+  const loginUrls = providersIn(ownConfig(session), session).flatMap(({ id }) => {
     const { otherSecrets, loginUrls } = factsOf(id);
-    const hasSubscription = loginsTo(id, survey.logins).some(({ type }) => type === "oauth");
-    return hasSubscription || otherSecrets.some((name) => name in survey.variables) ? loginUrls : [];
+    const hasSubscription = loginsTo(id, session.logins).some(({ type }) => type === "oauth");
+    return hasSubscription || otherSecrets.some((name) => name in session.variables) ? loginUrls : [];
   });
-  const servers = mcpServers(ownConfig(survey)).flatMap(({ server }) => textAt(server, "url") ?? []);
+  const servers = mcpServers(ownConfig(session)).flatMap(({ server }) => textAt(server, "url") ?? []);
   return [...servers, ...loginUrls].filter((url) => URL.canParse(url) && loopbackPortOf(url) === undefined);
 }
 
-export function standInLayer(survey: Survey, reach: Reach | undefined): JsonObject {
-  const { redirectedOptions } = addressingOf(survey.isVersion2);
+export function standInLayer(session: SessionConfig, reach: NetworkView | undefined): JsonObject {
+  const { redirectedOptions } = addressingOf(session.isVersion2);
   return mergeConfigs(
-    providersIn(survey.config, survey).flatMap(({ urls, keptUrls, optionsPath }) => {
+    providersIn(session.config, session).flatMap(({ urls, keptUrls, optionsPath }) => {
       const rewritten = urls.flatMap(({ path, url }) => {
         const standIn = standInUrl(url, reach);
         return standIn ? [nest(path, standIn)] : [];
@@ -59,7 +59,7 @@ export function standInLayer(survey: Survey, reach: Reach | undefined): JsonObje
   );
 }
 
-export function standInUrl(url: string, reach: Reach | undefined): string | undefined {
+export function standInUrl(url: string, reach: NetworkView | undefined): string | undefined {
   const { pathname, search } = new URL(url);
   const origin = reach?.standIn(originOf(url));
   return origin && origin + pathname.replace(/\/$/, "") + search;

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../opencode/config-text.ts";
 import { mergeConfigs, objectAt, section, textAt, textsAt } from "../config/layers.ts";
 import { loginsTo } from "../credentials/logins.ts";
 import { namedProviders } from "../models/choose.ts";
-import type { Survey } from "../session-config.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { addressingOf } from "./addressing.ts";
 import { factsOf, KNOWN_PROVIDERS } from "./facts.ts";
 import { defaultLoopbackUrl, loopbackPortOf } from "./loopback-urls.ts";
@@ -28,26 +28,26 @@ interface ConfigUrl {
 }
 
 /** By the user's own files alone: a repository must not say where a key goes. */
-export function ownConfig({ layers }: Survey): JsonObject {
+export function ownConfig({ layers }: SessionConfig): JsonObject {
   return mergeConfigs(layers.filter(({ isTrusted }) => isTrusted).map(({ values }) => values));
 }
 
 /** The providers that are named, logged in to or given a key, and not switched off. */
-export function providersIn(config: JsonObject, survey: Survey): Provider[] {
-  const { logins, variables, ownProviders, isVersion2 } = survey;
+export function providersIn(config: JsonObject, session: SessionConfig): Provider[] {
+  const { logins, variables, ownProviders, isVersion2 } = session;
   const keyed = KNOWN_PROVIDERS.filter((id) => factsOf(id).keys.some((name) => name in variables));
   const ids = new Set([...namedProviders(config), ...ownProviders, ...logins.providers, ...keyed]);
   const [enabled, disabled] = [textsAt(config, "enabled_providers"), textsAt(config, "disabled_providers")];
   const { servedAs } = addressingOf(isVersion2);
   const isOn = (id: string): boolean => !disabled.includes(id) && (enabled.length === 0 || enabled.includes(id));
-  return [...ids].filter((id) => isOn(id) || isOn(servedAs(id))).map((id) => describeProvider(config, id, survey));
+  return [...ids].filter((id) => isOn(id) || isOn(servedAs(id))).map((id) => describeProvider(config, id, session));
 }
 
 export function allUrls({ urls, keptUrls }: Provider): string[] {
   return [...urls.map(({ url }) => url), ...keptUrls];
 }
 
-function describeProvider(config: JsonObject, id: string, { isVersion2, logins, variables }: Survey): Provider {
+function describeProvider(config: JsonObject, id: string, { isVersion2, logins, variables }: SessionConfig): Provider {
   const entry = objectAt(section(config, "provider"), id);
   const isNative = id in objectAt(config, "providers");
   const [sectionName, optionsName] = isNative ? ["providers", "settings"] : ["provider", "options"];

@@ -1,7 +1,7 @@
 // Where OpenCode builds a URL in ways of its own, such as by the model, no base URL in a config can stand for it.
 // So it builds the request as it does on the host, and this plugin then swaps the origin for its stand-in.
-import type { Reach } from "../../../tools/session.ts";
-import type { Survey } from "../session-config.ts";
+import type { NetworkView } from "../../../tools/session.ts";
+import type { SessionConfig } from "../session-config.ts";
 import { providersIn } from "./providers.ts";
 
 const PATH = "plugins/patchlab-stand-ins.js";
@@ -35,8 +35,8 @@ export default {
 `;
 
 /** By its path in the global config folder. Nothing when no request needs it. */
-export function standInPlugin(survey: Survey, reach: Reach | undefined): Record<string, string> {
-  const standIns = providersIn(survey.config, survey)
+export function standInPlugin(session: SessionConfig, reach: NetworkView | undefined): Record<string, string> {
+  const standIns = providersIn(session.config, session)
     .flatMap(({ keptUrls }) => keptUrls.map((url) => new URL(url).origin))
     .map((origin) => [origin, reach?.standIn(origin)])
     .filter(([, standIn]) => standIn);

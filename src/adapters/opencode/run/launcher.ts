@@ -29,7 +29,7 @@ export interface LaunchPlan {
   readonly notices: ModelNotices;
 }
 
-export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: TurnRequest): AsyncIterable<TurnEvent> {
+export async function* runTurn(sandbox: Runner, plan: LaunchPlan, request: TurnRequest): AsyncIterable<TurnEvent> {
   const model: ChosenModel | undefined = request.model
     ? { ...parseModel(request.model), chosenBy: "flag" }
     : plan.model;
@@ -49,7 +49,7 @@ export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: Tur
   ]);
   yield { kind: "starting" };
   // Only on stdin does a prompt arrive verbatim.
-  const child = workplace.start(metered(argv, request.allowance), { input: request.prompt });
+  const child = sandbox.start(metered(argv, request.allowance), { input: request.prompt });
   // Only now, so that the model's server is asked while OpenCode starts.
   yield* await plan.notices.opening(model);
   yield { kind: "starting" };
@@ -81,29 +81,29 @@ export async function* runTurn(workplace: Runner, plan: LaunchPlan, request: Tur
   // OpenCode 1 reports an unknown model as an unexpected error, and neither version says what there is instead.
   const suspectsModel =
     code === 1 && !hasWorked && errors.some((error) => /unexpected|unavailable|no .*(model|provider)/i.test(error));
-  const diagnosis = suspectsModel ? await explainUnavailable(workplace, plan, model) : undefined;
+  const diagnosis = suspectsModel ? await explainUnavailable(sandbox, plan, model) : undefined;
   if (diagnosis) yield { kind: "error", message: diagnosis, lacksModel: true };
   else for (const message of errors) yield { kind: "error", message };
   if (stderr && errors.length === 0) yield { kind: code === 0 ? "notice" : "error", message: stderr };
   yield { kind: "exit", code };
 }
 
-export async function interactiveCommand(workplace: Runner, plan: LaunchPlan): Promise<string[]> {
+export async function interactiveCommand(sandbox: Runner, plan: LaunchPlan): Promise<string[]> {
   const { model, agent, conversation, choices } = plan;
   // Both TUIs would quietly take another model.
-  const problem = model && !plan.isModelDeclared ? await explainUnavailable(workplace, plan, model) : undefined;
+  const problem = model && !plan.isModelDeclared ? await explainUnavailable(sandbox, plan, model) : undefined;
   if (problem) throw new PatchlabError(problem);
   if (!model) log.info("Model: none is chosen, so OpenCode picks one and shows it under the prompt");
   for (const { kind, message } of await plan.notices.opening(model)) log[kind === "warning" ? "warn" : "info"](message);
 
   const asked = model?.chosenBy === "flag" ? model : undefined;
   if (plan.isVersion2) {
-    const session = asked || choices.agent ? await pinSession(workplace, plan, asked) : conversation;
+    const session = asked || choices.agent ? await pinSession(sandbox, plan, asked) : conversation;
     return command(plan, [...flag("session", session), ...choices.otherFlags]);
   }
   if (asked && conversation) {
     const selected = { providerID: asked.provider, modelID: asked.id, variant: asked.variant };
-    await selectModelInside(workplace, { task: "select model", conversation, model: selected });
+    await selectModelInside(sandbox, { task: "select model", conversation, model: selected });
   }
   const pinned = model?.chosenBy === "conversation" ? model : asked;
   const flags = [
@@ -115,11 +115,11 @@ export async function interactiveCommand(workplace: Runner, plan: LaunchPlan): P
 }
 
 /** OpenCode 2's TUI has no flags for model and agent, but follows what its session has. */
-async function pinSession(workplace: Runner, plan: LaunchPlan, asked: Model | undefined): Promise<string> {
+async function pinSession(sandbox: Runner, plan: LaunchPlan, asked: Model | undefined): Promise<string> {
   const { agent } = plan.choices;
   const model = asked && { providerID: asked.provider, id: asked.id, variant: asked.variant };
   const post = (path: string, body: object): Promise<string> =>
-    workplace.text(command(plan, ["api", "POST", `/api/session${path}`, `--data=${JSON.stringify(body)}`]));
+    sandbox.text(command(plan, ["api", "POST", `/api/session${path}`, `--data=${JSON.stringify(body)}`]));
   const id = plan.conversation ?? `ses_${crypto.randomUUID().replaceAll("-", "")}`;
   if (!plan.conversation) await post("", { id, agent, model });
   if (plan.conversation && agent) await post(`/${id}/agent`, { agent });
@@ -139,11 +139,11 @@ function runModelFlags({ isVersion2, choices }: LaunchPlan, model: ChosenModel |
 }
 
 async function explainUnavailable(
-  workplace: Runner,
+  sandbox: Runner,
   plan: LaunchPlan,
   model: Model | undefined,
 ): Promise<string | undefined> {
-  const { exitCode, stdout } = await workplace.attempt(command(plan, ["models"]));
+  const { exitCode, stdout } = await sandbox.attempt(command(plan, ["models"]));
   const available = stdout.toString().split("\n").filter(Boolean);
   if (exitCode !== 0 || (model ? available.includes(modelName(model)) : available.length > 0)) return undefined;
   if (!model) return [NO_MODEL, ...modelAdvice()].join("\n  ");
