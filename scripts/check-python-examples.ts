@@ -1,9 +1,11 @@
 // Runs and type-checks every Python example of the packs, with the real libraries.
+
 import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { log, print, withProgress } from "../src/cli/output/log.ts";
+import { terminalEvents } from "../src/cli/output/events.ts";
+import { log, print } from "../src/cli/output/log.ts";
 import { PatchlabError } from "../src/support/errors.ts";
 import { lock } from "../src/support/lock.ts";
 import { run, tryRun } from "../src/support/process.ts";
@@ -89,7 +91,7 @@ async function installPython(): Promise<string> {
   if (!existsSync(finished)) {
     await rm(prefix, { recursive: true, force: true });
     const source = ["--override-channels", "--channel", "conda-forge"];
-    await withProgress("Installing Python 3.13 and the libraries with micromamba", () =>
+    await terminalEvents.step("Installing Python 3.13 and the libraries with micromamba", () =>
       run(["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, ...source, ...PACKAGES]),
     );
     await Bun.write(finished, "");

@@ -1,10 +1,12 @@
 // Writes dist/release: a compressed binary for each platform, install.sh and SHA256SUMS.
+
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { version } from "../package.json";
 import { command } from "../src/cli/command.ts";
 import { dispatch } from "../src/cli/dispatch.ts";
-import { log, print, withProgress } from "../src/cli/output/log.ts";
+import { terminalEvents } from "../src/cli/output/events.ts";
+import { log, print } from "../src/cli/output/log.ts";
 import { UsageError } from "../src/support/errors.ts";
 import { build, PROJECT } from "./build.ts";
 import { CACHE } from "./environment/cache.ts";
@@ -59,7 +61,7 @@ export async function renderInstaller(url: string): Promise<string> {
 
 async function compile(platform: string, scratchFolder: string): Promise<Uint8Array> {
   const crossFlags = platform === hostPlatform() ? [] : await prepareCrossBuild(platform);
-  return withProgress(`Building ${platform}`, async () => {
+  return terminalEvents.step(`Building ${platform}`, async () => {
     const path = join(scratchFolder, "patchlab");
     await build(path, crossFlags);
     if (platform.startsWith("darwin")) await ensureSigned(path);

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseManifest } from "../src/adapters/manifest/catalogue.ts";
+import { parseManifest } from "../src/adapters/manifest/schema.ts";
 import { Configuration } from "../src/config/configuration.ts";
 import { parseProjectSettings } from "../src/config/project-settings.ts";
 import { parseYaml } from "../src/support/yaml.ts";

@@ -1,8 +1,9 @@
 // What the benchmark needs from the network. It is kept between runs, outside the project.
+
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { withProgress } from "../../src/cli/output/log.ts";
+import { terminalEvents } from "../../src/cli/output/events.ts";
 import { run } from "../../src/support/process.ts";
 import { CACHE } from "../environment/cache.ts";
 import { requirePrograms } from "../environment/packages.ts";
@@ -28,7 +29,7 @@ async function once(folder: string, label: string, make: (draft: string) => Prom
   const draft = `${folder}.draft`;
   await rm(draft, { recursive: true, force: true });
   await mkdir(draft, { recursive: true });
-  await withProgress(label, () => make(draft));
+  await terminalEvents.step(label, () => make(draft));
   await rename(draft, folder);
 }
 

@@ -1,7 +1,8 @@
 // A container downloads from its host: directly, through the sandbox's own proxy, and through socat.
+
 import { join } from "node:path";
-import { currentEngineAddress, Engine } from "../../src/engine/docker/command.ts";
-import { Container } from "../../src/engine/docker/container.ts";
+import { currentEngine } from "../../src/engine/engine.ts";
+import { ENGINES } from "../../src/engine/registry.ts";
 import { runningProxy } from "../../src/proxy/control.ts";
 import { isListening } from "../../src/proxy/relay.ts";
 import { run } from "../../src/support/process.ts";
@@ -19,7 +20,7 @@ export async function* proxying(): AsyncIterable<Row> {
   using loopback = serveBytes("127.0.0.1", 0);
   const flags = ["--no-interactive", `--host-port=${loopback.port}`];
   const id = await user.run(...user.createCommand(...flags));
-  const container = new Container(new Engine(await currentEngineAddress()), `patchlab-${id}`);
+  const container = (await currentEngine(ENGINES)).container(`patchlab-${id}`);
   const gateway = (await container.state())?.gateway ?? "";
   const proxy = await runningProxy(join(user.home, ".patchlab", id));
   if (!proxy) throw new Error("The sandbox has no proxy");

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { withProgress } from "../../src/cli/output/log.ts";
+import { terminalEvents } from "../../src/cli/output/events.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
 import { lock } from "../../src/support/lock.ts";
 import { run } from "../../src/support/process.ts";
@@ -25,7 +25,7 @@ export async function installFromConda(order: CondaOrder): Promise<string> {
   using _held = await lock(`${prefix}.lock`);
   if (existsSync(finished)) return condaFolder(order);
   if (!Bun.which("micromamba")) throw new PatchlabError("micromamba is not installed");
-  await withProgress(`Installing ${order.packages.join(", ")} from conda-forge`, async () => {
+  await terminalEvents.step(`Installing ${order.packages.join(", ")} from conda-forge`, async () => {
     await rm(prefix, { recursive: true, force: true });
     const flags = ["--yes", "--quiet", `--prefix=${prefix}`, "--override-channels", "--channel=conda-forge"];
     await run(["micromamba", "create", ...flags, ...order.packages]);

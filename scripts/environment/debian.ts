@@ -1,11 +1,12 @@
 // The Debian releases whose Docker the tests run, each as a root folder and a client for this machine.
+
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { withProgress } from "../../src/cli/output/log.ts";
+import { terminalEvents } from "../../src/cli/output/events.ts";
+import { contentHash } from "../../src/support/hash.ts";
 import { lock } from "../../src/support/lock.ts";
 import { run } from "../../src/support/process.ts";
-import { contentHash } from "../../src/support/text.ts";
 import { CACHE } from "./cache.ts";
 import { type CondaOrder, condaFolder, installFromConda } from "./conda.ts";
 import { requirePrograms } from "./packages.ts";
@@ -40,7 +41,7 @@ export async function installRelease(release: Release): Promise<void> {
   using _held = await lock(`${root}.lock`);
   if (existsSync(root)) return;
   await requirePrograms({ mmdebstrap: "mmdebstrap" });
-  await withProgress(`Installing Debian ${release}'s Docker in a folder of its own (once)`, async () => {
+  await terminalEvents.step(`Installing Debian ${release}'s Docker in a folder of its own (once)`, async () => {
     const { suite, packages } = RELEASES[release];
     const partial = `${root}.partial`;
     await rm(partial, { recursive: true, force: true });

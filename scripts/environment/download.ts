@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { withProgress } from "../../src/cli/output/log.ts";
+import { terminalEvents } from "../../src/cli/output/events.ts";
 import { lock } from "../../src/support/lock.ts";
 import { run } from "../../src/support/process.ts";
 
@@ -9,7 +9,7 @@ import { run } from "../../src/support/process.ts";
 export async function downloadPrograms(name: string, version: string, folder: string): Promise<void> {
   using _held = await lock(`${folder}.lock`);
   if (existsSync(folder)) return;
-  await withProgress(`Downloading ${name} ${version}`, async () => {
+  await terminalEvents.step(`Downloading ${name} ${version}`, async () => {
     const project = `${folder}.download`;
     await mkdir(project, { recursive: true });
     await Bun.write(join(project, "package.json"), "{}");

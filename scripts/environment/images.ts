@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { withProgress } from "../../src/cli/output/log.ts";
+import { terminalEvents } from "../../src/cli/output/events.ts";
 import { lock } from "../../src/support/lock.ts";
 import { run, tryRun } from "../../src/support/process.ts";
 import { CACHE } from "./cache.ts";
@@ -22,7 +22,7 @@ export async function makeBaseImages({ env, isPrivate }: TestEngine): Promise<vo
 
   using _held = await lock(join(CACHE, "images.lock"));
   if (await succeeds("image", "inspect", BASE_IMAGE)) return;
-  await withProgress("Making the base images (once)", async () => {
+  await terminalEvents.step("Making the base images (once)", async () => {
     if (!isPrivate && (await succeeds("pull", PUBLIC_DEBIAN))) {
       const dockerfile = `FROM ${PUBLIC_DEBIAN}\nCOPY local-apt.sh /\nRUN sh /local-apt.sh`;
       await docker(["build", "--tag", BARE_IMAGE, "--file", "-", import.meta.dir], dockerfile);

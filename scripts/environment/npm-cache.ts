@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { devDependencies } from "../../package.json";
-import { withProgress } from "../../src/cli/output/log.ts";
+import { terminalEvents } from "../../src/cli/output/events.ts";
 import { lock } from "../../src/support/lock.ts";
 import { run } from "../../src/support/process.ts";
 import { PROJECT } from "../build.ts";
@@ -27,7 +27,7 @@ export async function fillNpmCache(): Promise<void> {
   const finished = join(FOLDER, `complete-${Bun.hash(lockfile).toString(36)}`);
   using _held = await lock(`${FOLDER}.lock`);
   if (existsSync(finished)) return;
-  await withProgress("Downloading the packages for the install tests", async () => {
+  await terminalEvents.step("Downloading the packages for the install tests", async () => {
     const cwd = join(FOLDER, "project");
     const flags = ["--ignore-scripts", `--cache=${FOLDER}`, `--prefix=${cwd}`];
     await mkdir(cwd, { recursive: true });

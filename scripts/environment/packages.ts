@@ -1,4 +1,4 @@
-import { withProgress } from "../../src/cli/output/log.ts";
+import { terminalEvents } from "../../src/cli/output/events.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
 import { run } from "../../src/support/process.ts";
 
@@ -12,7 +12,7 @@ export async function requirePrograms(packages: Readonly<Record<string, string>>
       hints: [`Install them and try again. Debian calls the packages: ${names.join(" ")}`],
     });
   }
-  await withProgress(`Installing ${names.join(", ")}`, async () => {
+  await terminalEvents.step(`Installing ${names.join(", ")}`, async () => {
     const env = { DEBIAN_FRONTEND: "noninteractive" };
     await run(["apt-get", "update"], { env });
     await run(["apt-get", "install", "--yes", "--no-install-recommends", ...names], { env });

@@ -1,4 +1,5 @@
 import type { ArgDef } from "citty";
+import type { App } from "../sandbox/app.ts";
 
 export type Parameter = ArgDef & {
   /** The flag may be repeated, and yields a list. */
@@ -34,7 +35,15 @@ export interface Command<T extends Parameters = Parameters> extends Described {
   readonly takesTrailing?: boolean;
   readonly subCommands?: CommandTable;
   /** Resolves to an exit code, or to nothing for success. Left out, a subcommand is required. */
-  run?(args: Arguments<T>, trailing: readonly string[]): Promise<number | undefined> | Promise<void>;
+  run?(args: Arguments<T>, trailing: readonly string[], loadApp: LoadApp): Result;
+}
+
+type Result = Promise<number | undefined> | Promise<void>;
+
+export type LoadApp = () => Promise<App>;
+
+interface AppCommand<T extends Parameters> extends Omit<Command<T>, "run"> {
+  run(args: Arguments<T>, app: App, trailing: readonly string[]): Result;
 }
 
 /** Commands load on demand, so that each pays only for its own imports. */
@@ -42,4 +51,12 @@ export type CommandTable = Readonly<Record<string, () => Promise<Command>>>;
 
 export function command<const T extends Parameters>(definition: Command<T>): Command {
   return definition as Command;
+}
+
+/** For a command that uses an engine or a tool. The others start without loading them. */
+export function appCommand<const T extends Parameters>({ run, ...definition }: AppCommand<T>): Command {
+  return command<T>({
+    ...definition,
+    run: async (args, trailing, loadApp) => (await run(args, await loadApp(), trailing)) ?? undefined,
+  });
 }

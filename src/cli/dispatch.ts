@@ -1,6 +1,6 @@
 import { ExitCode, UsageError } from "../support/errors.ts";
-import { nearest } from "../support/text.ts";
-import type { Arguments, Command, Parameters } from "./command.ts";
+import { nearest } from "../support/nearest.ts";
+import type { Arguments, Command, LoadApp, Parameters } from "./command.ts";
 import { enableVerbose } from "./output/log.ts";
 import { parseInvocation } from "./parse.ts";
 
@@ -12,12 +12,17 @@ const SYNONYMS = [
 ];
 
 /** Finds the command that `argv` names, runs it and returns its exit code. */
-export async function dispatch(path: readonly string[], command: Command, argv: readonly string[]): Promise<number> {
+export async function dispatch(
+  path: readonly string[],
+  command: Command,
+  argv: readonly string[],
+  loadApp: LoadApp,
+): Promise<number> {
   const nameIndex = argv.findIndex((word) => word !== "--verbose");
   const name = argv[nameIndex];
   if (command.subCommands && name !== undefined && !name.startsWith("-")) {
     const load = Object.hasOwn(command.subCommands, name) ? command.subCommands[name] : undefined;
-    if (load) return dispatch([...path, name], await load(), argv.toSpliced(nameIndex, 1));
+    if (load) return dispatch([...path, name], await load(), argv.toSpliced(nameIndex, 1), loadApp);
     const names = Object.keys(command.subCommands);
     const synonyms = SYNONYMS.find((words) => words.includes(name));
     const suggestion = synonyms?.find((word) => names.includes(word)) ?? nearest(name, names);
@@ -26,7 +31,8 @@ export async function dispatch(path: readonly string[], command: Command, argv: 
 
   const { args, trailing } = parseInvocation(command, argv);
   if (args.verbose) enableVerbose();
-  if (command.run && !args.help) return (await command.run(args as Arguments<Parameters>, trailing)) ?? ExitCode.done;
+  if (command.run && !args.help)
+    return (await command.run(args as Arguments<Parameters>, trailing, loadApp)) ?? ExitCode.done;
 
   const { renderHelp } = await import("./help.ts");
   (args.help ? process.stdout : process.stderr).write(await renderHelp(path, command));

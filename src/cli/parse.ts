@@ -1,6 +1,6 @@
 import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
 import { UsageError } from "../support/errors.ts";
-import { nearest } from "../support/text.ts";
+import { nearest } from "../support/nearest.ts";
 import type { Command, Parameter, Parameters } from "./command.ts";
 
 type Value = string | boolean | string[] | undefined;

@@ -1,52 +1,64 @@
-import { publishReport, requireWritable } from "../runs/report/publish.ts";
-import { type Report, reportOfFailure } from "../runs/report/report.ts";
-import { type Opener, Run } from "../runs/run.ts";
+// What `create` and `resume` have in common.
+
+import { publishReport, withReport } from "../runs/report/publish.ts";
+import { reportOfFailure } from "../runs/report/report.ts";
+import { runTask } from "../runs/run.ts";
+import type { App } from "../sandbox/app.ts";
+import { requireNoLeak } from "../sandbox/collect.ts";
+import type { SandboxTarget } from "../sandbox/open.ts";
+import { openSandbox } from "../sandbox/open.ts";
 import { runSession } from "../sandbox/session/session.ts";
 import { ExitCode } from "../support/errors.ts";
 import { catchInterruption } from "../support/interruption.ts";
 import type { Arguments } from "./command.ts";
-import { readSessionFlags, type SESSION_FLAGS, type SessionWishes } from "./flags/session.ts";
-import { log, print } from "./output/log.ts";
-import { printOutcome, printSummary, requireNoLeak, warnOfStop } from "./output/summary.ts";
+import type { SessionFlags } from "./flags/session.ts";
+import { readSessionFlags, type SESSION_FLAGS } from "./flags/session.ts";
+import { guardTerminal } from "./output/full-screen.ts";
+import { print } from "./output/log.ts";
+import { printRunOutcome, printSummary, warnOfStop } from "./output/summary.ts";
 
 /** Opens a sandbox, runs the session that the flags ask for, and says what came of it. */
-export async function openAndRun(
+export function openAndRun(
+  app: App,
   args: Arguments<typeof SESSION_FLAGS>,
-  findOpener: () => Promise<Opener>,
+  findTarget: () => Promise<SandboxTarget>,
 ): Promise<number> {
-  if (args.report !== undefined) await requireWritable("--report", args.report);
-  let report: Report | undefined;
-  try {
-    const wishes = await readSessionFlags(args);
-    const opener = await findOpener();
+  return withReport(args.report, publishReport, async (setReports) => {
+    const options = await readSessionFlags(args, app.tools);
+    const { prompt, candidates, rules } = options;
+    const target = await findTarget().catch((error) => {
+      setReports([reportOfFailure(error, { candidate: candidates[0], check: rules.check })]);
+      throw error;
+    });
     using interruption = catchInterruption();
-    const { prompt } = wishes;
-    if (prompt === undefined) return await attend(wishes, opener, interruption.signal);
+    if (prompt === undefined) return await runAttended(app, target, options, interruption.signal);
 
-    const narrator = { info: log.info, warn: log.warn, error: log.error, raw: print };
-    const outcome = await new Run({ ...wishes, prompt, signal: interruption.signal }, opener, narrator).finish();
-    report = outcome.report;
-    await printOutcome(outcome);
+    const context = { app, events: app.events, interruption: interruption.signal };
+    const outcome = await runTask(context, target, { ...options, prompt });
+    setReports([outcome.report]);
+    await printRunOutcome(outcome);
     if (outcome.failure) throw outcome.failure;
-    return report.exitCode;
-  } catch (error) {
-    report ??= reportOfFailure(error);
-    throw error;
-  } finally {
-    if (args.report !== undefined && report) await publishReport(args.report, report);
-  }
+    return outcome.report.exitCode;
+  });
 }
 
-async function attend(wishes: SessionWishes, { open }: Opener, interruption: AbortSignal): Promise<number> {
-  using ready = await open({ ...wishes, signal: interruption });
+async function runAttended(
+  app: App,
+  target: SandboxTarget,
+  options: SessionFlags,
+  interruption: AbortSignal,
+): Promise<number> {
+  using ready = await openSandbox(app, target, options, interruption);
   const { sandbox } = ready;
-  if (wishes.launch.mode === "none") {
+  if (options.launch.mode === "none") {
     print(sandbox.id);
     return ExitCode.done;
   }
-  const { timeoutMs } = wishes.rules;
+  const { timeoutMs } = options.rules;
   const deadline = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
-  const { status, exitCode } = await runSession(ready, { deadline, interruption }, (agent) => agent.interact());
+  const { status, exitCode } = await runSession(ready, { deadline, interruption }, (session) =>
+    guardTerminal(() => session.interact()),
+  );
   warnOfStop(status);
   await printSummary(sandbox);
   requireNoLeak(sandbox);

@@ -1,10 +1,13 @@
+// `configuration.yaml`: the user's, and a repository's.
+
 import { join } from "node:path";
 import * as v from "valibot";
-import { OpenCodeSettings } from "../adapters/opencode/settings.ts";
 import { LIMIT_VALUES, type Limits } from "../engine/limits.ts";
-import { NETWORK_SETTINGS } from "../sandbox/network/schema.ts";
 import { stateFolder } from "../support/paths.ts";
+import type { Parsed } from "../support/schemas.ts";
 import { mapping, parseYaml, readYaml, readYamlText } from "../support/yaml.ts";
+import type { ToolRegistry, ToolSettings } from "../tools/registry.ts";
+import { NETWORK_SETTINGS } from "./network-settings.ts";
 
 const ResourceLimits = v.pipe(
   mapping({
@@ -20,32 +23,50 @@ const SHARED_KEYS = {
   ...NETWORK_SETTINGS,
   default_tool: v.optional(v.string()),
   resource_limits: v.optional(ResourceLimits, {}),
-  // In a repository's file this block is checked, and then ignored.
-  tool_configuration: v.optional(mapping({ opencode: v.optional(OpenCodeSettings, {}) }), {}),
 };
 
-export const Configuration = mapping(SHARED_KEYS);
-
-const RepositoryConfiguration = mapping({
+const REPOSITORY_KEYS = {
   ...SHARED_KEYS,
   setup: v.optional(v.string()),
   setup_inputs: v.optional(v.array(v.string()), []),
-});
+};
 
-export type Configuration = v.InferOutput<typeof Configuration>;
-export type RepositoryConfiguration = v.InferOutput<typeof RepositoryConfiguration> & { path: string; text: string };
+export interface Configuration extends Parsed<v.ObjectSchema<typeof SHARED_KEYS, undefined>> {
+  readonly tool_configuration: ToolSettings;
+}
+
+export interface RepositoryConfiguration extends Parsed<v.ObjectSchema<typeof REPOSITORY_KEYS, undefined>> {
+  readonly path: string;
+  readonly text: string;
+}
 
 export function configurationPath(): string {
   return join(stateFolder(), "configuration.yaml");
 }
 
-export function readConfiguration(): Promise<Configuration> {
-  return readYaml(Configuration, configurationPath());
+export function configurationSchema(tools: ToolRegistry): v.GenericSchema<unknown, Configuration> {
+  return mapping({ ...SHARED_KEYS, tool_configuration: toolSettingsSchema(tools) });
 }
 
-export async function readRepositoryConfiguration(root: string): Promise<RepositoryConfiguration> {
+export function readConfiguration(tools: ToolRegistry): Promise<Configuration> {
+  return readYaml(configurationSchema(tools), configurationPath());
+}
+
+export async function readRepositoryConfiguration(root: string, tools: ToolRegistry): Promise<RepositoryConfiguration> {
   const path = join(root, ".patchlab/configuration.yaml");
   // A home folder can be a repository too.
   const text = path === configurationPath() ? "" : await readYamlText(path);
-  return { ...parseYaml(RepositoryConfiguration, text, path), path, text };
+  // A repository's `tool_configuration` is checked, and then ignored.
+  const schema = mapping({ ...REPOSITORY_KEYS, tool_configuration: toolSettingsSchema(tools) });
+  const { tool_configuration: _, ...values } = parseYaml(schema, text, path);
+  return { ...values, path, text };
+}
+
+function toolSettingsSchema({
+  builtIns,
+}: ToolRegistry): v.OptionalSchema<v.GenericSchema<unknown, ToolSettings>, object> {
+  const blocks = builtIns.flatMap(({ name, settings }) =>
+    settings ? [[name, v.optional(settings, {})] as const] : [],
+  );
+  return v.optional(mapping(Object.fromEntries(blocks)), {});
 }

@@ -1,9 +1,11 @@
 // `.patchlab.json`: which folders belong together, and what they need in the container.
+
 import { join } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import * as v from "valibot";
 import { log } from "../cli/output/log.ts";
 import { PatchlabError } from "../support/errors.ts";
+import type { Events } from "../support/events.ts";
 import { readText } from "../support/files.ts";
 import { VariableName } from "../support/schemas.ts";
 import { nameList } from "../support/text.ts";
@@ -52,13 +54,13 @@ const Source = v.union([
 
 const FILE = { ...NEEDS, sources: v.optional(v.array(Source), []), requirements: v.optional(v.object(NEEDS), {}) };
 
-export async function readProjectSettings(folder: string): Promise<ProjectSettings | undefined> {
+export async function readProjectSettings(folder: string, events: Events): Promise<ProjectSettings | undefined> {
   const path = join(folder, ".patchlab.json");
   const text = await readText(path);
-  return text === undefined ? undefined : parseProjectSettings(text, path);
+  return text === undefined ? undefined : parseProjectSettings(text, path, events);
 }
 
-export function parseProjectSettings(text: string, path: string): ProjectSettings {
+export function parseProjectSettings(text: string, path: string, events: Events): ProjectSettings {
   const errors: ParseError[] = [];
   const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   if (errors[0])

@@ -1,21 +1,43 @@
-import { findModelProblems } from "../adapters/opencode/doctor.ts";
-import { type Check, runCheck } from "../support/diagnosis.ts";
-import { checkEngine, checkGit, checkOpenCode, checkOpenCodeConfig, checkPlugins, checkSettings } from "./host.ts";
+import { existsSync } from "node:fs";
+import { configurationPath, readConfiguration, readRepositoryConfiguration } from "../config/configuration.ts";
+import { currentEngine } from "../engine/engine.ts";
+import { repositoryTop } from "../handoff/workspace.ts";
+import type { App } from "../sandbox/app.ts";
+import type { Diagnosis } from "../support/diagnosis.ts";
+import { type Check, ok, runCheck } from "../support/diagnosis.ts";
+import type { ToolRegistry } from "../tools/registry.ts";
+import { requireMergingGit } from "../workspace/git-version.ts";
 import { type TrialOptions, trySandbox } from "./trial.ts";
 
 /** Yields each check as it ends: the last ones may have to wait for an image. */
-export async function* examine(options: TrialOptions): AsyncIterable<Check> {
-  const checks = await Promise.all([
-    runCheck("git", checkGit),
-    runCheck("engine", checkEngine),
-    runCheck("settings", checkSettings),
-    runCheck("opencode", checkOpenCode),
-    runCheck("config", checkOpenCodeConfig),
-    runCheck("plugins", checkPlugins),
-  ]);
+export async function* examine(app: App, options: TrialOptions): AsyncIterable<Check> {
+  const [tool] = app.tools.builtIns;
+  const doctor = await tool.loadDoctor?.(app);
+  const hostChecks = {
+    git: async () => ok(`git ${await requireMergingGit()}`),
+    engine: async () => ok(await (await currentEngine(app.engines)).describe()),
+    settings: () => checkSettings(app.tools),
+    ...doctor?.hostChecks,
+  };
+  const checks = await Promise.all(Object.entries(hostChecks).map(([name, check]) => runCheck(name, check)));
   yield* checks;
-  if (checks.every(({ status }) => status !== "failed")) yield* trySandbox(options);
+  if (checks.every(({ status }) => status !== "failed")) yield* trySandbox(app, { tool, doctor }, options);
   else yield { name: "sandbox", status: "skipped", detail: "Not tried until the checks above pass", fixes: [] };
-  // A file that cannot be read has been reported above.
-  yield* await findModelProblems().catch(() => []);
+
+  try {
+    const { tool_configuration: settings } = await readConfiguration(app.tools);
+    yield* (await doctor?.findModelProblems(settings[tool.name])) ?? [];
+  } catch {
+    // A file that cannot be read has been reported above.
+  }
+}
+
+async function checkSettings(tools: ToolRegistry): Promise<Diagnosis> {
+  const root = repositoryTop(process.cwd());
+  const [, repository] = await Promise.all([
+    readConfiguration(tools),
+    root ? readRepositoryConfiguration(root, tools) : undefined,
+  ]);
+  const paths = new Set([configurationPath(), ...(repository ? [repository.path] : [])].filter(existsSync));
+  return ok([...paths].join(", ") || "The defaults");
 }

@@ -1,62 +1,71 @@
 // Tries a real sandbox, by the same steps as `create` and `resume`, on a repository that holds nothing.
-import { mkdtemp, realpath, rm } from "node:fs/promises";
+
+import { realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isVersion2 } from "../adapters/opencode/install.ts";
-import { findLoopbackModels } from "../adapters/opencode/models/list-local.ts";
+import type { App } from "../sandbox/app.ts";
 import { createSandbox } from "../sandbox/create.ts";
 import { removeSandbox } from "../sandbox/destroy.ts";
-import { type OpenRequest, resumeSandbox } from "../sandbox/resume.ts";
-import type { ReadySandbox } from "../sandbox/session/session.ts";
+import type { NetworkOptions } from "../sandbox/network/policy.ts";
+import { resumeSandbox } from "../sandbox/resume.ts";
+import { PLAIN_OPTIONS, resolveSpec } from "../sandbox/spec/resolve.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { type Check, ok, runCheck } from "../support/diagnosis.ts";
-import { FileSet } from "../support/file-set.ts";
+import { temporaryFolder } from "../support/files.ts";
 import { nameList } from "../support/text.ts";
+import type { BuiltInTool, ToolDoctor } from "../tools/registry.ts";
+import { NO_LAUNCH } from "../tools/tool.ts";
 import { Git } from "../workspace/git.ts";
 
-export interface TrialOptions extends Pick<OpenRequest, "network" | "signal"> {
+export interface TrialOptions {
   readonly baseImage?: string;
+  readonly network: NetworkOptions;
+  readonly signal: AbortSignal;
 }
 
-export async function* trySandbox(options: TrialOptions): AsyncIterable<Check> {
+interface ToolOnTrial {
+  readonly tool: BuiltInTool;
+  readonly doctor?: ToolDoctor;
+}
+
+export async function* trySandbox(
+  app: App,
+  { tool, doctor }: ToolOnTrial,
+  options: TrialOptions,
+): AsyncIterable<Check> {
+  const { baseImage, network, signal } = options;
   await using cleanUp = new AsyncDisposableStack();
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "patchlab-doctor-")));
-  cleanUp.defer(() => rm(folder, { recursive: true, force: true }));
+  const folder = cleanUp.use(await temporaryFolder(join(await realpath(tmpdir()), "patchlab-doctor-"))).path;
 
   let sandbox: Sandbox | undefined;
   yield await runCheck("sandbox", async () => {
-    using ready = await createEmptySandbox(folder, options);
-    sandbox = cleanUp.adopt(ready.sandbox, removeSandbox);
-    return ok(`OpenCode ${sandbox.record.tool.version} on ${sandbox.record.baseImage}`);
+    await makeEmptyRepository(folder);
+    const spec = await resolveSpec(app, { ...PLAIN_OPTIONS, sources: [{ path: folder }], tool: tool.name, baseImage });
+    using ready = await createSandbox(app, spec, { launch: NO_LAUNCH, network, context: {} }, signal);
+    sandbox = cleanUp.adopt(ready.sandbox, async (made) => {
+      using locked = await made.lock();
+      await removeSandbox(locked);
+    });
+    return ok(`${tool.displayName} ${spec.tool.version} on ${spec.baseImage}`);
   });
-  if (sandbox) yield* tryModels(sandbox, options);
+  if (sandbox && doctor) yield* tryModels(sandbox, doctor, options);
 }
 
-async function* tryModels(sandbox: Sandbox, options: TrialOptions): AsyncIterable<Check> {
-  const served = await findLoopbackModels(isVersion2(sandbox.record.tool.version));
+async function* tryModels(sandbox: Sandbox, doctor: ToolDoctor, options: TrialOptions): AsyncIterable<Check> {
+  const served = await doctor.listLocalModels(sandbox.record.tool.version);
   for (const [url, models] of Map.groupBy(served, ({ url }) => url)) {
     const names = models.map(({ name }) => name);
     const launch = { mode: "prompt", passthrough: [], model: names[0] } as const;
     yield await runCheck("model", async () => {
-      using _ready = await resumeSandbox(sandbox, { ...options, launch, context: new FileSet() });
+      using _ready = await resumeSandbox(sandbox, { launch, network: options.network, context: {} }, options.signal);
       return ok(`A container reaches ${new URL(url).host}, which serves ${nameList(names, 4)}`);
     });
   }
 }
 
-async function createEmptySandbox(folder: string, options: TrialOptions): Promise<ReadySandbox> {
+async function makeEmptyRepository(folder: string): Promise<void> {
   const git = new Git(folder);
   const identity = ["-c", "user.name=patchlab", "-c", "user.email=patchlab@localhost"];
   await git.text(["init", "--quiet"]);
   await git.text([...identity, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--message=Nothing"]);
-  return createSandbox({
-    ...options,
-    launch: { mode: "none", passthrough: [] },
-    context: new FileSet(),
-    sources: [{ path: folder }],
-    filter: { include: [], exclude: [], includeSecrets: false },
-    tool: "opencode",
-    ...{ packs: [], copies: [], trustFlags: [], limits: {} },
-    ...{ installs: false, usesCache: false, forceRebuild: false },
-  });
 }

@@ -1,7 +1,5 @@
 import * as v from "valibot";
-import { log } from "../cli/output/log.ts";
-import { parseJson } from "../support/json.ts";
-import type { Engine } from "./docker/command.ts";
+import type { Events } from "../support/events.ts";
 
 /** Memory is in bytes. 0 means unlimited. */
 export const Limits = v.object({ memory: v.number(), cpus: v.number(), pids: v.number(), blkioWeight: v.number() });
@@ -39,49 +37,31 @@ export const LIMIT_VALUES = {
   ),
 } as const;
 
-const Capacity = v.object({
-  MemTotal: v.number(),
-  NCPU: v.number(),
-  MemoryLimit: v.optional(v.boolean(), true),
-  CpuCfsQuota: v.optional(v.boolean(), true),
-  PidsLimit: v.optional(v.boolean(), true),
-});
-export type Capacity = v.InferOutput<typeof Capacity>;
-
-export async function readCapacity(engine: Engine): Promise<Capacity> {
-  const args = ["info", "--format", "{{json .}}"];
-  const result = await engine.attempt(args);
-  const capacity =
-    result.exitCode === 0 ? parseJson(Capacity, result.stdout.toString(), "Docker's description of itself") : undefined;
-  if (capacity?.NCPU) return capacity;
-  // `info` succeeds without an engine, so another command has to say what is wrong.
-  await engine.text(["version"]);
-  throw engine.failure(args, result);
+export interface Capacity {
+  readonly memory: number;
+  readonly cpus: number;
+  readonly enforces: Readonly<Record<keyof Limits, boolean>>;
 }
 
-/** The user's wishes, else the defaults for this engine, tightened by each repository. */
-export function decideLimits(
-  capacity: Capacity,
-  user: Partial<Limits>,
-  repositories: readonly Partial<Limits>[],
-): Limits {
-  const decide = (name: keyof Limits, byDefault: number, isEnforced = true): number => {
+export interface RequestedLimits {
+  readonly user: Partial<Limits>;
+  readonly repositories: readonly Partial<Limits>[];
+}
+
+/** The user's limits, else the defaults for this engine, tightened by each repository. */
+export function decideLimits(capacity: Capacity, { user, repositories }: RequestedLimits, events: Events): Limits {
+  const decide = (name: keyof Limits, byDefault: number): number => {
+    const isEnforced = capacity.enforces[name];
     const asked = [user[name], ...repositories.map((limits) => limits[name])];
-    if (!isEnforced && asked.some(Boolean)) log.warn(`This engine cannot enforce a limit on ${name}`);
+    if (!isEnforced && asked.some(Boolean)) events.warn(`This engine cannot enforce a limit on ${name}`);
     const bounds = [user[name] ?? byDefault, ...asked].filter((value): value is number => Boolean(value));
     return isEnforced && bounds.length > 0 ? Math.min(...bounds) : 0;
   };
   return {
-    memory: decide("memory", Math.floor(capacity.MemTotal * 0.75), capacity.MemoryLimit),
-    cpus: Math.min(capacity.NCPU, decide("cpus", 0, capacity.CpuCfsQuota)),
-    pids: decide("pids", DEFAULT_PIDS, capacity.PidsLimit),
+    memory: decide("memory", Math.floor(capacity.memory * 0.75)),
+    cpus: Math.min(capacity.cpus, decide("cpus", 0)),
+    pids: decide("pids", DEFAULT_PIDS),
     // A weight is a share, and the engine's own is 500: a repository may only lower that.
     blkioWeight: decide("blkioWeight", repositories.some(({ blkioWeight }) => blkioWeight) ? 500 : 0),
   };
-}
-
-export function limitFlags({ memory, cpus, pids, blkioWeight }: Limits): string[] {
-  // Without the same limit on swap, a runaway process would crawl on instead of ending.
-  const values = { memory, "memory-swap": memory, cpus, "pids-limit": pids, "blkio-weight": blkioWeight };
-  return Object.entries(values).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
 }

@@ -3,7 +3,7 @@ import { expiry } from "./guard.ts";
 import { TurnRecorder, type TurnStart } from "./recorder.ts";
 import { MARKER, renderHandoff } from "./render.ts";
 import type { Settings } from "./settings.ts";
-import type { Conversation, Turn } from "./turns.ts";
+import type { ConversationPoint, Turn } from "./turns.ts";
 import { findWorkspace, type Workspace } from "./workspace.ts";
 
 /** A prompt in a top-level conversation, on its way to `model`. */
@@ -88,7 +88,7 @@ function claim(prompt: string): boolean {
   return isFree;
 }
 
-async function conversationOf(prompt: Prompt, turns: readonly Turn[]): Promise<Conversation> {
+async function conversationOf(prompt: Prompt, turns: readonly Turn[]): Promise<ConversationPoint> {
   // Listing a long conversation is slow, and only the npm plugin's turns need it.
   const messageIDs = turns.some(({ sessionID }) => sessionID === undefined) ? await prompt.messageIDs() : [];
   return { sessionID: prompt.sessionID, hasMessage: (id) => messageIDs.includes(id) };

@@ -2,7 +2,7 @@ import { messageOf } from "../support/errors.ts";
 import { isClean, type RepositoryState, readRepositoryState } from "./repository-state.ts";
 import type { Settings } from "./settings.ts";
 import { locateTurnLog, readTurns } from "./turn-log.ts";
-import { type Conversation, type NumberedTurn, type Turn, turnsOf } from "./turns.ts";
+import { type ConversationPoint, type NumberedTurn, type Turn, turnsOf } from "./turns.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface GitState {
@@ -34,7 +34,7 @@ export async function gatherHistory(
   workspace: Workspace,
   settings: Settings,
   deadline: AbortSignal,
-  pickConversation: (turns: readonly Turn[]) => Conversation | Promise<Conversation>,
+  pickConversation: (turns: readonly Turn[]) => ConversationPoint | Promise<ConversationPoint>,
 ): Promise<History> {
   try {
     const log = await locateTurnLog(workspace.root, deadline, settings.turnLogPath);

@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { reportFailure } from "./guard.ts";
 import type { Settings } from "./settings.ts";
-import { changesSince, type Snapshot, takeSnapshot } from "./snapshot.ts";
+import { changesSince, type FileSnapshot, takeSnapshot } from "./snapshot.ts";
 import { locateTurnLog, saveTurn } from "./turn-log.ts";
 import { TURN_FORMAT_VERSION, type Turn } from "./turns.ts";
 import type { Repository, Workspace } from "./workspace.ts";
@@ -21,7 +21,7 @@ interface OpenTurn {
   readonly workspace: Workspace;
   readonly turn: Turn;
   readonly scratch: Promise<string>;
-  readonly snapshots: readonly { readonly repository: Repository; readonly before: Promise<Snapshot> }[];
+  readonly snapshots: readonly { readonly repository: Repository; readonly before: Promise<FileSnapshot> }[];
 }
 
 type Outcome = Pick<Turn, "diffStats" | "error">;

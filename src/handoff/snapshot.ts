@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { unlessMissing } from "../support/files.ts";
 import { type GitPlace, git, gitRecords, WITHOUT_TURN_LOG } from "./git.ts";
 
-export interface Snapshot {
+export interface FileSnapshot {
   readonly repository: string;
   readonly scratch: string;
   readonly tree: string;
@@ -13,7 +13,7 @@ export interface Snapshot {
   readonly largeFiles: ReadonlyMap<string, string>;
 }
 
-export interface ChangedFile {
+export interface SnapshotChange {
   readonly path: string;
   /** Such as `modified (+2 -1)`. */
   readonly diffStat: string;
@@ -24,7 +24,7 @@ const MAX_UNCOMMITTED_FILES = 5000;
 const VERBS: Readonly<Record<string, string>> = { A: "added", D: "deleted" };
 
 /** `scratch` is a folder that the caller removes when it is done with the snapshot. */
-export async function takeSnapshot(repository: string, scratch: string, deadline: AbortSignal): Promise<Snapshot> {
+export async function takeSnapshot(repository: string, scratch: string, deadline: AbortSignal): Promise<FileSnapshot> {
   const paths = await git({ cwd: repository, deadline }, ["rev-parse", "--git-path", "index", "--git-path", "objects"]);
   const [index = "", objects = ""] = paths.split("\n").map((path) => resolve(repository, path));
   await mkdir(join(scratch, "objects/info"), { recursive: true });
@@ -33,7 +33,7 @@ export async function takeSnapshot(repository: string, scratch: string, deadline
   return capture(repository, scratch, deadline);
 }
 
-export async function changesSince(before: Snapshot, deadline: AbortSignal): Promise<ChangedFile[]> {
+export async function changesSince(before: FileSnapshot, deadline: AbortSignal): Promise<SnapshotChange[]> {
   const after = await capture(before.repository, before.scratch, deadline);
   const changes = await compareTrees(
     privatePlace(before.repository, before.scratch, deadline),
@@ -58,7 +58,7 @@ function privatePlace(cwd: string, scratch: string, deadline: AbortSignal): GitP
   return { cwd, deadline, env };
 }
 
-async function capture(repository: string, scratch: string, deadline: AbortSignal): Promise<Snapshot> {
+async function capture(repository: string, scratch: string, deadline: AbortSignal): Promise<FileSnapshot> {
   const place = privatePlace(repository, scratch, deadline);
   const listing = ["ls-files", "-z", "--modified", "--others", "--exclude-standard", ...WITHOUT_TURN_LOG];
   // A final slash marks a nested repository. Sorting removes a file before the folder that replaced it is added.

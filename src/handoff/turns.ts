@@ -37,7 +37,7 @@ const TurnLogSchema = v.pipe(v.string(), v.parseJson(), v.array(TurnSchema));
 export type Turn = v.InferOutput<typeof TurnSchema>;
 export type NumberedTurn = Turn & { readonly number: number };
 
-export interface Conversation {
+export interface ConversationPoint {
   readonly sessionID: string | undefined;
   /** Claims the npm plugin's turns, which name their message but not their conversation. */
   hasMessage(messageID: string): boolean;
@@ -62,7 +62,7 @@ export function withTurn(turns: readonly Turn[], turn: Turn): Turn[] {
 }
 
 /** The first three and latest seven turns of a conversation. Gaps in the numbers are the turns left out. */
-export function turnsOf(turns: readonly Turn[], conversation: Conversation): NumberedTurn[] {
+export function turnsOf(turns: readonly Turn[], conversation: ConversationPoint): NumberedTurn[] {
   const foreign = turns.filter((turn) => turn.sessionID === undefined && conversation.hasMessage(turn.messageID));
   const own = turns.filter((turn) => turn.sessionID !== undefined && turn.sessionID === conversation.sessionID);
   return firstAndLatest([
@@ -71,7 +71,7 @@ export function turnsOf(turns: readonly Turn[], conversation: Conversation): Num
   ]);
 }
 
-export function latestConversation(turns: readonly Turn[]): Conversation {
+export function latestConversation(turns: readonly Turn[]): ConversationPoint {
   const sessionID = turns.at(-1)?.sessionID;
   return { sessionID, hasMessage: () => sessionID === undefined };
 }

@@ -1,8 +1,9 @@
 // The one way in which patchlab reads and changes OpenCode's config files.
+
 import { readdir, readFile, realpath, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { log } from "../cli/output/log.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
+import type { Events } from "../support/events.ts";
 import { unlessMissing, writeAtomically } from "../support/files.ts";
 import { lock } from "../support/lock.ts";
 import { stateFolder } from "../support/paths.ts";
@@ -61,10 +62,17 @@ export async function readConfigFile(path: string): Promise<ConfigFile> {
   return { path, text, exists: bytes !== undefined, config: parseConfig({ path, text }) };
 }
 
-/** One lock covers all config files, since links can give a file many names. */
-export function lockConfig(env?: Environment): Promise<Disposable> {
+export interface EditOptions {
+  readonly dryRun?: boolean;
+  readonly env?: Environment;
+  readonly events?: Events;
+}
+
+/** One lock covers all config files, since links can give a file many names. A dry run takes none. */
+export async function lockConfig({ dryRun, env, events }: EditOptions): Promise<Disposable | undefined> {
+  if (dryRun) return undefined;
   const path = join(stateFolder(env), "locks/opencode-config");
-  return lock(path, () => log.info("Waiting for another patchlab to finish editing OpenCode's config"));
+  return lock(path, () => events?.info("Waiting for another patchlab to finish editing OpenCode's config"));
 }
 
 /** Take `lockConfig` before reading what this replaces. */

@@ -1,10 +1,11 @@
 // The models to choose from, and their reasoning effort levels.
+
 import { join } from "node:path";
 import * as v from "valibot";
-import { log } from "../cli/output/log.ts";
 import { messageOf } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { homeFolder } from "../support/paths.ts";
+import { trace } from "../support/trace.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { askOpenCodeForModels } from "./model-listing.ts";
 import { openCodeFolders } from "./paths.ts";
@@ -66,5 +67,5 @@ async function readJson(path: string): Promise<unknown> {
 }
 
 function ignore(error: unknown): undefined {
-  log.debug(`A source of models was skipped: ${messageOf(error)}`);
+  trace(`A source of models was skipped: ${messageOf(error)}`);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { EditOptions } from "../opencode/config-file.ts";
 import { lockConfig, saveConfigChange } from "../opencode/config-file.ts";
 import {
   applyPlan,
@@ -20,11 +21,9 @@ import { otherSpelling } from "./items.ts";
 import { planRegistry } from "./registry.ts";
 import { globalTarget, PROJECT_FOLDER, type Target } from "./target.ts";
 
-export interface PackOptions {
-  readonly dryRun?: boolean;
+export interface PackOptions extends EditOptions {
   /** Replaces or removes edited files too, after a backup. */
   readonly force?: boolean;
-  readonly env?: Environment;
 }
 
 export interface PackOutcome {
@@ -39,7 +38,7 @@ export interface PackOutcome {
 
 export async function installPack(pack: Pack, target: Target, options: PackOptions = {}): Promise<PackOutcome> {
   const { dryRun, env } = options;
-  using _held = dryRun ? undefined : await lockConfig(env);
+  using _held = await lockConfig(options);
   const plan = await planInstall(ownedFiles(pack, target), options);
   const registry = await planRegistry(pack, pack.items, plan);
   const chosenAgent = await findDefaultAgent(target, env);
@@ -65,7 +64,7 @@ export async function uninstallPack(
   options: PackOptions = {},
 ): Promise<PackOutcome | undefined> {
   const { dryRun, env } = options;
-  using _held = dryRun ? undefined : await lockConfig(env);
+  using _held = await lockConfig(options);
   const plan = await planUninstall(ownedFiles(pack, target), options);
   const setting = await planUnsetDefault(pack, target);
   if (plan.changes.length + keptIn(plan).length + setting.length === 0) return undefined;

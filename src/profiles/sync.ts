@@ -1,7 +1,9 @@
 // Brings OpenCode's global folder in line with the profiles.
+
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { redirectCommandFiles } from "../opencode/agent-references.ts";
+import type { EditOptions } from "../opencode/config-file.ts";
 import { lockConfig, readConfigForEditing, saveConfigChange } from "../opencode/config-file.ts";
 import { applyPlan, type Backup, type FileChange, type FilePlan, planInstall } from "../opencode/owned-files.ts";
 import { ownedPlugin } from "../plugins/installer.ts";
@@ -14,13 +16,12 @@ import { globalConfig } from "./profiles.ts";
 import { recordForUndo } from "./undo.ts";
 import { workflowFiles } from "./workflow.ts";
 
-export interface SyncRequest {
+export interface SyncRequest extends EditOptions {
   readonly assignments: Assignments;
   /** Left out, it is detected. */
   readonly strategy?: Strategy;
   /** Replaces edited prompts and commands, after a backup. */
   readonly force?: boolean;
-  readonly dryRun?: boolean;
 }
 
 export interface SyncOutcome {
@@ -37,7 +38,7 @@ export async function sync(request: SyncRequest): Promise<SyncOutcome & { readon
   const { assignments, force, dryRun = false } = request;
   const location = globalConfig();
   const { folder } = location;
-  using _held = dryRun ? undefined : await lockConfig();
+  using _held = await lockConfig(request);
   const strategy = request.strategy ?? (await detectStrategy(folder));
   const files = await readConfigForEditing(location);
   const config = planProfiles(files, { assignments, strategy, promptFolder: promptFolder(folder) });
@@ -46,9 +47,10 @@ export async function sync(request: SyncRequest): Promise<SyncOutcome & { readon
   return { ...(await carryOut(folder, installs, config, dryRun)), strategy };
 }
 
-export async function deleteProfile(name: string, dryRun = false): Promise<SyncOutcome> {
+export async function deleteProfile(name: string, options: EditOptions): Promise<SyncOutcome> {
+  const { dryRun = false } = options;
   const location = globalConfig();
-  using _held = dryRun ? undefined : await lockConfig();
+  using _held = await lockConfig(options);
   return carryOut(location.folder, [], planProfileRemoval(await readConfigForEditing(location), name), dryRun);
 }
 

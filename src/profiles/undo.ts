@@ -1,7 +1,9 @@
 // Remembers the latest change to the profiles, and takes it back.
+
 import { readFile, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import * as v from "valibot";
+import type { EditOptions } from "../opencode/config-file.ts";
 import { lockConfig } from "../opencode/config-file.ts";
 import { applyPlan, type FileChange, type PlannedFile } from "../opencode/owned-files.ts";
 import { PatchlabError } from "../support/errors.ts";
@@ -22,10 +24,9 @@ const Journal = v.pipe(
   }),
 );
 
-export interface UndoOptions {
+export interface UndoOptions extends EditOptions {
   /** Also takes back files that changed afterwards, after a backup. */
   readonly force?: boolean;
-  readonly dryRun?: boolean;
 }
 
 /** Called before the first write, so that a sync which is killed can be undone too. */
@@ -34,9 +35,10 @@ export async function recordForUndo(folder: string, changes: readonly FileChange
   await writeAtomically(journalPath(folder), JSON.stringify({ format_version: FORMAT_VERSION, changes }), 0o600);
 }
 
-export async function undo({ force, dryRun }: UndoOptions): Promise<SyncOutcome> {
+export async function undo(options: UndoOptions): Promise<SyncOutcome> {
+  const { force, dryRun } = options;
   const { folder } = globalConfig();
-  using _held = dryRun ? undefined : await lockConfig();
+  using _held = await lockConfig(options);
   const changes: FileChange[] = [];
   const edited: PlannedFile[] = [];
   for (const { path, before, after } of (await readJournal(folder)).toReversed()) {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { log } from "../cli/output/log.ts";
+import type { Events } from "../support/events.ts";
 import { readText } from "../support/files.ts";
 import { readCustomLanguages } from "./custom-languages.ts";
 import { LANGUAGES, type Language } from "./languages.ts";
@@ -15,7 +16,7 @@ export interface BaseChoice {
 const DEVCONTAINER_FILES = [".devcontainer/devcontainer.json", ".devcontainer.json"];
 
 /** `folders` are the source folder and then those above it. The nearest that says anything decides. */
-export async function detectBaseImage(folders: readonly string[]): Promise<BaseChoice | undefined> {
+export async function detectBaseImage(folders: readonly string[], events: Events): Promise<BaseChoice | undefined> {
   const read = async (name: string): Promise<string | undefined> =>
     (await Promise.all(folders.map((folder) => readText(join(folder, name))))).find((text) => text !== undefined);
 
@@ -27,7 +28,7 @@ export async function detectBaseImage(folders: readonly string[]): Promise<BaseC
     log.info(`${file} names no plain image, and its builds are not run`);
   }
 
-  const languages = await knownLanguages();
+  const languages = await knownLanguages(events);
   for (const folder of folders) {
     for (const language of languages) {
       const marker = language.markers.find((name) => existsSync(join(folder, name)));
@@ -41,8 +42,8 @@ export async function detectBaseImage(folders: readonly string[]): Promise<BaseC
 }
 
 /** A custom detector takes the place of an earlier one with the same marker. */
-async function knownLanguages(): Promise<Language[]> {
-  const all = [...LANGUAGES, ...(await readCustomLanguages())];
+async function knownLanguages(events: Events): Promise<Language[]> {
+  const all = [...LANGUAGES, ...(await readCustomLanguages(events))];
   const byMarker = new Map(all.flatMap((language) => language.markers.map((marker) => [marker, language] as const)));
   return [...byMarker].map(([marker, language]) => ({ ...language, markers: [marker] }));
 }

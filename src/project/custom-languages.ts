@@ -1,9 +1,11 @@
 // The user's own detectors, in `~/.patchlab/languages/`.
+
 import { join } from "node:path";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import * as v from "valibot";
 import { log } from "../cli/output/log.ts";
 import { messageOf } from "../support/errors.ts";
+import type { Events } from "../support/events.ts";
 import { stateFolder } from "../support/paths.ts";
 import { listYamlFiles, mapping, readYaml } from "../support/yaml.ts";
 import type { Language } from "./languages.ts";
@@ -23,7 +25,7 @@ const Detector = mapping({
 });
 
 /** In the order of their file names. One that is invalid is named and skipped. */
-export async function readCustomLanguages(): Promise<Language[]> {
+export async function readCustomLanguages(events: Events): Promise<Language[]> {
   const languages: Language[] = [];
   for (const path of await listYamlFiles(join(stateFolder(), "languages"))) {
     try {

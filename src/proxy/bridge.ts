@@ -1,6 +1,7 @@
 // The direct way from a container to the host, where there is one.
 import { networkInterfaces } from "node:os";
-import { type ContainerState, HOST_NAME } from "../engine/docker/container.ts";
+import type { ContainerState } from "../engine/container.ts";
+import { HOST_NAME } from "../engine/container.ts";
 import type { Child, RunOptions, RunResult } from "../support/process.ts";
 import { Runner, shellScript } from "../support/runner.ts";
 import type { Bridge } from "./files.ts";

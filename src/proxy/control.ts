@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import type { Container, ContainerState } from "../engine/docker/container.ts";
-import { pointHostNameAtLoopback } from "../engine/network.ts";
+import type { Container, ContainerState } from "../engine/container.ts";
+import type { EngineAddress } from "../engine/engine.ts";
 import { hasErrorCode, PatchlabError } from "../support/errors.ts";
+import type { Events } from "../support/events.ts";
 import { readText } from "../support/files.ts";
 import { readJson } from "../support/json.ts";
 import { lock, tryLock } from "../support/lock.ts";
-import { ownCommand, spawn } from "../support/process.ts";
+import { startDetached } from "../support/process.ts";
 import { findBridge } from "./bridge.ts";
 import type { ProxyPlan } from "./files.ts";
 import { type Listener, type ProxyRoute, ProxyState, proxyFiles, type Transport } from "./files.ts";
@@ -15,13 +16,15 @@ import { installRuntime } from "./tunnel/runtime.ts";
 
 export interface ProxyRequest {
   readonly folder: string;
+  readonly engine: EngineAddress;
   readonly container: Container;
   readonly state: ContainerState;
-  /** `listenPort` is a wish. */
+  /** Each gets its `listenPort` if that is free. */
   readonly routes: readonly ProxyRoute[];
   /** A Bun executable that the image has. */
   readonly runtime?: string;
   readonly isBridgeBlocked?: boolean;
+  readonly events: Events;
 }
 
 export interface RunningProxy {
@@ -48,8 +51,11 @@ export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> 
   const earlierPort = (name: string): number => earlier?.listeners.find((one) => one.name === name)?.listenPort ?? 0;
   const start = (transport: Transport): Promise<Listener[]> =>
     launch(folder, {
-      ...{ engine: container.engine.address, container: container.name, containerStartedAt: state.startedAt },
-      ...{ digest, transport },
+      engine: request.engine,
+      container: container.name,
+      containerStartedAt: state.startedAt,
+      digest,
+      transport,
       routes: routes.map((route) => ({ ...route, listenPort: route.listenPort || earlierPort(route.name) })),
     });
   const needsTunnel =
@@ -58,8 +64,8 @@ export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> 
   if (bridge) return { listeners: await start(bridge), bridgeAddress: bridge.bindAddress };
 
   const [runtime] = await Promise.all([
-    request.runtime ?? installRuntime(container),
-    pointHostNameAtLoopback(container),
+    request.runtime ?? installRuntime(container, request.events),
+    container.pointHostNameAtLoopback(),
   ]);
   return { listeners: await start({ way: "tunnel", runtime }) };
 }
@@ -88,13 +94,7 @@ function isProxyRunning(folder: string): boolean {
 
 async function launch(folder: string, plan: ProxyPlan): Promise<Listener[]> {
   const files = proxyFiles(folder);
-  const child = spawn([...ownCommand(), "serve-proxy", folder], {
-    cwd: "/",
-    detached: true,
-    stdin: Buffer.from(JSON.stringify(plan)),
-    stdout: "pipe",
-    stderr: Bun.file(files.log),
-  });
+  const child = startDetached(["serve-proxy", folder], plan, { stdout: "pipe", stderr: Bun.file(files.log) });
   const reader = child.stdout.getReader();
   const { done: hasDied } = await reader.read();
   await reader.cancel();

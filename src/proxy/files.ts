@@ -1,9 +1,11 @@
-// What the proxy process and the commands that manage it share, in the sandbox's archive.
+// What the proxy process and the commands that manage it share, in the sandbox's folder.
+
 import { join } from "node:path";
 import * as v from "valibot";
+import { EngineAddress } from "../engine/engine.ts";
+import { Texts } from "../support/schemas.ts";
 
-const Texts = v.pipe(v.array(v.string()), v.readonly());
-const BrokeredKey = v.object({ placeholder: v.string(), value: v.string(), headers: Texts });
+const SwappedKey = v.object({ placeholder: v.string(), value: v.string(), headers: Texts });
 
 const Listener = v.object({
   name: v.string(),
@@ -28,7 +30,7 @@ const ModelRoute = v.object({
   origin: v.string(),
   basePaths: Texts,
   onlyModelPaths: v.boolean(),
-  keys: v.pipe(v.array(BrokeredKey), v.readonly()),
+  keys: v.pipe(v.array(SwappedKey), v.readonly()),
 });
 
 /** A port that the sandbox can connect to, and where that leads. */
@@ -46,7 +48,7 @@ const Transport = v.variant("way", [
 
 /** It holds keys, so it goes to the proxy on stdin and is never stored. */
 export const ProxyPlan = v.object({
-  engine: v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]),
+  engine: EngineAddress,
   container: v.string(),
   containerStartedAt: v.string(),
   /** Changes with what the routes lead to. */
@@ -65,7 +67,7 @@ export const ProxyState = v.object({
   listeners: v.array(Listener),
 });
 
-export type BrokeredKey = v.InferOutput<typeof BrokeredKey>;
+export type SwappedKey = v.InferOutput<typeof SwappedKey>;
 export type Listener = v.InferOutput<typeof Listener>;
 export type ModelRoute = v.InferOutput<typeof ModelRoute>;
 export type ProxyRoute = v.InferOutput<typeof ProxyRoute>;

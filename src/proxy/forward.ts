@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import net from "node:net";
-import type { Container } from "../engine/docker/container.ts";
+import type { Container } from "../engine/container.ts";
 import { hasErrorCode, PatchlabError } from "../support/errors.ts";
 import { carry, openStreams } from "./tunnel/channel.ts";
 import { startTunnel } from "./tunnel/start.ts";

@@ -1,9 +1,11 @@
 // The host's end of the tunnel. Every stream is the agent's word, and gets only what its route leads to.
+
 import type { Duplex } from "node:stream";
 import * as v from "valibot";
 import { messageOf } from "../support/errors.ts";
 import { parseJson } from "../support/json.ts";
 import type { Environment } from "../support/process.ts";
+import { Port } from "../support/schemas.ts";
 import { type Exchange, join, refuse } from "./exchange.ts";
 import type { ProxyRoute } from "./files.ts";
 import { readAllowedHosts, refusalRecorder } from "./host-lists.ts";
@@ -19,8 +21,6 @@ import {
   TARGET_HEADER,
 } from "./tunnel/channel.ts";
 import { serveWeb } from "./web.ts";
-
-const Port = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535));
 
 export function listeningTask(routes: readonly ProxyRoute[]): InnerTask {
   return {

@@ -1,8 +1,8 @@
-import type { Container } from "../engine/docker/container.ts";
+import type { Container } from "../engine/container.ts";
 import { PatchlabError } from "../support/errors.ts";
 import type { ProxyRoute } from "./files.ts";
-import type { Service } from "./serve.ts";
 import { listeningTask, serveRoutes } from "./serve-routes.ts";
+import type { Service } from "./service.ts";
 import { startTunnel } from "./tunnel/start.ts";
 
 const TUNNEL_START_MS = 30_000;

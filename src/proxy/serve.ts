@@ -1,38 +1,45 @@
-import { Engine } from "../engine/docker/command.ts";
-import { Container } from "../engine/docker/container.ts";
+import type { Container } from "../engine/container.ts";
+import type { Engines } from "../engine/engine.ts";
 import { hasErrorCode } from "../support/errors.ts";
 import { writePrivateJson } from "../support/json.ts";
 import { lock } from "../support/lock.ts";
 import type { ProxyPlan, ProxyState } from "./files.ts";
 import { type Bridge, type ProxyRoute, proxyFiles } from "./files.ts";
 import { type Endpoint, startRelay } from "./relay.ts";
+import type { Service } from "./service.ts";
 
-export interface Service {
-  /** Of each route. */
-  readonly ports: readonly number[];
-  readonly ended: Promise<unknown>;
-}
-
-/** The detached proxy process: serves until its container or its tunnel stops, or it is told to end. */
-export async function serveProxy(folder: string, plan: ProxyPlan): Promise<void> {
+/**
+ * The detached proxy process: serves until its container or its tunnel stops, or it is told to end.
+ * `onReady` is called once its state file is written.
+ */
+export async function serveProxy(
+  engines: Engines,
+  folder: string,
+  plan: ProxyPlan,
+  onReady: () => void,
+): Promise<void> {
   const { transport, routes, containerStartedAt, digest } = plan;
   const files = proxyFiles(folder);
   using _held = await lock(files.lock);
   using stack = new DisposableStack();
   const terminated = new Promise((resolve) => process.on("SIGTERM", resolve));
-  const container = new Container(new Engine(plan.engine), plan.container);
-  // HTTP/2 and the broker are loaded only for a tunnel, which keeps the plain relay small.
+  const container = engines.open(plan.engine).container(plan.container);
+  // HTTP/2 and the key swap are loaded only for a tunnel, which keeps the plain relay small.
   const { ports, ended } =
     transport.way === "bridge"
       ? overBridge(stack, container, routes, transport)
       : await (await import("./serve-tunnel.ts")).overTunnel(stack, container, routes, transport.runtime, folder);
 
   await writePrivateJson(files.state, {
-    ...{ formatVersion: 1, pid: process.pid, containerStartedAt, digest, way: transport.way },
+    formatVersion: 1,
+    pid: process.pid,
+    containerStartedAt,
+    digest,
+    way: transport.way,
     bindAddress: transport.way === "bridge" ? transport.bindAddress : undefined,
     listeners: routes.map(({ name, port }, index) => ({ name, port, listenPort: ports[index] ?? 0 })),
   } satisfies ProxyState);
-  console.log("ready");
+  onReady();
   await Promise.race([ended, terminated]);
 }
 
@@ -54,6 +61,6 @@ function overBridge(
   };
   return {
     ports: routes.filter((route) => route.kind === "port").map((route) => listen(route, route.listenPort)),
-    ended: stack.adopt(container.watch(), (watcher) => watcher.kill()).exited,
+    ended: container.stopped(stack.adopt(new AbortController(), (watch) => watch.abort()).signal),
   };
 }

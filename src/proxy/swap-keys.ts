@@ -1,7 +1,7 @@
 // Carries requests to one model server, and swaps the sandbox's placeholders for the real keys on the way.
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { type Exchange, pass, refuse, streamReply } from "./exchange.ts";
-import type { BrokeredKey, ModelRoute } from "./files.ts";
+import type { ModelRoute, SwappedKey } from "./files.ts";
 import { isModelPath } from "./model-paths.ts";
 import type { Outbound } from "./outbound.ts";
 import { endToEnd } from "./tunnel/channel.ts";
@@ -32,7 +32,7 @@ export async function serveModel(exchange: Exchange, route: ModelRoute, outbound
 }
 
 /** Only in the headers that carry a key: a server may echo any other. */
-function withKeys(headers: IncomingHttpHeaders, keys: readonly BrokeredKey[]): IncomingHttpHeaders {
+function withKeys(headers: IncomingHttpHeaders, keys: readonly SwappedKey[]): IncomingHttpHeaders {
   return mapHeaders(headers, (text, name) =>
     keys
       .filter((key) => key.headers.includes(name))

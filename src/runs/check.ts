@@ -20,18 +20,18 @@ const KEPT_CHARACTERS = 8000;
 
 /** Runs the user's check in the agent's folder, and then undoes what it did to the repositories. */
 export async function runCheck(sandbox: Sandbox, command: string, idleMs: number | undefined): Promise<CheckResult> {
-  const { exitCode, output } = await withCheckpoint(sandbox, (workplace) => watch(workplace, command, idleMs));
+  const { exitCode, output } = await withCheckpoint(sandbox, (processes) => watch(processes, command, idleMs));
   const end = lastLines(printable(sandbox, output), KEPT_LINES).slice(-KEPT_CHARACTERS);
   return { passed: exitCode === 0, exitCode, output: end.toWellFormed() };
 }
 
 async function watch(
-  workplace: ProcessGroup,
+  processes: ProcessGroup,
   command: string,
   idleMs: number | undefined,
 ): Promise<Omit<CheckResult, "passed">> {
   using watchdog = new Watchdog("The check", idleMs);
-  const child = workplace.start(shellScript('exec sh -c "$1" 2>&1', command));
+  const child = processes.start(shellScript('exec sh -c "$1" 2>&1', command));
   const heard = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       watchdog.feed();
@@ -39,7 +39,7 @@ async function watch(
     },
   });
   const ended = Promise.all([readEnd(child.stdout.pipeThrough(heard)), readEnd(child.stderr), child.exited]);
-  const [stdout, stderr, exitCode] = await workplace.supervise(ended, watchdog.signal);
+  const [stdout, stderr, exitCode] = await processes.supervise(ended, watchdog.signal);
   if (!watchdog.alarm) return { exitCode, output: stdout + stderr };
   const output = `${stdout.trimEnd()}\n${watchdog.alarm.message}, and was stopped`;
   return { exitCode: ExitCode.timedOut, output: output.trimStart() };

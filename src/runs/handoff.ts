@@ -1,9 +1,11 @@
 // The handoff for a candidate that starts a fresh conversation, where the plugin would see no change of model.
+
 import { posix } from "node:path";
 import { renderHandoff } from "../handoff/render.ts";
 import type { RepositoryState } from "../handoff/repository-state.ts";
 import { DEFAULT_LOG_LIMIT } from "../handoff/settings.ts";
 import type { NumberedTurn } from "../handoff/turns.ts";
+import { workRange } from "../sandbox/state/record.ts";
 import type { Sandbox, SandboxRepository } from "../sandbox/state/sandbox.ts";
 import { diffStat } from "../workspace/patch.ts";
 import { redact } from "./redact.ts";
@@ -16,33 +18,33 @@ export async function handoffTo(nextModel: string, sandbox: Sandbox, units: read
   return renderHandoff({
     previousModel: units.at(-1)?.model ?? "unknown",
     nextModel,
-    repoStates: await Promise.all(sandbox.members.map((member) => stateOf(sandbox, member))),
+    repoStates: await Promise.all(sandbox.repositories.map((one) => stateOf(sandbox, one))),
     turnLog: units.map((unit, index) => ({ ...unit, number: index + 1, messageID: "", agent: "", createdAt: "" })),
   });
 }
 
-export function tipsOf({ members }: Sandbox): string[] {
-  return members.map(({ record }) => record.work.tip);
+export function tipsOf({ repositories }: Sandbox): string[] {
+  return repositories.map(({ record }) => record.work.tip);
 }
 
-export async function changesSince(tips: readonly string[], { members }: Sandbox): Promise<WorkUnit["diffStats"]> {
-  const changesOf = async (member: SandboxRepository, index: number): Promise<WorkUnit["diffStats"]> =>
-    (await changedFiles(member, tips[index])).map(({ path, insertions, deletions }) => ({
-      name: posix.basename(member.record.root),
-      path: pathPrefix(member.record.root, members.length) + path,
+export async function changesSince(tips: readonly string[], { repositories }: Sandbox): Promise<WorkUnit["diffStats"]> {
+  const changesOf = async (one: SandboxRepository, index: number): Promise<WorkUnit["diffStats"]> =>
+    (await changedFiles(one, tips[index])).map(({ path, insertions, deletions }) => ({
+      name: posix.basename(one.record.root),
+      path: pathPrefix(one.record.root, repositories.length) + path,
       diffStat: insertions === null ? "binary" : `+${insertions} -${deletions}`,
     }));
-  return (await Promise.all(members.map(changesOf))).flat();
+  return (await Promise.all(repositories.map(changesOf))).flat();
 }
 
-async function stateOf(sandbox: Sandbox, member: SandboxRepository): Promise<RepositoryState> {
-  const { git } = member.repository;
-  const { baseline, work, root, containerPath } = member.record;
+async function stateOf(sandbox: Sandbox, one: SandboxRepository): Promise<RepositoryState> {
+  const { git } = one.repository;
+  const { baseline, work, root, containerPath } = one.record;
   // The agent knows its commits by the ids that they have in the container.
   const logFlags = [`--max-count=${DEFAULT_LOG_LIMIT}`, "--format=%h %s", "--no-show-signature"];
   const [files, stat, log] = await Promise.all([
-    changedFiles(member),
-    diffStat(git, baseline.commit, work.tip),
+    changedFiles(one),
+    diffStat(git, ...workRange(one.record)),
     git.text(["log", ...logFlags, `${baseline.innerCommit}..${work.innerTip}`, "--"]),
   ]);
   return {

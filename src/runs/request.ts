@@ -1,8 +1,8 @@
-// What the user asks of an unattended run.
-import type { OpenRequest } from "../sandbox/resume.ts";
-import { ExitCode, messageOf, PatchlabError, UsageError } from "../support/errors.ts";
+// What the user asks of an unattended run, as plain data.
+import type { SessionRequest } from "../sandbox/session/request.ts";
+import { ExitCode, PatchlabError } from "../support/errors.ts";
+import { formatDuration } from "../support/text.ts";
 import type { Caps } from "./budget.ts";
-import { formatDuration } from "./report/wording.ts";
 
 /** A profile or a model. With nothing set, it is whatever the tool would choose. */
 export interface Candidate {
@@ -25,9 +25,9 @@ export interface Rules {
   readonly idleMs?: number;
 }
 
-export interface Plan extends OpenRequest {
+export interface RunRequest extends SessionRequest {
   readonly prompt: string;
-  /** Host paths of files to attach. */
+  /** Host paths of the context files to attach. */
   readonly promptFiles: readonly string[];
   /** In the order in which they are tried. */
   readonly candidates: readonly Candidate[];
@@ -36,32 +36,21 @@ export interface Plan extends OpenRequest {
   readonly rules: Rules;
 }
 
-/** Hears of a run's progress. */
-export interface Narrator {
-  info(message: string): void;
-  warn(message: string): void;
-  error(message: string): void;
-  /** The tool's own output, which takes the place of the answer. */
-  raw(output: string): void;
+export function sessionRequestFor(
+  { launch, network, context }: RunRequest,
+  { agent, model }: Candidate,
+): SessionRequest {
+  return { launch: { ...launch, agent, model }, network, context };
 }
 
-export function requestFor(plan: Plan, { agent, model }: Candidate): OpenRequest {
-  const { preparationMs } = plan.rules;
-  const signal = AbortSignal.any([plan.signal, ...(preparationMs === undefined ? [] : [tooSlow(preparationMs)])]);
-  return { ...plan, signal, launch: { ...plan.launch, agent, model } };
-}
-
-function tooSlow(limitMs: number): AbortSignal {
+/** Aborts on `interruption`, and when getting a sandbox ready takes longer than the rules allow. */
+export function preparationSignal({ preparationMs }: Rules, interruption: AbortSignal): AbortSignal {
+  if (preparationMs === undefined) return interruption;
   const controller = new AbortController();
-  const error = new PatchlabError(`The sandbox was not ready after ${formatDuration(limitMs)}`, {
+  const error = new PatchlabError(`The sandbox was not ready after ${formatDuration(preparationMs)}`, {
     hints: ["Raise --timeout, or prepare the image and the set-up beforehand with: patchlab warm"],
     exitCode: ExitCode.timedOut,
   });
-  setTimeout(() => controller.abort(error), limitMs).unref();
-  return controller.signal;
-}
-
-/** A failure that names the model, such as its server being down, is one that another candidate may not have. */
-export function isAboutModel(error: unknown, { model = "" }: Candidate): boolean {
-  return !(error instanceof UsageError) && messageOf(error).includes(model.replace(/#.*/, ""));
+  setTimeout(() => controller.abort(error), preparationMs).unref();
+  return AbortSignal.any([interruption, controller.signal]);
 }

@@ -1,26 +1,41 @@
 // An unattended run: each candidate in turn, in a session of its own, until one succeeds.
-import { removeSandbox } from "../sandbox/destroy.ts";
-import { type OpenRequest, resumeSandbox } from "../sandbox/resume.ts";
-import { type ReadySandbox, runSession } from "../sandbox/session/session.ts";
+
+import type { App } from "../sandbox/app.ts";
+import { requireNoLeak } from "../sandbox/collect.ts";
+import { discardIfUntouched } from "../sandbox/destroy.ts";
+import type { SandboxTarget } from "../sandbox/open.ts";
+import { openSandbox } from "../sandbox/open.ts";
+import { resumeSandbox } from "../sandbox/resume.ts";
+import type { ReadySandbox } from "../sandbox/session/request.ts";
+import type { SessionOptions } from "../sandbox/session/session.ts";
+import { runSession } from "../sandbox/session/session.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode, messageOf, UsageError } from "../support/errors.ts";
-import { type Attempt, makeAttempts, overBudget } from "./attempts.ts";
-import { Budget, UNKNOWN_SPENDING } from "./budget.ts";
+import type { Events } from "../support/events.ts";
+import type { AttemptContext } from "./attempts.ts";
+import { type Attempt, makeAttempts } from "./attempts.ts";
+import { Budget } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
 import { subjectOf } from "./prompts.ts";
-import { discreet, printable, redact, requireNoLeak } from "./redact.ts";
-import { type AttemptReport, buildReport, type Report, type Status, type Verdict, verdictOn } from "./report/report.ts";
-import { type Candidate, isAboutModel, type Narrator, type Plan, requestFor } from "./request.ts";
-import type { Exchange } from "./turn.ts";
+import { printable, redact, redacting } from "./redact.ts";
+import { type AttemptReport, attemptReport, buildReport, type Report, unstartedAttempt } from "./report/report.ts";
+import type { Candidate, RunRequest } from "./request.ts";
+import { preparationSignal, sessionRequestFor } from "./request.ts";
+import type { TurnOutcome } from "./turn.ts";
+import type { Verdict } from "./verdict.ts";
+import { INTERRUPTED, overBudget, TIMED_OUT, verdictOn } from "./verdict.ts";
 
-/** How a run gets its sandbox. */
-export interface Opener {
-  /** The sandbox is made for this run, and goes away if the run is refused or never starts. */
-  readonly isNew: boolean;
-  open(request: OpenRequest): Promise<ReadySandbox>;
+export interface RunContext {
+  readonly app: App;
+  /** Hears of the agent's progress. What concerns the sandbox goes to the app's events. */
+  readonly events: Events;
+  readonly interruption: AbortSignal;
 }
 
-export interface Outcome {
+/** `created` is a new sandbox that has been made for the run's only candidate. */
+export type RunTarget = SandboxTarget | { readonly kind: "created"; readonly ready: ReadySandbox };
+
+export interface RunOutcome {
   readonly report: Report;
   readonly sandbox?: Sandbox;
   /** Unless the tool has printed it already. */
@@ -29,169 +44,152 @@ export interface Outcome {
   readonly failure?: unknown;
 }
 
-const WORTH_ESCALATING: readonly Status[] = ["check failed", "failed", "timed out"];
-const INTERRUPTED: Verdict = { status: "interrupted", exitCode: ExitCode.interrupted, error: "Interrupted" };
-const TIMED_OUT: Verdict = { status: "timed out", exitCode: ExitCode.timedOut, error: "The run reached --timeout" };
+/** However the run ends, the outcome has a report. */
+export function runTask(context: RunContext, target: RunTarget, request: RunRequest): Promise<RunOutcome> {
+  return new Run(context, target, request).finish();
+}
 
-export class Run {
+class Run {
   private readonly budget: Budget;
   private readonly attempts: AttemptReport[] = [];
   private readonly workUnits: WorkUnit[] = [];
   private sandbox?: Sandbox;
-  private lastExchange?: Exchange;
+  private lastTurn?: TurnOutcome;
   private deadline?: AbortSignal;
 
   constructor(
-    private readonly plan: Plan,
-    private readonly opener: Opener,
-    private readonly narrator: Narrator,
+    private readonly context: RunContext,
+    private readonly target: RunTarget,
+    private readonly request: RunRequest,
   ) {
-    const models = (plan.rivals ?? plan.candidates).flatMap(({ model }) => model ?? []);
-    this.budget = new Budget(plan.rules.caps, models);
+    const models = (request.rivals ?? request.candidates).flatMap(({ model }) => model ?? []);
+    this.budget = new Budget(request.rules.caps, models);
   }
 
-  /** However the run ends, the outcome has a report. */
-  async finish(): Promise<Outcome> {
+  async finish(): Promise<RunOutcome> {
     const started = performance.now();
     let failure: unknown;
-    const verdict = await this.escalate().catch(async (error) => {
+    const verdict = await this.escalate().catch((error) => {
       failure = error;
-      if (error instanceof UsageError) await this.discardUnusedSandbox();
       return verdictOn(error);
     });
-    // Stopped before its turn came, as a candidate that waits in a comparison can be.
-    const neverBegan = verdict === INTERRUPTED && this.attempts.length === 0;
-    // In a comparison, the others may still need this sandbox's baseline.
-    const hadNoModel = this.lastExchange?.lacksModel && !this.plan.rivals;
-    if (neverBegan || hadNoModel) await this.discardUnusedSandbox();
-    const { sandbox, attempts, lastExchange } = this;
-    const { answer = "", rawOutput = "" } = lastExchange ?? {};
-    const durationMs = Math.round(performance.now() - started);
-    const findings = { verdict, sandbox, attempts, durationMs, check: this.plan.rules.check };
-    const report = await buildReport({ ...findings, answer: answer || rawOutput });
+    if (this.neverStarted(verdict, failure) && this.sandbox && (await discardIfUntouched(this.sandbox)))
+      this.sandbox = undefined;
+
+    const { sandbox, attempts } = this;
+    const { answer = "", rawOutput = "" } = this.lastTurn ?? {};
+    const report = await buildReport({
+      verdict,
+      sandbox,
+      attempts,
+      answer: answer || rawOutput,
+      check: this.request.rules.check,
+      durationMs: Math.round(performance.now() - started),
+    });
     return { report, sandbox, failure, answer: rawOutput ? undefined : report.answer };
   }
 
   private async escalate(): Promise<Verdict> {
-    const { candidates, rules } = this.plan;
+    const { candidates, rules } = this.request;
     for (const [index, candidate] of candidates.entries()) {
       const next = candidates[index + 1];
-      const verdict = (this.sandbox && this.stopVerdict) ?? (await this.giveTurnTo(candidate, next !== undefined));
+      const verdict = (this.sandbox && this.stopVerdict) ?? (await this.tryCandidate(candidate, next !== undefined));
       if (this.sandbox) requireNoLeak(this.sandbox);
-      if (!next || !WORTH_ESCALATING.includes(verdict.status) || verdict === TIMED_OUT) {
+      if (!next || !verdict.mayEscalate) {
         const isUnverified = verdict.status === "failed" && rules.check !== undefined;
         return isUnverified ? { ...verdict, exitCode: ExitCode.verificationFailed } : verdict;
       }
-      if (this.budget.isSpent) return overBudget({ budget: this.budget });
-      this.narrator.info(`\nEscalating from ${candidate.name} to ${next.name}`);
+      if (this.budget.isSpent) return overBudget(this.budget);
+      this.context.events.info(`\nEscalating from ${candidate.name} to ${next.name}`);
     }
     throw new UsageError("There is no candidate to run");
   }
 
   private get stopVerdict(): Verdict | undefined {
-    if (this.plan.signal.aborted) return INTERRUPTED;
+    if (this.context.interruption.aborted) return INTERRUPTED;
     return this.deadline?.aborted ? TIMED_OUT : undefined;
   }
 
-  private async giveTurnTo(candidate: Candidate, hasNext: boolean): Promise<Verdict> {
+  private async tryCandidate(candidate: Candidate, hasNext: boolean): Promise<Verdict> {
     const started = performance.now();
     let ready: ReadySandbox;
     try {
-      const request = requestFor(this.plan, candidate);
-      ready = await (this.sandbox ? reopenAfresh(this.sandbox, request) : this.opener.open(request));
+      ready = await this.open(candidate);
     } catch (error) {
-      const durationMs = Math.round(performance.now() - started);
-      const unspent = { ...UNKNOWN_SPENDING, durationMs, check: null, error: messageOf(error) };
-      this.attempts.push({ candidate: candidate.name ?? null, ...unspent });
-      if (!isAboutModel(error, candidate) || !(hasNext || this.sandbox)) throw error;
-      this.narrator.error(messageOf(error));
-      return verdictOn(error);
+      this.attempts.push(unstartedAttempt(candidate, error, Math.round(performance.now() - started)));
+      const verdict = verdictOn(error);
+      if (!verdict.mayEscalate || !(hasNext || this.sandbox)) throw error;
+      this.context.events.error(messageOf(error));
+      return verdict;
     }
     using _claim = ready;
     this.sandbox = ready.sandbox;
     if (this.stopVerdict) return this.stopVerdict;
-    // Only OpenCode tells us what it spends.
-    if (this.budget.allowance && ready.tool.name !== "opencode")
-      throw new UsageError(
-        `${ready.tool.name} does not report what it spends, so it cannot be capped`,
-        "Use --timeout",
-      );
+    const { name, capabilities } = ready.tool;
+    if (this.budget.allowance && !capabilities.reportsUsage)
+      throw new UsageError(`${name} does not report what it spends, so it cannot be capped`, "Use --timeout");
     return await this.holdSession(ready, candidate, hasNext);
   }
 
+  private async open(candidate: Candidate): Promise<ReadySandbox> {
+    const { context, target, sandbox } = this;
+    const request = sessionRequestFor(this.request, candidate);
+    const signal = preparationSignal(this.request.rules, context.interruption);
+    // Providers can reject one another's history, so a later candidate gets the files and no conversation.
+    if (sandbox) return resumeSandbox(sandbox, { ...request, context: {}, startsAfresh: true }, signal);
+    return target.kind === "created" ? target.ready : openSandbox(context.app, target, request, signal);
+  }
+
   private async holdSession(ready: ReadySandbox, candidate: Candidate, hasNext: boolean): Promise<Verdict> {
-    const { plan, budget, workUnits } = this;
+    const { request, budget, workUnits } = this;
     const { sandbox } = ready;
-    const narrator = discreet(this.narrator, sandbox);
-    const { timeoutMs, idleMs } = plan.rules;
-    if (timeoutMs !== undefined) this.deadline ??= AbortSignal.timeout(timeoutMs);
+    const { prompt, rules } = request;
+    if (rules.timeoutMs !== undefined) this.deadline ??= AbortSignal.timeout(rules.timeoutMs);
     const name = candidate.name ?? "unknown";
-    const briefing =
-      workUnits.length > 0 ? `${plan.prompt}\n\n${await handoffTo(name, sandbox, workUnits)}` : plan.prompt;
-    const failedCheck = this.attempts.findLast(({ check }) => check)?.check ?? undefined;
     const tips = tipsOf(sandbox);
+    const context: Omit<AttemptContext, "session"> = {
+      sandbox,
+      request,
+      budget,
+      events: redacting(this.context.events, sandbox),
+      idleMs: rules.idleMs,
+      briefing: workUnits.length > 0 ? `${prompt}\n\n${await handoffTo(name, sandbox, workUnits)}` : prompt,
+      failedCheck: this.attempts.findLast(({ check }) => check)?.check ?? undefined,
+    };
+    const options: SessionOptions = {
+      task: subjectOf(printable(sandbox, prompt)),
+      deadline: this.deadline,
+      interruption: this.context.interruption,
+    };
 
     const attempts: Attempt[] = [];
     let verdict: Verdict | undefined;
     try {
-      const options = {
-        task: subjectOf(printable(sandbox, plan.prompt)),
-        deadline: this.deadline,
-        interruption: plan.signal,
-      };
-      await runSession(ready, options, async (agent) => {
-        const own = await makeAttempts(
-          { agent, budget, narrator, idleMs, sandbox, plan, briefing, failedCheck },
-          attempts,
-        );
+      await runSession(ready, options, async (session) => {
+        const own = await makeAttempts({ ...context, session }, attempts);
         verdict = this.stopVerdict ?? own;
         return own.exitCode;
       });
     } finally {
-      this.attempts.push(
-        ...attempts.map((attempt) => toReport(attempt, candidate.name ?? sandbox.record.conversation?.model)),
-      );
-      this.lastExchange = attempts.at(-1)?.exchange;
+      const reportedName = candidate.name ?? sandbox.record.conversation?.model;
+      this.attempts.push(...attempts.map((attempt) => attemptReport(attempt, reportedName)));
+      this.lastTurn = attempts.at(-1)?.turn;
     }
     if (hasNext)
-      workUnits.push({
-        model: name,
-        request: redact(sandbox, plan.prompt),
-        diffStats: await changesSince(tips, sandbox),
-      });
+      workUnits.push({ model: name, request: redact(sandbox, prompt), diffStats: await changesSince(tips, sandbox) });
     return verdict ?? this.stopVerdict ?? INTERRUPTED;
   }
 
-  private async discardUnusedSandbox(): Promise<void> {
-    if (!this.sandbox || !this.opener.isNew || this.workUnits.length > 0) return;
-    if (this.attempts.some(({ tokens }) => tokens !== null)) return;
-    const { repositories } = this.sandbox.record;
-    if (repositories.some(({ work, baseline }) => work.innerTip !== baseline.innerCommit || work.leftInside.length > 0))
-      return;
-    using _held = await this.sandbox.lock();
-    await removeSandbox(this.sandbox);
-    this.sandbox = undefined;
-  }
-}
-
-function toReport({ exchange, check, durationMs }: Attempt, candidate: string | undefined): AttemptReport {
-  const error = exchange.alarm?.message ?? (exchange.exitCode === 0 ? undefined : exchange.error);
-  return { candidate: candidate ?? null, ...exchange.spending, durationMs, check: check ?? null, error: error ?? null };
-}
-
-/** Providers can reject one another's history, so the next candidate gets the files and no conversation. */
-async function reopenAfresh(sandbox: Sandbox, request: OpenRequest): Promise<ReadySandbox> {
-  const { conversation } = sandbox.record;
-  const setConversation = async (value: typeof conversation): Promise<void> => {
-    using _held = await sandbox.lock();
-    sandbox.record.conversation = value;
-    await sandbox.save();
-  };
-  await setConversation(undefined);
-  try {
-    return await resumeSandbox(sandbox, request);
-  } catch (error) {
-    await setConversation(conversation);
-    throw error;
+  /** Whether the run made a sandbox in which no model ever worked. */
+  private neverStarted(verdict: Verdict, failure: unknown): boolean {
+    const hasSpent = this.workUnits.length > 0 || this.attempts.some(({ tokens }) => tokens !== null);
+    if (this.target.kind === "existing" || hasSpent) return false;
+    const wasRefused = failure instanceof UsageError;
+    // As a candidate that waits in a comparison can be.
+    const wasStoppedFirst = verdict.status === "interrupted" && this.attempts.length === 0;
+    const ending = this.lastTurn?.ending;
+    // In a comparison, such a sandbox stays to be listed with the others.
+    const hadNoModel = ending?.kind === "failed" && ending.lacksModel && !this.request.rivals;
+    return wasRefused || wasStoppedFirst || hadNoModel;
   }
 }

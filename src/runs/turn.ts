@@ -1,85 +1,120 @@
-import type { Agent } from "../sandbox/session/session.ts";
+// One prompt on its way to an answer.
+
+import type { ActiveSession } from "../sandbox/session/session.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode, UsageError } from "../support/errors.ts";
+import type { Events } from "../support/events.ts";
+import { formatDuration } from "../support/text.ts";
 import type { TurnEvent, TurnRequest } from "../tools/turn.ts";
+import type { Spending } from "./budget.ts";
 import { type Budget, total, UNKNOWN_SPENDING } from "./budget.ts";
 import { synthesisPrompt } from "./prompts.ts";
 import { printable, redact } from "./redact.ts";
-import { formatDuration } from "./report/wording.ts";
-import type { Narrator } from "./request.ts";
 import { type Alarm, Watchdog } from "./watchdog.ts";
 
 const KEPT_RAW_CHARACTERS = 100_000;
 const LONGEST_ACTION = 105;
 const LONGEST_RETRY_REASON = 500;
 
-export interface Setting {
+export interface TurnContext {
   readonly sandbox: Sandbox;
-  readonly agent: Agent;
+  readonly session: ActiveSession;
   readonly budget: Budget;
-  readonly narrator: Narrator;
+  readonly events: Events;
   readonly idleMs?: number;
 }
 
-/** One prompt on its way to an answer. It knows what was spent however the prompt ends. */
-export class Exchange {
-  exitCode: number = ExitCode.done;
-  conversation?: string;
-  spending = UNKNOWN_SPENDING;
-  wasCapped = false;
-  lacksModel = false;
-  alarm?: Alarm;
-  error?: string;
-  /** The end of what the tool printed itself. */
-  rawOutput = "";
-  private texts: string[] = [];
-  private unpricedModel?: string;
+export type TurnEnding =
+  | { readonly kind: "finished" }
+  /** A request was held back, because the budget is spent. */
+  | { readonly kind: "capped" }
+  /** The watchdog ended it. */
+  | { readonly kind: "stopped"; readonly alarm: Alarm }
+  | { readonly kind: "failed"; readonly exitCode: number; readonly error?: string; readonly lacksModel: boolean }
+  /** The run cannot go on, with any candidate. */
+  | { readonly kind: "aborted"; readonly failure: unknown };
 
-  constructor(private readonly setting: Setting) {}
-
+/** However a turn ends, what it has spent is known. */
+export interface TurnOutcome {
+  readonly ending: TurnEnding;
+  readonly conversation?: string;
   /** The text after the last action. */
-  get answer(): string {
-    return this.texts.join("\n\n");
-  }
+  readonly answer: string;
+  /** The end of what the tool printed itself. */
+  readonly rawOutput: string;
+  readonly spending: Spending;
+}
 
-  async run(request: TurnRequest): Promise<void> {
-    const { agent, budget, narrator } = this.setting;
-    await this.turn(request);
-    const { conversation } = this;
-    if (this.exitCode !== 0 || this.alarm || this.answer || !conversation || agent.signal.aborted) return;
-    this.wasCapped ||= budget.isSpent;
-    if (this.wasCapped) return;
+/** Takes a turn, and a second one if the agent ends the first without a word. */
+export async function askAgent(context: TurnContext, request: TurnRequest): Promise<TurnOutcome> {
+  const { session, budget, events } = context;
+  const first = await takeTurn(context, request);
+  const { conversation } = first;
+  if (first.ending.kind !== "finished" || first.answer || !conversation || session.signal.aborted) return first;
+  if (budget.isSpent) return { ...first, ending: { kind: "capped" } };
 
-    narrator.info("The agent ended without an answer; asking for one");
-    await this.turn({ ...request, conversation, files: [], prompt: synthesisPrompt(request.prompt) });
-    if (this.exitCode === 0 && !this.answer) narrator.warn("The agent gave no answer");
-  }
+  events.info("The agent ended without an answer; asking for one");
+  const prompt = synthesisPrompt(request.prompt);
+  const second = await takeTurn(context, { ...request, conversation, files: [], prompt });
+  if (second.ending.kind === "finished" && !second.answer) events.warn("The agent gave no answer");
+  return {
+    ...second,
+    conversation,
+    rawOutput: (first.rawOutput + second.rawOutput).slice(-KEPT_RAW_CHARACTERS),
+    spending: total([first.spending, second.spending]),
+  };
+}
 
-  private async turn(request: TurnRequest): Promise<void> {
-    const { agent, budget, narrator, idleMs, sandbox } = this.setting;
-    using watchdog = new Watchdog("The agent", idleMs);
-    const listen = async (): Promise<void> => {
-      for await (const whole of agent.turn({ ...request, allowance: budget.allowance })) {
-        const event = shortened(whole, sandbox);
-        watchdog.observe(event);
-        // The errors of a tool that we are stopping say nothing new.
-        const isStopping = agent.signal.aborted || watchdog.alarm || this.wasCapped || this.unpricedModel;
-        if (event.kind !== "error" || !isStopping) this.note(event);
-      }
-    };
-    await agent.supervise(listen(), watchdog.signal);
-    this.alarm = watchdog.alarm;
-    if (this.alarm) narrator.error(this.alarm.message);
-    if (this.unpricedModel) {
-      throw new UsageError(
-        `--max-cost cannot be kept to, because ${this.unpricedModel} has no known price`,
-        "Use --max-tokens, or give the model a cost in your OpenCode config",
-      );
+async function takeTurn(context: TurnContext, request: TurnRequest): Promise<TurnOutcome> {
+  const { session, budget, events, idleMs, sandbox } = context;
+  using watchdog = new Watchdog("The agent", idleMs);
+  const reader = new TurnReader(context);
+  const listen = async (): Promise<void> => {
+    for await (const whole of session.turn({ ...request, allowance: budget.allowance })) {
+      const event = shortened(whole, sandbox);
+      watchdog.observe(event);
+      // The errors of a tool that we are stopping say nothing new.
+      const isStopping = session.signal.aborted || watchdog.alarm || reader.heldBack;
+      if (event.kind !== "error" || !isStopping) reader.read(event);
     }
+  };
+  try {
+    await session.supervise(listen(), watchdog.signal);
+  } catch (failure) {
+    return reader.outcome({ kind: "aborted", failure });
+  }
+  const { alarm } = watchdog;
+  if (alarm) events.error(alarm.message);
+  return reader.outcome(reader.heldBack ?? (alarm ? { kind: "stopped", alarm } : reader.ownEnding));
+}
+
+/** Passes a turn's events on, and keeps what its outcome needs. */
+class TurnReader {
+  /** Set once the tool has held a request back. */
+  heldBack?: TurnEnding;
+  private exitCode: number = ExitCode.done;
+  private error?: string;
+  private lacksModel = false;
+  private conversation?: string;
+  private spending = UNKNOWN_SPENDING;
+  private rawOutput = "";
+  private readonly texts: string[] = [];
+
+  constructor(private readonly context: TurnContext) {}
+
+  /** By the tool's own account. */
+  get ownEnding(): TurnEnding {
+    const { exitCode, error, lacksModel } = this;
+    return exitCode === 0 ? { kind: "finished" } : { kind: "failed", exitCode, error, lacksModel };
   }
 
-  private note(event: TurnEvent): void {
-    const { budget, narrator } = this.setting;
+  outcome(ending: TurnEnding): TurnOutcome {
+    const { conversation, rawOutput, spending } = this;
+    return { ending, conversation, answer: this.texts.join("\n\n"), rawOutput, spending };
+  }
+
+  read(event: TurnEvent): void {
+    const { budget, events } = this.context;
     switch (event.kind) {
       case "conversation":
         this.conversation ??= event.id;
@@ -89,41 +124,48 @@ export class Exchange {
         break;
       case "action":
         // What came before an action was narration, not the answer.
-        for (const narration of this.texts.splice(0)) narrator.info(narration.trim());
-        narrator.info(`> ${event.summary}${event.hasFailed ? " (failed)" : ""}`);
+        for (const narration of this.texts.splice(0)) events.info(narration.trim());
+        events.info(`> ${event.summary}${event.hasFailed ? " (failed)" : ""}`);
         break;
       case "notice":
-        narrator.info(event.message);
+        events.info(event.message);
         break;
       case "warning":
-        narrator.warn(event.message);
+        events.warn(event.message);
         break;
       case "error":
         this.error = event.message;
         this.lacksModel ||= event.lacksModel === true;
-        narrator.error(event.message);
+        events.error(event.message);
         break;
       case "raw":
         this.rawOutput = (this.rawOutput + event.output).slice(-KEPT_RAW_CHARACTERS);
-        narrator.raw(event.output);
+        events.output(event.output);
         break;
       case "usage":
         this.spending = total([this.spending, event]);
         budget.add(event);
         break;
       case "retry":
-        narrator.info(`The provider failed; next try in ${formatDuration(event.delayMs)}: ${event.message}`);
+        events.info(`The provider failed; next try in ${formatDuration(event.delayMs)}: ${event.message}`);
         break;
       case "capped":
-        this.wasCapped = true;
+        this.heldBack ??= { kind: "capped" };
         break;
       case "unpriced":
-        this.unpricedModel ??= event.model;
+        if (this.heldBack?.kind !== "aborted") this.heldBack = { kind: "aborted", failure: unpriced(event.model) };
         break;
       case "exit":
         this.exitCode = event.code;
     }
   }
+}
+
+function unpriced(model: string): UsageError {
+  return new UsageError(
+    `--max-cost cannot be kept to, because ${model} has no known price`,
+    "Use --max-tokens, or give the model a cost in your OpenCode config",
+  );
 }
 
 /** Redacts before anything is cut, since a part of a credential is not recognised. */

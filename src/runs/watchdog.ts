@@ -1,5 +1,5 @@
+import { formatDuration } from "../support/text.ts";
 import type { TurnEvent } from "../tools/turn.ts";
-import { formatDuration } from "./report/wording.ts";
 
 /** Why something was stopped. */
 export interface Alarm {
@@ -8,7 +8,7 @@ export interface Alarm {
 }
 
 const START_UP_MS = 60_000;
-/** How long a provider may keep failing. OpenCode would obey any `Retry-After`. */
+/** How long a provider may keep failing. A tool may obey any `Retry-After`. */
 const PATIENCE_MS = 120_000;
 
 /** Aborts its signal when a turn or a check goes silent, or when the provider fails for too long. */

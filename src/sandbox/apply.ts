@@ -1,12 +1,13 @@
-import { log } from "../cli/output/log.ts";
 import { type AgentWork, type ApplyMode, type ApplyPlan, planApply } from "../workspace/apply.ts";
 import { listBranches } from "../workspace/branches.ts";
 import { findSource } from "../workspace/repository.ts";
 import type { RepositoryRecord } from "./state/record.ts";
-import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
+import { workRange } from "./state/record.ts";
+import type { LockedSandbox, SandboxRepository } from "./state/sandbox.ts";
 
-export function agentWork(id: string, { baseline, work, applications }: RepositoryRecord): AgentWork {
-  return { id, baseline: baseline.commit, tip: work.tip, applications };
+export interface ApplyOptions {
+  readonly mode: ApplyMode;
+  readonly dryRun: boolean;
 }
 
 export interface Applied {
@@ -18,25 +19,28 @@ export interface Applied {
   readonly plan?: ApplyPlan;
 }
 
-/** Brings the collected work to the host. Take the lock and collect first. */
+/** Brings one repository's collected work to the host. */
 export async function applyWork(
-  sandbox: Sandbox,
-  member: SandboxRepository,
-  mode: ApplyMode,
-  dryRun: boolean,
+  sandbox: LockedSandbox,
+  { index, record, repository: own }: SandboxRepository,
+  { mode, dryRun }: ApplyOptions,
 ): Promise<Applied> {
-  const { record } = member;
   // Run from another worktree of the same repository, the work goes there.
   const here = await findSource(".").catch(() => undefined);
-  const repository = here?.gitFolder === record.gitFolder ? member.repository.inWorktree(here.root) : member.repository;
+  const repository = here?.gitFolder === record.gitFolder ? own.inWorktree(here.root) : own;
   const plan = await planApply(repository, agentWork(sandbox.id, record), mode);
   for (const { name, holdsUserCommits } of await listBranches(repository.host, sandbox.id)) {
-    if (holdsUserCommits) log.warn(`Your own commits on ${name} are not part of this; bring them with git cherry-pick`);
+    if (holdsUserCommits)
+      sandbox.events.warn(`Your own commits on ${name} are not part of this; bring them with git cherry-pick`);
   }
   if (plan && !dryRun) {
     await plan.carryOut();
-    record.applications.push(plan.application);
-    await sandbox.save();
+    await sandbox.updateRepository(index, { applications: [...record.applications, plan.application] });
   }
   return { root: repository.root, branch: await repository.host.text(["branch", "--show-current"]), plan };
+}
+
+export function agentWork(id: string, record: RepositoryRecord): AgentWork {
+  const [baseline, tip] = workRange(record);
+  return { id, baseline, tip, applications: record.applications };
 }

@@ -1,72 +1,50 @@
-import { log } from "../cli/output/log.ts";
-import { messageOf } from "../support/errors.ts";
-import type { Tool } from "../tools/tool.ts";
+// Where the agent's work leaves the container, is checked, and reaches its branch.
+
+import { PatchlabError } from "../support/errors.ts";
+import { nameList } from "../support/text.ts";
+import { quarantineRef } from "../workspace/branches.ts";
 import { updateBranch } from "../workspace/collect.ts";
 import { commitLeftovers, receiveWork } from "../workspace/transfer.ts";
-import { afterSession } from "./network/status.ts";
-import { wakeContainer } from "./provision/provision.ts";
-import { recoverFromCheck } from "./session/checkpoint.ts";
-import { reportMemoryKills } from "./session/oom.ts";
-import { AGENT_MARK, ProcessGroup } from "./session/process-group.ts";
-import type { SessionRecord } from "./state/record.ts";
-import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
+import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
-/** Brings the container's work onto the branches, and closes a session whose patchlab was killed. Take the lock first. */
-export async function collect(sandbox: Sandbox): Promise<void> {
-  sandbox.requireRepositories();
-  const session = sandbox.record.sessions.at(-1);
-  const isAwake = (await wakeContainer(sandbox)) !== undefined;
-  if (session?.status !== "running" || sandbox.isBusyElsewhere()) return landAll(sandbox, isAwake, false);
-
-  log.info(`Session ${session.number} was cut off; stopping its agent and collecting its work`);
-  if (isAwake) await new ProcessGroup(sandbox.container, sandbox.workingFolder, AGENT_MARK).stop();
-  else log.warn("The container is gone, and with it whatever that session had not yet handed over");
-  const { loadTool } = await import("../adapters/registry.ts");
-  await closeSession(sandbox, await loadTool(sandbox.record.tool), { status: "interrupted" });
+export interface CollectOptions {
+  /** Without a container, a branch that was deleted or blocked still gets the work as last collected. */
+  readonly isAwake: boolean;
+  /** Commits inside what the agent left uncommitted. Only once the agent has stopped. */
+  readonly commitsLeftovers: boolean;
 }
 
-/** Collects after the agent has stopped, and saves the conversation. Take the lock first. */
-export async function closeSession(
-  sandbox: Sandbox,
-  tool: Tool,
-  ending: Pick<SessionRecord, "status" | "exitCode">,
+export async function collectWork(sandbox: LockedSandbox, options: CollectOptions): Promise<void> {
+  for (const repository of sandbox.repositories) await collectRepository(sandbox, repository, options);
+}
+
+async function collectRepository(
+  sandbox: LockedSandbox,
+  { index, repository, inside, record, refusedPatchPath }: SandboxRepository,
+  { isAwake, commitsLeftovers }: CollectOptions,
 ): Promise<void> {
-  const session = sandbox.record.sessions.at(-1);
-  if (!session) return;
-  const isAwake = (await wakeContainer(sandbox)) !== undefined;
-  if (isAwake && ending.status !== "completed")
-    await recoverFromCheck(sandbox).catch((error) => log.warn(messageOf(error)));
-  const [collected] = await Promise.allSettled([
-    landAll(sandbox, isAwake, true),
-    isAwake && saveConversation(sandbox, tool, session),
-    isAwake && reportMemoryKills(sandbox),
-    isAwake && afterSession(sandbox, tool).catch((error) => log.warn(messageOf(error))),
-  ]);
-  Object.assign(session, ending, { endedAt: new Date().toISOString() });
-  await sandbox.save();
-  if (collected.status === "rejected") throw collected.reason;
-}
-
-async function landAll(sandbox: Sandbox, isAwake: boolean, seal: boolean): Promise<void> {
-  for (const member of sandbox.members) await land(sandbox, member, isAwake, seal);
-}
-
-async function land(sandbox: Sandbox, member: SandboxRepository, isAwake: boolean, seal: boolean): Promise<void> {
-  const { repository, copy, record, refusedPatchPath } = member;
+  const { id, fingerprints } = sandbox.record;
   const { baseline, scope, work: previous } = record;
   const withheld = [...record.withheld, ...record.copies];
   const received = isAwake
-    ? await receiveWork(repository, copy, [baseline.innerCommit, previous.innerTip], leftoverMessage(sandbox))
+    ? await receiveWork(repository, inside, [baseline.innerCommit, previous.innerTip], leftoverMessage(sandbox))
     : { head: previous.innerTip, tip: previous.innerTip, leftInside: [] };
-  const { id, fingerprints } = sandbox.record;
-  record.work = await updateBranch(
-    repository,
-    { id, baseline, scope, withheld, previous, fingerprints, refusedPatchPath },
-    received,
-  );
-  await sandbox.save();
+  const collection = { id, baseline, scope, withheld, previous, fingerprints, refusedPatchPath };
+  const work = await updateBranch(repository, collection, received);
+  await sandbox.updateRepository(index, { work });
   // A credential in uncommitted work can still be taken out, but not once it is committed.
-  if (seal && record.work.leakedInto.length === 0) await commitLeftovers(copy, received);
+  if (commitsLeftovers && work.leakedInto.length === 0) await commitLeftovers(inside, received);
+}
+
+export function requireNoLeak({ id, record }: Sandbox): void {
+  const places = record.repositories.flatMap(({ work }) => work.leakedInto);
+  if (places.length === 0) return;
+  throw new PatchlabError(`One of your credentials is in the agent's work: ${nameList(places)}`, {
+    hints: [
+      `Those commits are kept off the branch, on ${quarantineRef(id)}. Do not push that ref.`,
+      `Take the credential out of the files and of any commit inside: patchlab shell ${id}`,
+    ],
+  });
 }
 
 function leftoverMessage({ id, record }: Sandbox): string {
@@ -74,21 +52,4 @@ function leftoverMessage({ id, record }: Sandbox): string {
   if (session?.status !== "running") return `Changes made in sandbox ${id}`;
   const origin = `session ${session.number} of sandbox ${id}`;
   return session.task ? `${session.task}\n\nLeft uncommitted in ${origin}.` : `Changes from ${origin}`;
-}
-
-async function saveConversation(
-  { record, container, store }: Sandbox,
-  tool: Tool,
-  session: SessionRecord,
-): Promise<void> {
-  const request = {
-    tarPath: store.path("tool-state.tar"),
-    since: new Date(session.startedAt),
-    fingerprints: record.fingerprints,
-  };
-  try {
-    record.conversation = (await tool.saveState(container, request)) ?? record.conversation;
-  } catch (error) {
-    log.warn(`The conversation was not saved: ${messageOf(error)}`);
-  }
 }

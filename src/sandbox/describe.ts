@@ -1,10 +1,10 @@
 // The JSON that `list` and `inspect` print. Scripts depend on it: add keys, and never change one.
+import type { ContainerSummary } from "../engine/engine.ts";
 
-import { log } from "../cli/output/log.ts";
-import { listContainers } from "../engine/docker/inventory.ts";
 import { messageOf } from "../support/errors.ts";
+import type { ToolChoice } from "../tools/registry.ts";
 import { describeNetwork, type NetworkDescription } from "./network/status.ts";
-import type { SandboxRecord, ToolChoice } from "./state/record.ts";
+import type { SandboxRecord } from "./state/record.ts";
 import type { Sandbox } from "./state/sandbox.ts";
 
 /** `working`: a session runs. `idle`: only the container does. `unknown`: the engine does not answer. */
@@ -16,6 +16,7 @@ export interface SandboxDescription
   readonly status: SandboxStatus;
   readonly tool: Pick<ToolChoice, "name" | "version" | "packs">;
   readonly container: string;
+  /** The sandbox's folder on the host. */
   readonly archive: string;
   readonly conversation: NonNullable<SandboxRecord["conversation"]> | null;
   readonly repositories: readonly {
@@ -31,11 +32,11 @@ export interface SandboxDescription
 }
 
 export async function describeSandboxes(sandboxes: readonly Sandbox[]): Promise<SandboxDescription[]> {
-  const engines = new Map<string, Promise<Map<string, string> | undefined>>();
-  const containersBeside = ({ container: { engine } }: Sandbox): Promise<Map<string, string> | undefined> => {
+  const listings = new Map<string, Promise<ContainerSummary[] | undefined>>();
+  const containersBeside = ({ engine, events }: Sandbox): Promise<ContainerSummary[] | undefined> => {
     const key = JSON.stringify(engine.address);
-    const listing = engines.get(key) ?? listContainers(engine).catch((error) => void log.warn(messageOf(error)));
-    engines.set(key, listing);
+    const listing = listings.get(key) ?? engine.listContainers().catch((error) => void events.warn(messageOf(error)));
+    listings.set(key, listing);
     return listing;
   };
   return Promise.all(
@@ -43,10 +44,10 @@ export async function describeSandboxes(sandboxes: readonly Sandbox[]): Promise<
   );
 }
 
-function statusOf(sandbox: Sandbox, containers: ReadonlyMap<string, string> | undefined): SandboxStatus {
+function statusOf(sandbox: Sandbox, containers: readonly ContainerSummary[] | undefined): SandboxStatus {
   if (!containers) return "unknown";
-  const state = containers.get(sandbox.container.name);
-  if (state !== "running") return state ? "stopped" : "no container";
+  const container = containers.find(({ name }) => name === sandbox.container.name);
+  if (!container?.isRunning) return container ? "stopped" : "no container";
   return sandbox.isBusyElsewhere() ? "working" : "idle";
 }
 
@@ -54,7 +55,13 @@ async function describe(sandbox: Sandbox, status: SandboxStatus): Promise<Sandbo
   const { record, container, store } = sandbox;
   const { id, createdAt, engine, tool, baseImage, image, limits, sessions } = record;
   return {
-    ...{ id, status, createdAt, engine, baseImage, image, limits },
+    id,
+    status,
+    createdAt,
+    engine,
+    baseImage,
+    image,
+    limits,
     tool: { name: tool.name, version: tool.version, packs: tool.packs },
     container: container.name,
     archive: store.folder,

@@ -1,14 +1,12 @@
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { log } from "../cli/output/log.ts";
 import { stopProxy } from "../proxy/control.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { displayCommand, nameList } from "../support/text.ts";
 import { isUnapplied } from "../workspace/apply.ts";
 import { deleteRefs, isKeptElsewhere, listBranches } from "../workspace/branches.ts";
 import { agentWork } from "./apply.ts";
-import { collect } from "./collect.ts";
-import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
+import { catchUp } from "./session/recover.ts";
+import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 export interface DestroyOptions {
   readonly force: boolean;
@@ -19,31 +17,41 @@ export interface DestroyOptions {
 }
 
 export async function destroySandbox(sandbox: Sandbox, { force, dryRun, confirmLoss }: DestroyOptions): Promise<void> {
-  using _held = await sandbox.lock();
-  using _claim = sandbox.claimSession();
+  using locked = await sandbox.lock();
+  using _claim = locked.claimSession();
   try {
-    await collect(sandbox);
+    await catchUp(locked);
   } catch (error) {
     if (!force) throw error;
-    log.warn(`The latest work was not collected: ${messageOf(error)}`);
+    sandbox.events.warn(`The latest work was not collected: ${messageOf(error)}`);
   }
-  for (const member of reachableMembers(sandbox)) await requireNoCheckout(sandbox.id, member);
-  const losses = force ? [] : await findLosses(sandbox);
+  for (const repository of reachableRepositories(locked)) await requireNoCheckout(sandbox.id, repository);
+  const losses = force ? [] : await findLosses(locked);
   if (losses.length > 0) await confirmLoss(losses);
-  if (!dryRun) await removeSandbox(sandbox);
+  if (!dryRun) await removeSandbox(locked);
+}
+
+/** Removes a sandbox in which nothing has changed, and returns whether it did. */
+export async function discardIfUntouched(sandbox: Sandbox): Promise<boolean> {
+  using locked = await sandbox.lock();
+  const isUntouched = locked.record.repositories.every(
+    ({ work, baseline }) => work.innerTip === baseline.innerCommit && work.leftInside.length === 0,
+  );
+  if (isUntouched) await removeSandbox(locked);
+  return isUntouched;
 }
 
 /** The store goes last, so that a failure can be retried. */
-export async function removeSandbox(sandbox: Sandbox): Promise<void> {
+export async function removeSandbox(sandbox: LockedSandbox): Promise<void> {
   await Promise.all([sandbox.container.remove(), stopProxy(sandbox.store.folder)]);
-  for (const { repository } of reachableMembers(sandbox)) await deleteRefs(repository.host, sandbox.id);
-  await rm(sandbox.store.folder, { recursive: true, force: true });
+  for (const { repository } of reachableRepositories(sandbox)) await deleteRefs(repository.host, sandbox.id);
+  await sandbox.store.remove();
 }
 
 /** Describes the work that exists nowhere but in this sandbox. Collect first. */
 async function findLosses(sandbox: Sandbox): Promise<string[]> {
   const losses: string[] = [];
-  for (const { repository, record, refusedPatchPath } of reachableMembers(sandbox)) {
+  for (const { repository, record, refusedPatchPath } of reachableRepositories(sandbox)) {
     const { branch, refused, nestedRepositories, leftInside, leakedInto } = record.work;
     if (await isUnapplied(repository, agentWork(sandbox.id, record)))
       losses.push(`the agent's work on ${branch}; get it with: patchlab apply ${sandbox.id}`);
@@ -59,8 +67,8 @@ async function findLosses(sandbox: Sandbox): Promise<string[]> {
   return losses;
 }
 
-function reachableMembers(sandbox: Sandbox): SandboxRepository[] {
-  return sandbox.members.filter(({ record }) => existsSync(record.gitFolder));
+function reachableRepositories(sandbox: Sandbox): SandboxRepository[] {
+  return sandbox.repositories.filter(({ record }) => existsSync(record.gitFolder));
 }
 
 async function requireNoCheckout(id: string, { repository }: SandboxRepository): Promise<void> {

@@ -1,25 +1,59 @@
-import { log } from "../cli/output/log.ts";
+// The user's own commands in a sandbox, beside a running agent too.
+
+import { existsSync } from "node:fs";
 import { ExitCode, messageOf } from "../support/errors.ts";
 import { catchInterruption } from "../support/interruption.ts";
-import { collect } from "./collect.ts";
-import { returnRenewedLogins } from "./network/status.ts";
-import { enterSandbox } from "./resume.ts";
-import { reportMemoryKills } from "./session/oom.ts";
-import type { Sandbox } from "./state/sandbox.ts";
+import type { Launch } from "../tools/tool.ts";
+import { NO_LAUNCH } from "../tools/tool.ts";
+import { loadTool } from "./app.ts";
+import { hasLostProxy } from "./provision/inject.ts";
+import { readyContainer, wakeContainer } from "./provision/rebuild.ts";
+import { recoverFromCheck } from "./session/checkpoint.ts";
+import { reportOomKills } from "./session/oom.ts";
+import { prepareTool } from "./session/prepare.ts";
+import { ProcessGroup } from "./session/process-group.ts";
+import { catchUp, cutOffSession } from "./session/recover.ts";
+import type { LockedSandbox, Sandbox } from "./state/sandbox.ts";
 
-/** Runs the user's command on our own stdin and stdout, and returns its exit code. */
-export async function runInside(sandbox: Sandbox, argv: readonly string[]): Promise<number> {
-  const workplace = await enterSandbox(sandbox);
+/** Runs a command on our own stdin and stdout, and returns its exit code. */
+export async function execInSandbox(sandbox: Sandbox, argv: readonly string[]): Promise<number> {
+  await enterSandbox(sandbox);
+  const processes = ProcessGroup.of(sandbox, crypto.randomUUID());
   using interruption = catchInterruption();
-  const exitCode = await workplace.supervise(workplace.attach(argv), interruption.signal);
-  await keepWork(sandbox, exitCode).catch((error) => log.warn(`The work is not collected yet: ${messageOf(error)}`));
+  const exitCode = await processes.supervise(processes.attach(argv), interruption.signal);
+  await keepWork(sandbox, exitCode).catch((error) =>
+    sandbox.events.warn(`The work is not collected yet: ${messageOf(error)}`),
+  );
   return interruption.signal.aborted ? ExitCode.interrupted : exitCode;
+}
+
+export async function enterSandbox(sandbox: Sandbox): Promise<void> {
+  using locked = await sandbox.lock();
+  await repairContainer(locked);
+}
+
+/** Brings back a lost container or proxy, and leaves alone what works. */
+export async function repairContainer(sandbox: LockedSandbox): Promise<void> {
+  const state = await wakeContainer(sandbox);
+  // Now, since undoing the check later would undo the user's edits too.
+  if (state && cutOffSession(sandbox)) await recoverFromCheck(sandbox);
+  if (state && !(await hasLostProxy(sandbox, state))) return;
+
+  sandbox.requireRepositories();
+  const { network, conversation, sessions, launch: latest } = sandbox.record;
+  const launch: Launch = { ...NO_LAUNCH, ...(sessions.at(-1)?.status === "running" ? latest : {}) };
+  const tool = await loadTool(sandbox.app, sandbox.record.tool);
+  await readyContainer(sandbox, await prepareTool(sandbox, tool, { launch, network, conversation }), state);
 }
 
 /** So that the work does not depend on the container until the next command. */
 async function keepWork(sandbox: Sandbox, exitCode: number): Promise<void> {
-  using _held = await sandbox.lock();
-  if (exitCode !== ExitCode.done) await reportMemoryKills(sandbox);
-  await collect(sandbox);
-  await returnRenewedLogins(sandbox);
+  using locked = await sandbox.lock();
+  if (exitCode !== ExitCode.done) await reportOomKills(locked);
+  await catchUp(locked);
+  // The user may have run the tool.
+  const staging = sandbox.store.staging(sandbox.record.tool.name);
+  if (!existsSync(staging)) return;
+  const tool = await loadTool(sandbox.app, sandbox.record.tool);
+  await tool.returnLogins?.(sandbox.container, staging);
 }

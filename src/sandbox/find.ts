@@ -1,17 +1,21 @@
 import { readdir } from "node:fs/promises";
-import { log } from "../cli/output/log.ts";
 import { messageOf, PatchlabError, UsageError } from "../support/errors.ts";
 import { unlessMissing } from "../support/files.ts";
 import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
 import { gitFolderOf } from "../workspace/repository.ts";
+import type { App } from "./app.ts";
 import { Sandbox } from "./state/sandbox.ts";
 import { SandboxStore } from "./state/store.ts";
 
 const SEE_LIST = "See them all with: patchlab list";
 
-/** Oldest first. One that cannot be read is named, and does not hide the others. */
-export async function listSandboxes(prefix = ""): Promise<Sandbox[]> {
+/** Oldest first. One that cannot be read gets a warning, and does not hide the others. */
+export async function listSandboxes(app: App, prefix = ""): Promise<Sandbox[]> {
+  const warnAndSkip = (error: unknown): [] => {
+    app.events.warn(messageOf(error));
+    return [];
+  };
   const names = (await unlessMissing(readdir(stateFolder()))) ?? [];
   const records = await Promise.all(
     names
@@ -23,15 +27,15 @@ export async function listSandboxes(prefix = ""): Promise<Sandbox[]> {
   return records
     .flat()
     .sort((a, b) => a.createdAt.localeCompare(b.createdAt))
-    .map((record) => new Sandbox(record));
+    .map((record) => Sandbox.of(app, record));
 }
 
 /** By any unique prefix of its id, or else the only sandbox of the current repository. */
-export async function findSandbox(name: string | undefined): Promise<Sandbox> {
+export async function findSandbox(app: App, name: string | undefined): Promise<Sandbox> {
   const prefix = name?.replace(/^patchlab[/-]/, "");
   // An unset variable in a script must not pick a sandbox.
   if (prefix === "") throw new UsageError("The sandbox id is empty", SEE_LIST);
-  const matches = prefix ? await listSandboxes(prefix) : await ofCurrentRepository();
+  const matches = prefix ? await listSandboxes(app, prefix) : await ofCurrentRepository(app);
   const [only, ...others] = matches;
   if (only && others.length === 0) return only;
   if (only) {
@@ -42,12 +46,7 @@ export async function findSandbox(name: string | undefined): Promise<Sandbox> {
   throw new PatchlabError("This folder has no sandbox", { hints: ["Start one with: patchlab create", SEE_LIST] });
 }
 
-async function ofCurrentRepository(): Promise<Sandbox[]> {
-  const [sandboxes, gitFolder] = await Promise.all([listSandboxes(), gitFolderOf(".")]);
+async function ofCurrentRepository(app: App): Promise<Sandbox[]> {
+  const [sandboxes, gitFolder] = await Promise.all([listSandboxes(app), gitFolderOf(".")]);
   return sandboxes.filter(({ record }) => record.repositories.some((repository) => repository.gitFolder === gitFolder));
-}
-
-function warnAndSkip(error: unknown): [] {
-  log.warn(messageOf(error));
-  return [];
 }

@@ -1,16 +1,17 @@
 // Removes what is no longer needed. Only folders that we wrote, and what carries this state folder's label, are touched.
+
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { freeBuildCache, listBuildCache } from "../engine/docker/build-cache.ts";
-import { currentEngineAddress, Engine } from "../engine/docker/command.ts";
-import { Container } from "../engine/docker/container.ts";
-import { type ImageSummary, listContainers, listImages, removeImage } from "../engine/docker/inventory.ts";
+import type { Engine } from "../engine/engine.ts";
+import { currentEngine } from "../engine/engine.ts";
+import type { ImageSummary } from "../engine/images.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { unlessMissing } from "../support/files.ts";
 import { tryLock } from "../support/lock.ts";
 import { stateFolder } from "../support/paths.ts";
-import { FILL_CONTAINER_PREFIX, fillLockPath } from "./cache/build.ts";
+import type { App } from "./app.ts";
+import { CACHE_CONTAINER_PREFIX, cacheLockPath } from "./cache/build.ts";
 import { cachedImage, cacheFolder, listEntries } from "./cache/entries.ts";
 import { destroySandbox } from "./destroy.ts";
 import { listSandboxes } from "./find.ts";
@@ -34,21 +35,19 @@ export interface Garbage {
   readonly keptBecause: string | null;
 }
 
-export async function collectGarbage(options: GcOptions): Promise<Garbage[]> {
-  const findings: Garbage[] = [];
-  const sandboxes = await listSandboxes();
+export async function collectGarbage(app: App, options: GcOptions): Promise<Garbage[]> {
+  const garbage: Garbage[] = [];
+  const sandboxes = await listSandboxes(app);
   for (const sandbox of sandboxes.filter((one) => lastUse(one) <= options.before))
-    findings.push(await removeOld(sandbox, options));
-  const remaining = sandboxes.filter(
-    ({ id }) => !findings.some(({ name, keptBecause }) => name === id && !keptBecause),
-  );
+    garbage.push(await removeOld(sandbox, options));
+  const remaining = sandboxes.filter(({ id }) => !garbage.some(({ name, keptBecause }) => name === id && !keptBecause));
 
-  const engine = new Engine(await currentEngineAddress());
-  using noFill = tryLock(fillLockPath());
-  findings.push(...(await removeOrphans(engine, noFill !== undefined, options)));
-  // A fill's image has no entry until it is complete.
-  if (noFill) findings.push(...(await removeImages(engine, remaining, options)));
-  return findings;
+  const engine = await currentEngine(app.engines);
+  using noCacheBuild = tryLock(cacheLockPath());
+  garbage.push(...(await removeOrphans(engine, noCacheBuild !== undefined, options)));
+  // A cached image has no entry until it is complete.
+  if (noCacheBuild) garbage.push(...(await removeImages(engine, remaining, options)));
+  return garbage;
 }
 
 function lastUse({ record }: Sandbox): number {
@@ -57,36 +56,36 @@ function lastUse({ record }: Sandbox): number {
 }
 
 async function removeOld(sandbox: Sandbox, { dryRun, force }: GcOptions): Promise<Garbage> {
-  const finding = { kind: "sandbox", name: sandbox.id } as const;
+  const found = { kind: "sandbox", name: sandbox.id } as const;
   try {
     const bytes = (await sandbox.container.size()) + folderSize(sandbox.store.folder);
     const confirmLoss = async (losses: readonly string[]): Promise<void> => {
       throw new PatchlabError(`not applied: ${losses.join("; ")}`);
     };
     await destroySandbox(sandbox, { force, dryRun, confirmLoss });
-    return { ...finding, bytes, keptBecause: null };
+    return { ...found, bytes, keptBecause: null };
   } catch (error) {
-    return { ...finding, bytes: 0, keptBecause: messageOf(error).split("\n")[0] ?? "" };
+    return { ...found, bytes: 0, keptBecause: messageOf(error).split("\n")[0] ?? "" };
   }
 }
 
-/** Containers without an store, and the remains of a killed `create` or fill. */
-async function removeOrphans(engine: Engine, mayTouchFills: boolean, { dryRun }: GcOptions): Promise<Garbage[]> {
+/** Containers without a store, and the remains of a killed `create` or cache build. */
+async function removeOrphans(engine: Engine, isCacheIdle: boolean, { dryRun }: GcOptions): Promise<Garbage[]> {
   const names = (await unlessMissing(readdir(stateFolder()))) ?? [];
   const unfinished = names.filter((name) => isAbandoned(new SandboxStore(name)));
-  const findings: Garbage[] = [];
-  for (const name of (await listContainers(engine)).keys()) {
+  const garbage: Garbage[] = [];
+  for (const { name } of await engine.listContainers()) {
     const id = name.slice(containerName("").length);
-    const isOrphan = name.startsWith(FILL_CONTAINER_PREFIX)
-      ? mayTouchFills
+    const isOrphan = name.startsWith(CACHE_CONTAINER_PREFIX)
+      ? isCacheIdle
       : /^patchlab-[0-9a-f]{8}$/.test(name) && (unfinished.includes(id) || !existsSync(new SandboxStore(id).folder));
     if (!isOrphan) continue;
-    const container = new Container(engine, name);
-    findings.push({ kind: "container", name, bytes: await container.size(), keptBecause: null });
+    const container = engine.container(name);
+    garbage.push({ kind: "container", name, bytes: await container.size(), keptBecause: null });
     if (!dryRun) await container.remove();
   }
-  for (const id of dryRun ? [] : unfinished) await rm(new SandboxStore(id).folder, { recursive: true, force: true });
-  return findings;
+  for (const id of dryRun ? [] : unfinished) await new SandboxStore(id).remove();
+  return garbage;
 }
 
 function isAbandoned(store: SandboxStore): boolean {
@@ -106,19 +105,17 @@ async function removeImages(
     if (kind === "warm") return (entries.find((entry) => cachedImage(entry.name) === name)?.usedAt ?? 0) <= before;
     return Date.parse(createdAt) <= before && !sandboxes.some(({ record }) => record.image === name);
   };
-  const images = await listImages(engine);
+  const images = await engine.images.list();
   const kept = new Set(images);
-  const findings: Garbage[] = [];
+  const garbage: Garbage[] = [];
   const unused = images.filter((candidate) => candidate.isOwn && isUnused(candidate));
-  const buildCache = dryRun || unused.length === 0 ? [] : await listBuildCache(engine);
   for (const image of unused) {
     // The engine would drop only the name of an image that another is built on.
     const isBelowAnother = [...kept].some((other) => other.builtOn === image.name);
-    if (isBelowAnother || !(dryRun || (await removeImage(engine, image.name)))) continue;
+    if (isBelowAnother || !(dryRun || (await engine.images.remove(image.name)))) continue;
     kept.delete(image);
-    findings.push({ kind: "image", name: image.name, bytes: image.bytes, keptBecause: null });
+    garbage.push({ kind: "image", name: image.name, bytes: image.bytes, keptBecause: null });
   }
-  await freeBuildCache(engine, buildCache);
 
   const isLive = (name: string): boolean =>
     [...kept].some((image) => image.name === cachedImage(name)) ||
@@ -126,7 +123,7 @@ async function removeImages(
   const folders = dryRun ? [] : ((await unlessMissing(readdir(cacheFolder()))) ?? []);
   for (const name of folders.filter((folder) => !isLive(folder)))
     await rm(cacheFolder(name), { recursive: true, force: true });
-  return findings;
+  return garbage;
 }
 
 function folderSize(folder: string): number {

@@ -1,4 +1,4 @@
-import { chmod, mkdir, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { hasErrorCode } from "./errors.ts";
 
@@ -30,6 +30,12 @@ export async function writeAtomically(path: string, content: string | Uint8Array
   } finally {
     await rm(temporary, { force: true });
   }
+}
+
+/** A new folder whose path starts with `prefix`. It is removed when this is disposed of. */
+export async function temporaryFolder(prefix: string): Promise<{ readonly path: string } & AsyncDisposable> {
+  const path = await mkdtemp(prefix);
+  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
 }
 
 export function isInside(folder: string, path: string): boolean {

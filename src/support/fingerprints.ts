@@ -7,6 +7,7 @@ export interface Fingerprint {
   readonly sha256: string;
 }
 
+export const REDACTED = "[credential]";
 export const SHORTEST_CREDENTIAL = 8;
 // Local model servers ignore the key, so configs hold words that also turn up in honest work.
 const PLACEHOLDER = /^(sk-)?(lm-?studio|llama[.-]?cpp|not?[-_]?(needed|required|key.*)|placeholder|dummy.*|anything)$/i;
@@ -32,6 +33,13 @@ export function findCredentials(data: Buffer, fingerprints: readonly Fingerprint
     }
     return [];
   });
+}
+
+/** The longest goes first, as one credential may be a part of another. */
+export function redactCredentials(text: string, fingerprints: readonly Fingerprint[]): string {
+  return findCredentials(Buffer.from(text), fingerprints)
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, credential) => rest.replaceAll(credential, REDACTED), text);
 }
 
 function digest(bytes: Buffer): string {

@@ -4,7 +4,12 @@ import { readText, writeAtomically } from "./files.ts";
 
 /** Parses JSON from outside into a typed value. `origin` names it in errors, which never quote its content. */
 export function parseJson<T>(schema: v.GenericSchema<unknown, T>, text: string, origin: string): T {
-  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text);
+  return parseValue(v.pipe(v.string(), v.parseJson(), schema), text, origin);
+}
+
+/** The same for JSON that has been read already. */
+export function parseValue<T>(schema: v.GenericSchema<unknown, T>, value: unknown, origin: string): T {
+  const result = v.safeParse(schema, value);
   if (result.success) return result.output;
   const key = v.getDotPath(result.issues[0]);
   throw new PatchlabError(`${origin} is damaged: ${key ? `unexpected value at ${key}` : "not the expected JSON"}`);

@@ -1,7 +1,7 @@
-import { log } from "../cli/output/log.ts";
 import { lastWords } from "./cut.ts";
 import { hasErrorCode, PatchlabError } from "./errors.ts";
 import { displayCommand, lastLines } from "./text.ts";
+import { trace } from "./trace.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -79,17 +79,26 @@ export function commandFailure(argv: readonly string[], result: Omit<RunResult, 
   return new PatchlabError(`${command} exited with ${result.exitCode}\n${lastLines(result.stderr, 15)}`.trimEnd());
 }
 
-/** The argv that starts this program again, compiled or from source. */
-export function ownCommand(): string[] {
-  if (Bun.isStandaloneExecutable) return [process.execPath];
-  return [process.execPath, "--no-env-file", "--config=/dev/null", Bun.main];
+/** Starts one of our own hidden commands, which outlives us. `request` reaches it as JSON on stdin. */
+export function startDetached<Out extends Bun.Spawn.Readable>(
+  args: readonly string[],
+  request: unknown,
+  output: { readonly stdout: Out; readonly stderr: Bun.Spawn.Readable },
+): Bun.Subprocess<Bun.Spawn.Writable, Out, Bun.Spawn.Readable> {
+  const self = Bun.isStandaloneExecutable ? [] : ["--no-env-file", "--config=/dev/null", Bun.main];
+  return spawn([process.execPath, ...self, ...args], {
+    cwd: "/",
+    detached: true,
+    stdin: Buffer.from(JSON.stringify(request)),
+    ...output,
+  });
 }
 
 export function spawn<In extends Bun.Spawn.Writable, Out extends Bun.Spawn.Readable, Err extends Bun.Spawn.Readable>(
   argv: readonly string[],
   options: Bun.Spawn.SpawnOptions<In, Out, Err>,
 ): Bun.Subprocess<In, Out, Err> {
-  log.debug(`${options.cwd ?? "."} $ ${displayCommand(argv.map((word) => word.replace(/\n.*/s, "…")))}`);
+  trace(`${options.cwd ?? "."} $ ${displayCommand(argv.map((word) => word.replace(/\n.*/s, "…")))}`);
   try {
     return Bun.spawn([...argv], options);
   } catch (cause) {

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { PatchlabError } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
-import { nearest } from "./text.ts";
+import { nearest } from "./nearest.ts";
 
 const LARGEST_BYTES = 64 * 1024;
 

@@ -1,27 +1,57 @@
-// All that a sandbox knows about the agent it runs.
-import type { ImageRecipe } from "../engine/docker/build.ts";
+// All that a sandbox knows about the program that it runs.
+
+import type { ImageRecipe } from "../engine/images.ts";
+import { PatchlabError } from "../support/errors.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
 import type { Runner } from "../support/runner.ts";
-import type { SessionRequest, ToolSession } from "./session.ts";
+import type { ToolSession } from "./session.ts";
 
 export interface Tool {
   readonly name: string;
   readonly version: string;
+  readonly capabilities: Capabilities;
   readonly defaultBaseImage: string;
   /** The project's language does not choose the base. */
   readonly needsOwnBaseImage?: boolean;
   readonly image: ImageRecipe;
+  /** A Bun executable in the image, for the tunnel. Without one, patchlab brings its own. */
+  readonly bunExecutable?: string;
   /** Where the paths in the tar of `saveState` start, if not at the home folder. */
   readonly stateRoot?: string;
   /** Refuses a new sandbox in which the tool could not work. Nothing has been made yet. */
-  vet?(intent: Intent): Promise<void>;
+  preflight?(intent: Intent): Promise<void>;
   /** Reads what the tool needs from the host. Nothing has entered the container yet. */
-  prepare(request: SessionRequest): Promise<ToolSession>;
+  prepare(request: PrepareRequest): Promise<ToolSession>;
   /** Writes the tool's conversations, free of credentials, as a tar that a rebuilt container gets back. */
   saveState(container: Runner, request: SaveRequest): Promise<Conversation | undefined>;
   /** Carries logins that the sandbox has renewed back to the host. */
   returnLogins?(container: Runner, stagingFolder: string): Promise<void>;
 }
+
+/** Code outside an adapter asks what a tool can do, and never which tool it is. */
+export interface Capabilities {
+  /** It can run unattended. */
+  readonly takesPrompt: boolean;
+  /** It takes a model and an agent from patchlab. */
+  readonly choosesModel: boolean;
+  /** It reports what each request spends, and keeps to an allowance. */
+  readonly reportsUsage: boolean;
+}
+
+export interface PrepareRequest {
+  readonly launch: Launch;
+  /** With `host`, nothing that the session delivers may hold a credential. */
+  readonly keys: "copy" | "host";
+  readonly conversation?: Conversation;
+  readonly project: Project;
+  /** A private folder on the host, for the tool's staged logins. */
+  readonly stagingFolder: string;
+  /** No earlier session has left anything in the container. */
+  readonly isContainerNew: boolean;
+}
+
+/** The chosen model cannot be used, though another may be. A run goes on to its next candidate. */
+export class ModelUnavailableError extends PatchlabError {}
 
 export interface Conversation {
   readonly id: string;
@@ -37,6 +67,9 @@ export interface Launch {
   readonly agent?: string;
   readonly model?: string;
 }
+
+/** For a container that is made ready, but in which no agent starts. */
+export const NO_LAUNCH: Launch = { mode: "none", passthrough: [] };
 
 /** What is known of a new sandbox's first session before its snapshot is taken. */
 export interface Intent {

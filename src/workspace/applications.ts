@@ -1,4 +1,6 @@
 // Which of the agent's work the host already has. The user may have undone an earlier `apply`, or merged by hand.
+import * as v from "valibot";
+import type { Parsed } from "../support/schemas.ts";
 import type { Git } from "./git.ts";
 import { mergeTrees } from "./merge.ts";
 import { collidesWith } from "./paths.ts";
@@ -6,15 +8,16 @@ import { diffTrees } from "./trees.ts";
 import { type LocalChange, localChanges, treeWith } from "./working-tree.ts";
 
 /** The record of one `apply`. */
-export interface Application {
-  readonly tip: string;
+export const Application = v.object({
+  tip: v.string(),
   /** HEAD afterwards. */
-  readonly head: string;
-  readonly outcome: "committed" | "uncommitted" | "conflicts";
+  head: v.string(),
+  outcome: v.picklist(["committed", "uncommitted", "conflicts"]),
   /** The host's files before and after, as trees. */
-  readonly before: string;
-  readonly after: string;
-}
+  before: v.string(),
+  after: v.string(),
+});
+export type Application = Parsed<typeof Application>;
 
 export interface HostState {
   readonly head: string;

@@ -46,7 +46,12 @@ export async function listBranches(git: Git, id: string): Promise<Branch[]> {
 }
 
 /** Puts `tip` on the first of the sandbox's branches that has it already or is free to move. */
-export async function placeTip(git: Git, id: string, tip: string, isNew: boolean): Promise<BranchUpdate> {
+export async function placeTip(
+  git: Git,
+  id: string,
+  tip: string,
+  { isNew }: { isNew: boolean },
+): Promise<BranchUpdate> {
   const branches = new Map((await listBranches(git, id)).map((branch) => [branch.name, branch]));
   let obstacle: string | undefined;
   for (let number = 1; ; number++) {

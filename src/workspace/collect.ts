@@ -1,6 +1,9 @@
 import { rm } from "node:fs/promises";
+import * as v from "valibot";
 import { writeAtomically } from "../support/files.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
+import type { Parsed } from "../support/schemas.ts";
+import { Texts } from "../support/schemas.ts";
 import { placeTip, quarantineRef } from "./branches.ts";
 import { findLeak } from "./leaks.ts";
 import { patchCommand } from "./patch.ts";
@@ -11,21 +14,22 @@ import { type Origin, translateWork } from "./translate.ts";
 import { type Entry, editTree, SUBMODULE } from "./trees.ts";
 
 /** The agent's work in one repository, as last collected. */
-export interface Work {
-  readonly innerTip: string;
-  readonly tip: string;
+export const Work = v.object({
+  innerTip: v.string(),
+  tip: v.string(),
   /** The branch that has `tip`. */
-  readonly branch: string;
+  branch: v.string(),
   /** Why that is not the sandbox's own branch. */
-  readonly obstacle?: string;
+  obstacle: v.optional(v.string()),
   /** Changed paths that are in the refused-changes patch instead of on the branch. */
-  readonly refused: readonly string[];
-  readonly nestedRepositories: readonly string[];
+  refused: Texts,
+  nestedRepositories: Texts,
   /** Work that only the container has, such as a stash. */
-  readonly leftInside: readonly string[];
+  leftInside: Texts,
   /** Where a staged credential was found. The commits from there on are on the quarantine ref. */
-  readonly leakedInto: readonly string[];
-}
+  leakedInto: Texts,
+});
+export type Work = Parsed<typeof Work>;
 
 export interface Collection extends Origin {
   readonly id: string;
@@ -50,7 +54,9 @@ export function noWork({ commit, innerCommit }: Origin["baseline"], branch: stri
 export async function updateBranch(repository: Repository, collection: Collection, received: Received): Promise<Work> {
   const { id, previous } = collection;
   const checked = received.tip === previous.innerTip ? previous : await check(repository, collection, received.tip);
-  const { branch, obstacle } = await placeTip(repository.host, id, checked.tip, checked.tip !== previous.tip);
+  const { branch, obstacle } = await placeTip(repository.host, id, checked.tip, {
+    isNew: checked.tip !== previous.tip,
+  });
   return { ...checked, branch, obstacle, leftInside: received.leftInside };
 }
 

@@ -34,3 +34,8 @@ export function collidesWith(paths: Iterable<GitPath>): (path: GitPath) => boole
   const folders = new Set([...files].flatMap(foldersAbove));
   return (path) => files.has(path) || folders.has(path) || foldersAbove(path).some((folder) => files.has(folder));
 }
+
+/** From the root, which is the empty path, to the folder itself. */
+export function foldersDownTo(folder: string): string[] {
+  return [...new Set(["", ...foldersAbove(folder), folder])];
+}

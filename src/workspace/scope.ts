@@ -1,13 +1,17 @@
+import * as v from "valibot";
+import type { Parsed } from "../support/schemas.ts";
+import { Texts } from "../support/schemas.ts";
 import { type GitPath, toText } from "./paths.ts";
 
 /** Which of a repository's files a sandbox may see. */
-export interface Scope {
+export const Scope = v.object({
   /** Folders from the root; an empty one is the whole repository. */
-  readonly sources: readonly string[];
-  readonly include: readonly string[];
-  readonly exclude: readonly string[];
-  readonly includeSecrets: boolean;
-}
+  sources: Texts,
+  include: Texts,
+  exclude: Texts,
+  includeSecrets: v.boolean(),
+});
+export type Scope = Parsed<typeof Scope>;
 
 export type Visibility = "admitted" | "outside" | "excluded" | "secret";
 

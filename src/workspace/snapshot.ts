@@ -1,26 +1,31 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
+import type { Parsed } from "../support/schemas.ts";
+import { Texts } from "../support/schemas.ts";
 import { historyBoundary } from "./history.ts";
 import { ignoreRules } from "./ignore-rules.ts";
 import { withLfsContent } from "./lfs.ts";
 import { foldersAbove, type GitPath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
-import { holdsLogin, judgeBy, MAY_HOLD_LOGIN, type Scope, type Visibility } from "./scope.ts";
+import type { Scope } from "./scope.ts";
+import { holdsLogin, judgeBy, MAY_HOLD_LOGIN, type Visibility } from "./scope.ts";
 import { diffTrees, type Entry, editTree, listTree, removalOf, SUBMODULE } from "./trees.ts";
 import { localChanges, treeWith } from "./working-tree.ts";
 
 /** Where the agent starts, on both sides. */
-export interface Baseline {
+export const Baseline = v.object({
   /** The host's HEAD, or a commit on top of it with the user's uncommitted edits. The branch starts here. */
-  readonly commit: string;
+  commit: v.string(),
   /** The same as the container has it: without hidden files, with the content of submodules and LFS files. */
-  readonly innerCommit: string;
+  innerCommit: v.string(),
   /** Where the container's history is cut off. */
-  readonly shallow: readonly string[];
-  readonly ignoreRules: string;
-}
+  shallow: Texts,
+  ignoreRules: v.string(),
+});
+export type Baseline = Parsed<typeof Baseline>;
 
 export interface Snapshot {
   readonly baseline: Baseline;

@@ -5,6 +5,7 @@ import { type Runner, shellScript } from "../support/runner.ts";
 import { writePack } from "./pack.ts";
 import type { Repository } from "./repository.ts";
 import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
+import checkpointScript from "./scripts/checkpoint.sh" with { type: "text" };
 import collectScript from "./scripts/collect.sh" with { type: "text" };
 import commitLeftoversScript from "./scripts/commit-leftovers.sh" with { type: "text" };
 import ignoreChangesScript from "./scripts/ignore-changes.sh" with { type: "text" };
@@ -23,7 +24,9 @@ export interface CachedCommit extends Pick<Baseline, "innerCommit" | "shallow"> 
 }
 
 export interface Checkout {
-  readonly held?: CachedCommit;
+  readonly repository: Repository;
+  readonly inside: ContainerRepository;
+  readonly cached?: CachedCommit;
   readonly baseline: Baseline;
   /** The inner baseline, or earlier work on top of it. */
   readonly tip: string;
@@ -46,17 +49,13 @@ export const INNER_BASELINE_REF = "refs/patchlab/baseline";
 
 const LARGEST_PACK_BYTES = 4 * 1024 ** 3;
 
-export async function sendCheckout(
-  repository: Repository,
-  copy: ContainerRepository,
-  checkout: Checkout,
-): Promise<void> {
-  const { baseline, tip, branch, folders, held } = checkout;
+export async function sendCheckout(checkout: Checkout): Promise<void> {
+  const { repository, inside, baseline, tip, branch, folders, cached } = checkout;
   const { name, email } = await repository.identity();
-  const shallow = [...new Set([...baseline.shallow, ...(held?.shallow ?? [])])];
+  const shallow = [...new Set([...baseline.shallow, ...(cached?.shallow ?? [])])];
   const commits = [baseline.innerCommit, tip, shallow.join("\n")];
   const args = [
-    copy.path,
+    inside.path,
     tip.length === 64 ? "sha256" : "sha1",
     branch,
     ...commits,
@@ -65,12 +64,12 @@ export async function sendCheckout(
     baseline.ignoreRules,
   ];
 
-  const known = held ? [`^${held.innerCommit}`, `^${held.innerCommit}^{tree}`] : [];
+  const known = cached ? [`^${cached.innerCommit}`, `^${cached.innerCommit}^{tree}`] : [];
   const revisions = [...shallow.map((commit) => `--shallow ${commit}`), baseline.innerCommit, tip, ...known];
-  await using pack = await writePack(repository, revisions, held?.store);
+  await using pack = await writePack(repository, revisions, cached?.store);
   const required = folders.map((folder) => folder || ".");
   const script = shellScript(checkoutScript, pack.name, String(pack.bytes), ...args, ...required);
-  await copy.container.text(script, { input: pack.withIndex });
+  await inside.container.text(script, { input: pack.withIndex });
 }
 
 /** Keeps what has been written since the baseline out of the agent's work. Returns the tracked files that it put back. */
@@ -87,14 +86,14 @@ export async function refreshIndex({ container, path }: ContainerRepository): Pr
 /** Brings the container's commits into the store, through fsck. `known` commits are not sent again. */
 export async function receiveWork(
   repository: Repository,
-  copy: ContainerRepository,
+  inside: ContainerRepository,
   known: readonly string[],
   message: string,
 ): Promise<Received> {
   const { name, email } = await repository.identity();
-  const script = shellScript(collectScript, copy.path, message, name, email, gitDate(new Date()), ...new Set(known));
+  const script = shellScript(collectScript, inside.path, message, name, email, gitDate(new Date()), ...new Set(known));
   const check = ["index-pack", "--stdin", "--strict", `--max-input-size=${LARGEST_PACK_BYTES}`];
-  const report = await copy.container.pipe(script, {}, (input) =>
+  const report = await inside.container.pipe(script, {}, (input) =>
     repository.git.text(check, { input }).catch((cause) => {
       throw new PatchlabError(`git refused the sandbox's objects: ${messageOf(cause)}`, {
         hints: ["The work is still in the container. Remove the cause there, with: patchlab shell"],
@@ -110,6 +109,14 @@ export async function commitLeftovers(
   { head, tip }: Received,
 ): Promise<void> {
   if (head !== tip) await container.attempt(shellScript(commitLeftoversScript, path, head, tip));
+}
+
+/** `save` notes the files, index and HEAD, and `restore` puts them back. `recover` may find nothing saved. */
+export async function checkpoint(
+  { container, path }: ContainerRepository,
+  action: "save" | "restore" | "recover",
+): Promise<void> {
+  await container.text(shellScript(checkpointScript, action, path));
 }
 
 /** In git's own format, with the host's offset from UTC. */

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { parseManifest } from "../../src/adapters/manifest/catalogue.ts";
+import { parseManifest } from "../../src/adapters/manifest/schema.ts";
 
 const MINIMAL = `name: aider
 display_name: Aider

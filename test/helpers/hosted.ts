@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { CACHE } from "../../scripts/environment/cache.ts";
 import type { ScriptedModel } from "../../scripts/scripted-model.ts";
-import { contentHash } from "../../src/support/text.ts";
+import { contentHash } from "../../src/support/hash.ts";
 import { certificate, tcpServer, webServer } from "../proxy/fixture.ts";
 
 const FORTNIGHT_MS = 14 * 24 * 3600_000;

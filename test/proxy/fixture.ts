@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import net from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Container } from "../../src/engine/docker/container.ts";
+import type { Container } from "../../src/engine/container.ts";
 import type { ProxyRoute } from "../../src/proxy/files.ts";
 import { listeningTask, serveRoutes } from "../../src/proxy/serve-routes.ts";
 import { startTunnel } from "../../src/proxy/tunnel/start.ts";

@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { parseDollars, parseDuration, parseTokens } from "../../src/cli/flags/values.ts";
 import { Budget, total, UNKNOWN_SPENDING } from "../../src/runs/budget.ts";
-import { formatCost, formatDuration } from "../../src/runs/report/wording.ts";
+import { formatCost } from "../../src/runs/report/wording.ts";
 import { Watchdog } from "../../src/runs/watchdog.ts";
+import { formatDuration } from "../../src/support/text.ts";
 
 test("an unknown cost never becomes zero, nor a known one unknown", () => {
   const [priced, unpriced] = [

@@ -5,7 +5,6 @@ import { Meter } from "../../src/adapters/opencode/run/meter/meter.ts";
 import { clipWords } from "../../src/handoff/clip.ts";
 import { Budget } from "../../src/runs/budget.ts";
 import { discreet } from "../../src/runs/redact.ts";
-import { Exchange } from "../../src/runs/turn.ts";
 import { lastWords } from "../../src/support/cut.ts";
 import { fingerprintsOf } from "../../src/support/fingerprints.ts";
 

@@ -1,7 +1,8 @@
 // What a manifest's tool keeps between sessions.
+
 import { rename, rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { log } from "../../cli/output/log.ts";
+import type { Events } from "../../support/events.ts";
 import { isInside } from "../../support/files.ts";
 import type { Runner } from "../../support/runner.ts";
 import { shellScript } from "../../support/runner.ts";
@@ -21,7 +22,12 @@ done
 tar -cf - -C / -X "$excluded" -- "$@"`;
 
 /** Saves the artifacts as a tar of paths from `/`. Returns whether the tool has all that it needs to resume. */
-export async function saveArtifacts(container: Runner, manifest: Manifest, tarPath: string): Promise<boolean> {
+export async function saveArtifacts(
+  container: Runner,
+  manifest: Manifest,
+  tarPath: string,
+  events: Events,
+): Promise<boolean> {
   const fromRoot = (path: string): string => containerPathOf(manifest, path).slice(1);
   const artifacts = manifest.extractable_artifacts.map((artifact) => ({
     ...artifact,
@@ -37,19 +43,24 @@ export async function saveArtifacts(container: Runner, manifest: Manifest, tarPa
   const report = await container.pipe(script, {}, (tar) => Bun.write(`${tarPath}.new`, new Response(tar)));
   const missing = artifacts.filter(({ path }) => report.split("\n").includes(`missing ${path}`));
   if (missing.length === artifacts.length) await rm(`${tarPath}.new`);
-  else await rename(`${tarPath}.new`, tarPath).then(() => unpack(tarPath, artifacts));
+  else await rename(`${tarPath}.new`, tarPath).then(() => unpack(tarPath, artifacts, events));
 
   const needed = missing.filter((artifact) => artifact.required_for_resume).map(({ name }) => name);
-  if (needed.length > 0) log.warn(`${manifest.display_name} left no ${nameList(needed)}, so it has nothing to resume`);
+  if (needed.length > 0)
+    events.warn(`${manifest.display_name} left no ${nameList(needed)}, so it has nothing to resume`);
   return needed.length === 0;
 }
 
 /** A copy for people, in `artifacts/` beside the tar. Only regular files, so that nothing can point out of it. */
-async function unpack(tarPath: string, artifacts: readonly { path: string; archive_subpath: string }[]): Promise<void> {
+async function unpack(
+  tarPath: string,
+  artifacts: readonly { path: string; archive_subpath: string }[],
+  events: Events,
+): Promise<void> {
   const folder = join(dirname(tarPath), "artifacts");
   await rm(folder, { recursive: true, force: true });
   if (Bun.file(tarPath).size > LARGEST_UNPACKED_BYTES)
-    return log.info(`The artifacts are large, and stay packed in ${tarPath}`);
+    return events.info(`The artifacts are large, and stay packed in ${tarPath}`);
   for (const [name, file] of await new Bun.Archive(await Bun.file(tarPath).bytes()).files()) {
     const artifact = artifacts.find(({ path }) => isInside(`/${path}`, `/${name}`));
     if (artifact)

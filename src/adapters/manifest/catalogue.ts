@@ -1,85 +1,86 @@
-// The tools there are: built in, the user's, and the repositories'. Later ones hide earlier ones of the same name.
+// Finds the manifests of the user and of the repositories.
+
 import { join } from "node:path";
-import { log } from "../../cli/output/log.ts";
-import { messageOf, PatchlabError, UsageError } from "../../support/errors.ts";
+import { messageOf, PatchlabError } from "../../support/errors.ts";
+import type { Events } from "../../support/events.ts";
 import { homeFolder, stateFolder } from "../../support/paths.ts";
-import { listYamlFiles, parseYaml, readYamlText } from "../../support/yaml.ts";
-import type { ManifestFile } from "./schema.ts";
-import { Manifest } from "./schema.ts";
-
-export interface ToolEntry {
-  readonly name: string;
-  readonly displayName: string;
-  readonly origin: "built-in" | "user" | "repository";
-  readonly takesPrompt: boolean;
-  /** Absent for a built-in. */
-  readonly file?: ManifestFile;
-}
-
-const BUILT_IN: readonly ToolEntry[] = [
-  { name: "opencode", displayName: "OpenCode", origin: "built-in", takesPrompt: true },
-  { name: "shell", displayName: "A plain shell", origin: "built-in", takesPrompt: true },
-];
+import { displayCommand } from "../../support/text.ts";
+import { listYamlFiles, readYamlText } from "../../support/yaml.ts";
+import type { BuiltInTool, ManifestFile, ToolEntry } from "../../tools/registry.ts";
+import type { Manifest } from "./schema.ts";
+import { parseManifest } from "./schema.ts";
 
 /** A broken manifest is reported, and does not stop the others. */
-export async function listTools(repositoryRoots: readonly string[]): Promise<ToolEntry[]> {
+export async function listTools(
+  builtIns: readonly BuiltInTool[],
+  repositoryRoots: readonly string[],
+  events: Events,
+): Promise<ToolEntry[]> {
+  const readScope = async (folders: readonly string[], repository?: string): Promise<ToolEntry[]> => {
+    const entries: ToolEntry[] = [];
+    for (const path of (await Promise.all(folders.map(listYamlFiles))).flat()) {
+      try {
+        entries.push(toEntry({ path, text: await readYamlText(path), repository }, entries, builtIns));
+      } catch (error) {
+        events.warn(`Skipped a tool: ${messageOf(error)}`);
+      }
+    }
+    return entries;
+  };
+
   const configHome = process.env.XDG_CONFIG_HOME || join(process.env.PATCHLAB_HOME || homeFolder(), ".config");
   const userFolders = [join(configHome, "patchlab/tools"), join(stateFolder(), "tools")];
+  // A home folder that is a repository has no tools but the user's.
+  const foldersOf = (root: string): string[] =>
+    [join(root, ".patchlab/tools")].filter((folder) => !userFolders.includes(folder));
   const [own, ...ofRepositories] = await Promise.all([
     readScope(userFolders),
-    // A home folder that is a repository has no tools but the user's.
-    ...repositoryRoots.map((root) =>
-      readScope(
-        [join(root, ".patchlab/tools")].filter((f) => !userFolders.includes(f)),
-        root,
-      ),
-    ),
+    ...repositoryRoots.map((root) => readScope(foldersOf(root), root)),
   ]);
-  const all = [...BUILT_IN, ...own, ...ofRepositories.toReversed().flat()];
+  const all = [...builtIns.map(builtInEntry), ...own, ...ofRepositories.toReversed().flat()];
   return [...new Map(all.map((entry) => [entry.name, entry])).values()];
 }
 
-export async function findTool(name: string, repositoryRoots: readonly string[]): Promise<ToolEntry> {
-  const tools = await listTools(repositoryRoots);
-  const found = tools.find((tool) => tool.name === name);
-  if (found) return found;
-  throw new UsageError(`There is no tool named ${name}`, `The tools are ${tools.map((tool) => tool.name).join(", ")}`);
+function builtInEntry({ name, displayName }: BuiltInTool): ToolEntry {
+  return { name, displayName, origin: "built-in", takesPrompt: true, effects: [] };
 }
 
-export function parseManifest({ text, path }: ManifestFile): Manifest {
-  return parseYaml(Manifest, text, path);
-}
-
-async function readScope(folders: readonly string[], repository?: string): Promise<ToolEntry[]> {
-  const entries: ToolEntry[] = [];
-  for (const path of (await Promise.all(folders.map(listYamlFiles))).flat()) {
-    try {
-      entries.push(toEntry({ path, text: await readYamlText(path), repository }, entries));
-    } catch (error) {
-      log.warn(`Skipped a tool: ${messageOf(error)}`);
-    }
-  }
-  return entries;
-}
-
-function toEntry(file: ManifestFile, siblings: readonly ToolEntry[]): ToolEntry {
-  const {
-    name,
-    display_name: displayName,
-    overrides_builtin: overrides,
-    prompt_launch_command: prompt,
-  } = parseManifest(file);
+function toEntry(file: ManifestFile, siblings: readonly ToolEntry[], builtIns: readonly BuiltInTool[]): ToolEntry {
+  const manifest = parseManifest(file);
+  const { name } = manifest;
   const place = `${file.path}:${file.text.split("\n").findIndex((line) => line.startsWith("name")) + 1 || 1}`;
   const twin = siblings.find((entry) => entry.name === name);
-  if (twin) throw new PatchlabError(`${place}: ${twin.file?.path} has the name ${name} too`);
-  if (!overrides && BUILT_IN.some((entry) => entry.name === name)) {
+  if (twin) throw new PatchlabError(`${place}: ${twin.manifest?.path} has the name ${name} too`);
+  if (!manifest.overrides_builtin && builtIns.some((tool) => tool.name === name)) {
     throw new PatchlabError(`${place}: ${name} is built in; to replace it, add overrides_builtin: true`);
   }
   return {
     name,
-    displayName,
+    displayName: manifest.display_name,
     origin: file.repository ? "repository" : "user",
-    takesPrompt: prompt !== undefined,
-    file,
+    takesPrompt: manifest.prompt_launch_command !== undefined,
+    manifest: file,
+    effects: effectsOf(manifest),
   };
+}
+
+/** The user's approval is stored with a hash of these lines, so rewording one asks every user again. */
+function effectsOf(manifest: Manifest): string[] {
+  const { name, authentication, dockerfile } = manifest;
+  const verb = manifest.overrides_builtin ? "replace the built-in" : "define the";
+  const commands = [
+    manifest.validation?.command,
+    manifest.launch_command,
+    manifest.prompt_launch_command,
+    manifest.prompt_resume_launch_command,
+  ];
+  const variables = "variable_names" in authentication ? authentication.variable_names : [];
+  const copies = "copies" in authentication ? authentication.copies : [];
+  return [
+    `${verb} tool ${name}, on ${manifest.base_image} as ${manifest.image_user}`,
+    ...dockerfile.install.map((line) => `build its image with: ${line}`),
+    ...commands.flatMap((argv) => (argv ? [`run: ${displayCommand(argv)}`] : [])),
+    ...variables.map((variable) => `read your variable ${variable}`),
+    ...copies.map(({ host }) => `copy ${host} in`),
+  ];
 }

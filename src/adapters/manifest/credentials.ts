@@ -1,12 +1,15 @@
 // The credentials that a manifest asks for.
+
 import { dirname, posix, resolve } from "node:path";
-import { log } from "../../cli/output/log.ts";
 import { PatchlabError } from "../../support/errors.ts";
+import type { Events } from "../../support/events.ts";
 import { FileSet } from "../../support/file-set.ts";
 import { isInside } from "../../support/files.ts";
 import { homeFolder } from "../../support/paths.ts";
-import { looksLikeToken, secretsInFile, secretsOf } from "../../support/secrets.ts";
-import type { Manifest, ManifestFile } from "./schema.ts";
+import { secretsInFile } from "../../support/secrets.ts";
+import type { ManifestFile } from "../../tools/registry.ts";
+import { readVariables } from "../host-variables.ts";
+import type { Manifest } from "./schema.ts";
 import { containerPathOf, homeOf } from "./schema.ts";
 
 export interface Credentials {
@@ -24,11 +27,11 @@ export function noCredentials(): Credentials {
   return { environment: {}, files: new FileSet(), moves: [], names: [], secrets: [] };
 }
 
-export async function readCredentials(manifest: Manifest, file: ManifestFile): Promise<Credentials> {
+export async function readCredentials(manifest: Manifest, file: ManifestFile, events: Events): Promise<Credentials> {
   const { authentication } = manifest;
   if (authentication.method === "none") return noCredentials();
   if (authentication.method === "environment_variables")
-    return { ...noCredentials(), ...readVariables(authentication.variable_names) };
+    return { ...noCredentials(), ...readVariables(authentication.variable_names, events) };
 
   const files = new FileSet(file.repository);
   const moves: [string, string][] = [];
@@ -39,7 +42,7 @@ export async function readCredentials(manifest: Manifest, file: ManifestFile): P
     const home = homeOf(manifest);
     const staged = isInside(home, target) ? posix.relative(home, target) : `.patchlab/outside/${index}`;
     if (!(await files.addFromHost(hostPath, staged))) {
-      log.warn(`${manifest.display_name} gets no ${target}, because ${hostPath} cannot be read`);
+      events.warn(`${manifest.display_name} gets no ${target}, because ${hostPath} cannot be read`);
       continue;
     }
     names.push(hostPath);
@@ -51,20 +54,6 @@ export async function readCredentials(manifest: Manifest, file: ManifestFile): P
     moves,
     names,
     secrets: [...files.keys()].flatMap((path) => secretsInFile(files.text(path) ?? "")),
-  };
-}
-
-/** An unset variable is named and left out. An empty one is passed. */
-export function readVariables(wanted: readonly string[]): Pick<Credentials, "environment" | "names" | "secrets"> {
-  const entries = wanted.flatMap((name): [string, string][] => {
-    const value = process.env[name];
-    if (value === undefined) log.warn(`${name} is not set, so the sandbox goes without it`);
-    return value === undefined ? [] : [[name, value]];
-  });
-  return {
-    environment: Object.fromEntries(entries),
-    names: entries.map(([name]) => name),
-    secrets: entries.flatMap(([name, value]) => (looksLikeToken(value) ? value : secretsOf(name, value))),
   };
 }
 

@@ -1,8 +1,10 @@
 // The YAML that describes a tool.
+
 import * as v from "valibot";
-import { IMAGE_REFERENCE } from "../../engine/docker/build.ts";
+import { IMAGE_REFERENCE } from "../../engine/images.ts";
 import { VariableName } from "../../support/schemas.ts";
-import { mapping } from "../../support/yaml.ts";
+import { mapping, parseYaml } from "../../support/yaml.ts";
+import type { ManifestFile } from "../../tools/registry.ts";
 
 export const PROMPT_PLACEHOLDER = "{{prompt}}";
 
@@ -89,15 +91,9 @@ export const Manifest = v.pipe(
 
 export type Manifest = v.InferOutput<typeof Manifest>;
 
-/** A manifest as it was read. A sandbox keeps it, so that what was trusted is what resumes. */
-export const ManifestFile = v.object({
-  path: v.string(),
-  text: v.string(),
-  /** The repository that it came from, out of which it may copy nothing. */
-  repository: v.optional(v.string()),
-});
-
-export type ManifestFile = v.InferOutput<typeof ManifestFile>;
+export function parseManifest({ text, path }: ManifestFile): Manifest {
+  return parseYaml(Manifest, text, path);
+}
 
 export function homeOf({ image_home: home, image_user: user }: Manifest): string {
   return home?.replace(/\/+$/, "") ?? (user === "root" ? "/root" : `/home/${user}`);

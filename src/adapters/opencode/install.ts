@@ -1,15 +1,17 @@
 // Which OpenCode a sandbox runs, and how it gets into the image.
-import { mkdtemp, realpath, stat } from "node:fs/promises";
+
+import { realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import * as v from "valibot";
 import { log } from "../../cli/output/log.ts";
-import { type ImageRecipe, type Installation, type Platform, runStep } from "../../engine/docker/build.ts";
+import type { ImageRecipe, InstallStep, Platform } from "../../engine/images.ts";
 import { PatchlabError } from "../../support/errors.ts";
+import type { Events } from "../../support/events.ts";
 import { readJson, writePrivateJson } from "../../support/json.ts";
+import { DownloadError, downloadPackage } from "../../support/npm-package.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { tryRun } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
-import { lastLines } from "../../support/text.ts";
 
 /** For a host that has no OpenCode. */
 export const DEFAULT_VERSION = "1.19.5";
@@ -33,7 +35,15 @@ export function isVersion2(version: string): boolean {
   return Number.parseInt(version, 10) >= 2;
 }
 
-export async function findHostOpenCode(): Promise<HostOpenCode | undefined> {
+let hostOpenCode: Promise<HostOpenCode | undefined> | undefined;
+
+/** Looked up once: a shim is slow to ask, and its answer cannot be stored. */
+export function findHostOpenCode(events: Events): Promise<HostOpenCode | undefined> {
+  hostOpenCode ??= inspectHostOpenCode(events);
+  return hostOpenCode;
+}
+
+async function inspectHostOpenCode(events: Events): Promise<HostOpenCode | undefined> {
   const command = Bun.which("opencode");
   if (!command) return undefined;
   const path = await realpath(command);
@@ -64,19 +74,11 @@ export async function findHostOpenCode(): Promise<HostOpenCode | undefined> {
 
 export function imageRecipe(version: string, host: HostOpenCode | undefined): ImageRecipe {
   const own = host?.version === version && host.contentHash ? host : undefined;
-  const install = (executable: string): Installation => ({
-    files: { opencode: executable },
-    instructions: [
-      `COPY opencode ${EXECUTABLE}`,
-      runStep(
-        shellScript(
-          'HOME=/tmp/check "$1" --version | grep -F -- "$2" && rm -rf /tmp/check /tmp/opencode',
-          EXECUTABLE,
-          version,
-        ),
-      ),
-    ],
-  });
+  const check = 'HOME=/tmp/check "$1" --version | grep -F -- "$2" && rm -rf /tmp/check /tmp/opencode';
+  const install = (hostPath: string): InstallStep[] => [
+    { kind: "copy", hostPath, path: EXECUTABLE },
+    { kind: "run", argv: shellScript(check, EXECUTABLE, version) },
+  ];
   return {
     title: `OpenCode ${version}`,
     contentKey: JSON.stringify([install(""), own?.contentHash]),
@@ -98,19 +100,13 @@ export function packageNames(version: string, { architecture, libc }: Platform):
   return builds.map((build) => `${family}-linux-${cpu}${build}${libc === "musl" ? "-musl" : ""}`);
 }
 
-/** We are Bun, so we are also a package manager, and follow the user's npm settings. */
 async function download(name: string, version: string, scratchFolder: string): Promise<string> {
-  const project = await mkdtemp(join(scratchFolder, "package-"));
-  await Bun.write(join(project, "package.json"), "{}");
-  const flags = ["--ignore-scripts", "--os=*", "--cpu=*", `--cache-dir=${join(scratchFolder, "cache")}`];
-  const { exitCode, stderr } = await tryRun([process.execPath, "add", ...flags, `${name}@${version}`], {
-    cwd: project,
-    env: { BUN_BE_BUN: "1" },
-  });
-  if (exitCode === 0) return join(project, "node_modules", name, "bin/opencode");
-  throw new PatchlabError(`Cannot download ${name}@${version} for the image\n${lastLines(stderr, 5)}`, {
-    hints: ["Check the network and your npm settings, or put a Linux build of OpenCode on PATH"],
-  });
+  try {
+    return join(await downloadPackage(name, version, scratchFolder), "bin/opencode");
+  } catch (error) {
+    if (!(error instanceof DownloadError)) throw error;
+    throw new PatchlabError(error.message, { hints: [...error.hints, "Or put a Linux build of OpenCode on PATH"] });
+  }
 }
 
 async function hashFile(path: string): Promise<string> {

@@ -1,30 +1,34 @@
 // Everything about a session that can be learnt on the host, read once.
+
 import { posix } from "node:path";
 import * as v from "valibot";
 import { log } from "../../cli/output/log.ts";
 import type { JsonObject } from "../../opencode/config-text.ts";
 import { PatchlabError } from "../../support/errors.ts";
+import type { Events } from "../../support/events.ts";
 import type { Environment } from "../../support/process.ts";
-import type { SessionRequest } from "../../tools/session.ts";
+import type { PrepareRequest } from "../../tools/tool.ts";
+import { foldersDownTo } from "../../workspace/paths.ts";
 import { forwardedVariables } from "./config/environment.ts";
 import { HostConfig, RECENT_MODELS } from "./config/host-config.ts";
-import {
-  CONFIG_NAMES,
-  type Layer,
-  mergeConfigs,
-  type OnBroken,
-  projectFolders,
-  projectLayers,
-} from "./config/layers.ts";
+import { CONFIG_NAMES, type Layer, mergeConfigs, type OnBroken, projectLayers } from "./config/layers.ts";
 import { type Logins, NO_LOGINS, readHostLogins } from "./credentials/logins.ts";
 import { type ChosenModel, chooseModel, modelServer, namedProviders } from "./models/choose.ts";
 import { urlVariables } from "./providers/addressing.ts";
 import { type Choices, parseChoices } from "./run/passthrough.ts";
 import type { OpenCodeSettings } from "./settings.ts";
 
+/** What holds for all sessions of one sandbox. */
+export interface OpenCodeContext {
+  readonly settings: OpenCodeSettings;
+  readonly isVersion2: boolean;
+  readonly events: Events;
+}
+
 export interface SessionConfig {
   readonly isVersion2: boolean;
-  readonly request: SessionRequest;
+  readonly events: Events;
+  readonly request: PrepareRequest;
   readonly choices: Choices;
   readonly host: HostConfig;
   readonly layers: readonly Layer[];
@@ -48,17 +52,19 @@ const RecentModels = v.pipe(
 );
 
 export async function readSessionConfig(
-  request: SessionRequest,
-  settings: OpenCodeSettings,
-  isVersion2: boolean,
+  request: PrepareRequest,
+  { settings, isVersion2, events }: OpenCodeContext,
   env: Environment = process.env,
 ): Promise<SessionConfig> {
   const choices = parseChoices(request.launch);
   const host = new HostConfig(
     { ...settings.environment, ...env },
-    { copiesSecrets: settings.copy_secret_files, onBroken: onBroken(request, "Correct the file and try again") },
+    {
+      copiesSecrets: settings.copy_secret_files,
+      onBroken: onBroken(request, events, "Correct the file and try again"),
+    },
   );
-  const folders = projectFolders(request.project.folder);
+  const folders = foldersDownTo(request.project.folder);
   const projectPaths = folders.flatMap((folder) =>
     [...CONFIG_NAMES, ".opencode"].map((name) => posix.join(folder, name)),
   );
@@ -68,7 +74,7 @@ export async function readSessionConfig(
     settings.copy_host_configuration ? host.read() : undefined,
   ]);
 
-  const ofProject = projectLayers(projectFiles, folders, onBroken(request, request.project.repairAdvice));
+  const ofProject = projectLayers(projectFiles, folders, onBroken(request, events, request.project.repairAdvice));
   const layers = [...host.lower, ...ofProject, ...host.upper];
   const config = mergeConfigs(layers.map(({ values }) => values));
   const model = chooseModel(config, choices, request.conversation, recentModel(host));
@@ -81,6 +87,7 @@ export async function readSessionConfig(
   const baseUrls = Object.entries(variables).flatMap(([name, value]) => (name.endsWith("_BASE_URL") ? [value] : []));
   return {
     isVersion2,
+    events,
     request,
     choices,
     host,
@@ -97,7 +104,7 @@ export async function readSessionConfig(
 }
 
 /** A broken file stops only OpenCode, so that the user can still get in and mend it. */
-function onBroken({ launch }: SessionRequest, advice: string): OnBroken {
+function onBroken({ launch }: PrepareRequest, events: Events, advice: string): OnBroken {
   return (problem) => {
     const message = `OpenCode cannot start with a broken config: ${problem}`;
     if (launch.mode !== "none") throw new PatchlabError(message, { hints: [advice] });

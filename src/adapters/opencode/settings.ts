@@ -1,10 +1,6 @@
 import * as v from "valibot";
+import { VariableName } from "../../support/schemas.ts";
 import { mapping } from "../../support/yaml.ts";
-
-const VariableName = v.pipe(
-  v.string(),
-  v.regex(/^[A-Za-z_]\w*$/, "a variable's name is letters, digits and underscores"),
-);
 
 /** `tool_configuration.opencode` in `configuration.yaml`. */
 export const OpenCodeSettings = mapping({

@@ -1,8 +1,11 @@
-import { log } from "../../cli/output/log.ts";
+import type { Interaction } from "../../support/events.ts";
 import { nameList } from "../../support/text.ts";
-import type { Delivery, ToolSession } from "../../tools/session.ts";
-import type { Tool } from "../../tools/tool.ts";
-import { buildDelivery, type Extras, guardedFiles } from "./config/delivery.ts";
+import type { ToolRequest } from "../../tools/registry.ts";
+import type { ToolSession } from "../../tools/session.ts";
+import type { PrepareRequest, Tool } from "../../tools/tool.ts";
+import { buildDelivery, guardedFiles } from "./config/delivery.ts";
+import type { Extras } from "./config/extras.ts";
+import { extrasFor } from "./config/extras.ts";
 import { activate, withLogins } from "./credentials/activation.ts";
 import { cloudLoginAdvice } from "./credentials/cloud-logins.ts";
 import { stagedCredentials } from "./credentials/find.ts";
@@ -17,69 +20,78 @@ import { hostedSideModels, sideModelLayer } from "./models/side-models.ts";
 import { findHostPorts } from "./providers/host-ports.ts";
 import { findModelServers, ownUrls } from "./providers/model-servers.ts";
 import { interactiveCommand, type LaunchPlan, runTurn } from "./run/launcher.ts";
+import type { OpenCodeContext } from "./session-config.ts";
 import { readSessionConfig, type SessionConfig } from "./session-config.ts";
 import type { OpenCodeSettings } from "./settings.ts";
 
-/** The built-in tool: at `version` for a sandbox that has one, and otherwise at the host's. */
-export async function openCodeTool(settings: OpenCodeSettings, extras: Extras, version?: string): Promise<Tool> {
-  const host = await findHostOpenCode();
-  const chosen = version ?? host?.version ?? DEFAULT_VERSION;
+export async function openCodeTool(
+  { version: recorded, packs }: ToolRequest,
+  settings: OpenCodeSettings,
+  interaction: Interaction,
+): Promise<Tool> {
+  const { events } = interaction;
+  const extras = extrasFor(packs, settings);
+  const host = await findHostOpenCode(events);
+  const version = recorded ?? host?.version ?? DEFAULT_VERSION;
+  const context: OpenCodeContext = { settings, isVersion2: isVersion2(version), events };
   return {
     name: "opencode",
-    version: chosen,
+    version,
+    capabilities: { takesPrompt: true, choosesModel: true, reportsUsage: true },
     defaultBaseImage: "node:22-slim",
-    image: imageRecipe(chosen, host),
-    vet: (intent) => requireModel(intent, settings, isVersion2(chosen)),
-    async prepare(request) {
-      const asked = await readSessionConfig(request, settings, isVersion2(chosen));
-      const found = await withRunningModel(asked, settings);
-      for (const advice of cloudLoginAdvice(found)) log.warn(advice);
-      const replaced = settings.hosted_side_models ? [] : hostedSideModels(found);
-      const notices = new ModelNotices(found, replaced, found !== asked);
-      const allExtras = { ...extras, forcedConfig: sideModelLayer(found, replaced) };
-      return { ...setupFor(found, settings, allExtras, notices), credentials: await stagedCredentials(found) };
-    },
+    image: imageRecipe(version, host),
+    bunExecutable: EXECUTABLE,
+    preflight: (intent) => requireModel(intent, context, interaction.confirm),
+    prepare: (request) => prepare(request, context, extras),
     saveState,
-    returnLogins: (container, folder) => returnLogins(container, folder, isVersion2(chosen)),
+    returnLogins: (container, folder) => returnLogins(container, folder, context),
   };
 }
 
-function setupFor(
-  found: SessionConfig,
-  settings: OpenCodeSettings,
-  extras: Extras,
-  notices: ModelNotices,
-  scrub = (delivery: Delivery): Delivery => delivery,
-): Omit<ToolSession, "credentials"> {
-  const { isVersion2, request, choices, model } = found;
-  const plan: LaunchPlan = {
+async function prepare(request: PrepareRequest, context: OpenCodeContext, given: Extras): Promise<ToolSession> {
+  const { settings, events } = context;
+  const asked = await readSessionConfig(request, context);
+  const found = await withRunningModel(asked, context);
+  for (const advice of cloudLoginAdvice(found)) events.warn(advice);
+  const replaced = settings.hosted_side_models ? [] : hostedSideModels(found);
+  const notices = new ModelNotices(found, replaced, found !== asked);
+  const extras = { ...given, forcedConfig: sideModelLayer(found, replaced) };
+
+  const hidden = request.keys === "host" ? hideKeys(found) : undefined;
+  if (hidden?.tooShort.length)
+    events.warn(`Copied in, being too short to tell from other text: ${nameList(hidden.tooShort)}`);
+  const session = hidden?.session ?? found;
+  const plan = launchPlan(session, notices);
+  const usesProxy = settings.proxy_local_models;
+  return {
+    credentials: hidden ? [] : await stagedCredentials(session),
+    leftOut: hidden?.leftOut ?? [],
+    needs: {
+      usesProxy,
+      hostPorts: findHostPorts(session),
+      modelServers: hidden?.modelServers ?? findModelServers(session),
+      ownUrls: ownUrls(session),
+    },
+    async delivery(network) {
+      const delivery = await buildDelivery(session, extras, network);
+      return withLogins(hidden?.scrub(delivery) ?? delivery, session, network.addressOf);
+    },
+    activate: (sandbox, network) => activate(session, sandbox, { network, usesProxy }),
+    interactiveCommand: (sandbox) => interactiveCommand(sandbox, plan, events),
+    turn: (sandbox, turn) => runTurn(sandbox, plan, turn),
+  };
+}
+
+function launchPlan(session: SessionConfig, notices: ModelNotices): LaunchPlan {
+  const { isVersion2, request, choices, model } = session;
+  return {
     isVersion2,
     choices,
     model,
     conversation: choices.session ?? request.conversation?.id,
     agent: choices.agent ?? request.conversation?.agent,
-    isModelDeclared: model !== undefined && isDeclared(found.config, model),
-    guardedFiles: guardedFiles(found),
+    isModelDeclared: model !== undefined && isDeclared(session.config, model),
+    guardedFiles: guardedFiles(session),
     notices,
-  };
-  const usesProxy = settings.proxy_local_models;
-  return {
-    usesProxy,
-    hostPorts: findHostPorts(found),
-    modelServers: findModelServers(found),
-    ownUrls: ownUrls(found),
-    bunExecutable: EXECUTABLE,
-    withoutCredentials() {
-      const { session: keyless, modelServers, leftOut, tooShort, scrub } = hideKeys(found);
-      if (tooShort.length > 0) log.warn(`Copied in, being too short to tell from other text: ${nameList(tooShort)}`);
-      return {
-        leftOut,
-        setup: { ...setupFor(keyless, settings, extras, notices, scrub), credentials: [], modelServers },
-      };
-    },
-    delivery: async (route, reach) => withLogins(scrub(await buildDelivery(found, extras, route, reach)), found, route),
-    activate: (sandbox, route, reach) => activate(found, sandbox, { route, reach, usesProxy }),
-    interactiveCommand: (sandbox) => interactiveCommand(sandbox, plan),
-    turn: (sandbox, turn) => runTurn(sandbox, plan, turn),
   };
 }

@@ -1,16 +1,16 @@
 import { type Applied, applyWork } from "../../sandbox/apply.ts";
 import { findSandbox } from "../../sandbox/find.ts";
+import { withCollectedWork } from "../../sandbox/review.ts";
 import { PatchlabError, UsageError } from "../../support/errors.ts";
 import { displayCommand, nameList, plural } from "../../support/text.ts";
 import { applyPatchFile } from "../../workspace/patch.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { chooseRepository, REPOSITORY_FLAG } from "../flags/repository.ts";
 import { log, print } from "../output/log.ts";
-import { withCollectedWork } from "../output/summary.ts";
 
 const MODES = { commit: "merge", squash: "squash" } as const;
 
-export default command({
+export default appCommand({
   description: "Bring the agent's work to the current branch, or apply a patch file to a folder",
   examples: [
     "patchlab apply",
@@ -31,7 +31,7 @@ export default command({
     "dry-run": { type: "boolean", description: "Say what would happen, and change nothing" },
     force: { type: "boolean", description: "No effect: apply asks no question" },
   },
-  async run({ target, "patch-file": patchFile, merge, repository, "dry-run": dryRun }) {
+  async run({ target, "patch-file": patchFile, merge, repository, "dry-run": dryRun }, app) {
     if (target !== undefined && patchFile !== undefined) {
       if (merge) throw new UsageError("--merge does not apply to a patch file", "For a squash, write --merge=squash");
       const stat = await applyPatchFile(target, patchFile, dryRun);
@@ -44,12 +44,12 @@ export default command({
         "A patch file needs a folder before it",
         `Write ${displayCommand(["patchlab", "apply", ".", target])}`,
       );
-    const sandbox = await findSandbox(target);
+    const sandbox = await findSandbox(app, target);
     const mode = merge ? MODES[merge] : "commits";
-    report(
-      await withCollectedWork(sandbox, () => applyWork(sandbox, chooseRepository(sandbox, repository), mode, dryRun)),
-      dryRun,
+    const applied = await withCollectedWork(sandbox, (locked) =>
+      applyWork(locked, chooseRepository(locked, repository), { mode, dryRun }),
     );
+    report(applied, dryRun);
   },
 });
 

@@ -1,17 +1,17 @@
-import { ensureToolImage } from "../../sandbox/cache/early-start.ts";
-import { drawBlueprint } from "../../sandbox/spec/resolve.ts";
+import { resolveSpec } from "../../sandbox/spec/resolve.ts";
+import { buildImage } from "../../sandbox/warm.ts";
 import { catchInterruption } from "../../support/interruption.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { IMAGE_FLAGS, readImageFlags } from "../flags/create.ts";
 import { print } from "../output/log.ts";
 
-export default command({
+export default appCommand({
   description: "Build the tool's image for a project ahead of time, and print its name",
   examples: ["patchlab build-image", "patchlab build-image --tool shell --image python:3.13-slim --force-rebuild"],
   args: IMAGE_FLAGS,
-  async run(args) {
-    const blueprint = await drawBlueprint(readImageFlags(args));
+  async run(args, app) {
+    const spec = await resolveSpec(app, readImageFlags(args));
     using interruption = catchInterruption();
-    print(await ensureToolImage(blueprint, { forceRebuild: args["force-rebuild"], signal: interruption.signal }));
+    print(await buildImage(app, spec, interruption.signal));
   },
 });

@@ -1,4 +1,4 @@
-import { type Command, command } from "../command.ts";
+import { appCommand, type Command, command } from "../command.ts";
 import bash from "../completion/patchlab.bash" with { type: "text" };
 import fish from "../completion/patchlab.fish" with { type: "text" };
 import zsh from "../completion/patchlab.zsh" with { type: "text" };
@@ -21,15 +21,15 @@ function scriptFor(shell: keyof typeof SETUP, script: string): () => Promise<Com
 }
 
 // People save the scripts, so this command's name, input and output must never change.
-const suggest = command({
+const suggest = appCommand({
   description: "Print what the last word could become, one a line, with a tab before each description",
   examples: ["patchlab completion suggest -- create --mo"],
   hidden: true,
   args: {},
   takesTrailing: true,
-  async run(_args, words) {
+  async run(_args, app, words) {
     const [{ suggest }, root] = await Promise.all([import("../completion/suggest.ts"), import("../root.ts")]);
-    for (const { word, description } of await suggest(root.default, words)) print(`${word}\t${description}`);
+    for (const { word, description } of await suggest(app, root.default, words)) print(`${word}\t${description}`);
   },
 });
 

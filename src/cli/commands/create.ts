@@ -1,10 +1,10 @@
-import { createSandbox } from "../../sandbox/create.ts";
-import { command } from "../command.ts";
+import { resolveSpec } from "../../sandbox/spec/resolve.ts";
+import { appCommand } from "../command.ts";
 import { CREATE_FLAGS, readCreateFlags } from "../flags/create.ts";
 import { SESSION_FLAGS } from "../flags/session.ts";
 import { openAndRun } from "../session.ts";
 
-export default command({
+export default appCommand({
   description: "Start an agent on a copy of a repository",
   examples: [
     "patchlab create",
@@ -13,9 +13,6 @@ export default command({
     "patchlab create packages/api --exclude fixtures --model ollama/qwen3",
   ],
   args: { ...SESSION_FLAGS, ...CREATE_FLAGS },
-  run: (args) =>
-    openAndRun(args, async () => {
-      const contents = readCreateFlags(args);
-      return { isNew: true, open: (request) => createSandbox({ ...request, ...contents }) };
-    }),
+  run: (args, app) =>
+    openAndRun(app, args, async () => ({ kind: "new", spec: await resolveSpec(app, readCreateFlags(args)) })),
 });

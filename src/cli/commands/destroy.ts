@@ -1,25 +1,25 @@
+import type { App } from "../../sandbox/app.ts";
 import { destroySandbox } from "../../sandbox/destroy.ts";
 import { findSandbox } from "../../sandbox/find.ts";
 import { PatchlabError } from "../../support/errors.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { SANDBOX_ID } from "../flags/values.ts";
-import { canPrompt, confirm } from "../output/confirm.ts";
 import { log } from "../output/log.ts";
 
-export default command({
-  description: "Remove a sandbox: its container, proxy, branch and archive",
+export default appCommand({
+  description: "Remove a sandbox: its container, proxy, branch and state folder",
   examples: ["patchlab destroy", "patchlab destroy 3f2a --force"],
   args: { id: SANDBOX_ID, force: { type: "boolean", alias: "f", description: "Drop unapplied work without asking" } },
-  async run({ id, force }) {
-    const sandbox = await findSandbox(id);
-    await destroySandbox(sandbox, { force, confirmLoss: (losses) => confirmLoss(sandbox.id, losses) });
+  async run({ id, force }, app) {
+    const sandbox = await findSandbox(app, id);
+    await destroySandbox(sandbox, { force, confirmLoss: (losses) => confirmLoss(sandbox.id, losses, app) });
     log.info(`Destroyed sandbox ${sandbox.id}`);
   },
 });
 
-async function confirmLoss(id: string, losses: readonly string[]): Promise<void> {
+async function confirmLoss(id: string, losses: readonly string[], { confirm }: App): Promise<void> {
   const problem = [`Sandbox ${id} has work that is not applied:`, ...losses.map((loss) => `  - ${loss}`)].join("\n");
-  if (!canPrompt()) {
+  if (!confirm) {
     throw new PatchlabError(problem, { hints: ["Save what you want to keep, and drop the rest with --force"] });
   }
   log.warn(problem);

@@ -2,7 +2,7 @@ import { examine } from "../../doctor/doctor.ts";
 import type { Check } from "../../support/diagnosis.ts";
 import { ExitCode } from "../../support/errors.ts";
 import { catchInterruption } from "../../support/interruption.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { IMAGE_FLAGS } from "../flags/create.ts";
 import { NETWORK_FLAGS, readNetworkFlags } from "../flags/network.ts";
 import { JSON_FLAG } from "../flags/values.ts";
@@ -10,15 +10,15 @@ import { print, printJson } from "../output/log.ts";
 
 const COLUMN_WIDTH = 10;
 
-export default command({
+export default appCommand({
   description: "Check git, Docker, OpenCode, the plugins and your local models, and say how to fix what fails",
   examples: ["patchlab doctor", "patchlab doctor --json"],
   args: { image: { ...IMAGE_FLAGS.image, description: "The base image to try" }, ...NETWORK_FLAGS, json: JSON_FLAG },
-  async run(args) {
+  async run(args, app) {
     using interruption = catchInterruption();
     const { signal } = interruption;
     const checks: Check[] = [];
-    for await (const check of examine({ baseImage: args.image, network: readNetworkFlags(args), signal })) {
+    for await (const check of examine(app, { baseImage: args.image, network: readNetworkFlags(args), signal })) {
       signal.throwIfAborted();
       checks.push(check);
       if (!args.json) print(describe(check));

@@ -1,13 +1,13 @@
-import { FillOrder, fillCache } from "../../sandbox/cache/build.ts";
+import { buildCache, CacheRequest } from "../../sandbox/cache/build.ts";
 import { parseJson } from "../../support/json.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 
-export default command({
+export default appCommand({
   description: "Fill the warm cache in the background. Started by patchlab itself",
   examples: [],
   hidden: true,
   args: {},
-  async run() {
-    await fillCache(parseJson(FillOrder, await Bun.stdin.text(), "The order to fill the cache"));
+  async run(_args, app) {
+    await buildCache(app, parseJson(CacheRequest, await Bun.stdin.text(), "The request to fill the cache"));
   },
 });

@@ -4,22 +4,22 @@ import { findSandbox } from "../../sandbox/find.ts";
 import { forwardFromSandbox } from "../../sandbox/forward.ts";
 import { ExitCode, PatchlabError } from "../../support/errors.ts";
 import { catchInterruption } from "../../support/interruption.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { idAndValue } from "../flags/id-and-value.ts";
 import { parsePort, SANDBOX_ID } from "../flags/values.ts";
 import { log, print } from "../output/log.ts";
 
-export default command({
+export default appCommand({
   description: "Open a sandbox's port, such as a dev server's, on this machine's loopback",
   examples: ["patchlab forward 3000", "patchlab forward 3f2a 8080:3000"],
   args: {
     id: SANDBOX_ID,
     port: { type: "positional", description: "The port in the sandbox, or HOST_PORT:PORT" },
   },
-  async run(args) {
-    const { id, value } = await idAndValue(args.id, args.port, "port");
+  async run(args, app) {
+    const { id, value } = await idAndValue(app, args.id, args.port, "port");
     const ports = parsePorts(value);
-    const sandbox = await findSandbox(id);
+    const sandbox = await findSandbox(app, id);
     using forwarding = await forwardFromSandbox(sandbox, ports);
     using interruption = catchInterruption();
     print(`http://127.0.0.1:${ports.hostPort}`);

@@ -1,16 +1,15 @@
-import { currentEngineAddress, Engine } from "../../engine/docker/command.ts";
-import { listImages } from "../../engine/docker/inventory.ts";
+import { currentEngine } from "../../engine/engine.ts";
 import { formatBytes, formatTable } from "../../support/text.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { JSON_FLAG } from "../flags/values.ts";
 import { log, print, printJson } from "../output/log.ts";
 
-export default command({
+export default appCommand({
   description: "List patchlab's images: prepared bases, tools and the warm cache",
   examples: ["patchlab images", "patchlab images --json"],
   args: { json: JSON_FLAG },
-  async run({ json }) {
-    const images = await listImages(new Engine(await currentEngineAddress()));
+  async run({ json }, app) {
+    const images = await (await currentEngine(app.engines)).images.list();
     if (json) return printJson(images);
     if (images.length === 0) return log.info("No images yet. The first create builds one");
     const rows = images.map(({ name, kind, bytes, createdAt, title }) => [

@@ -1,17 +1,19 @@
+import { HOST_NAME } from "../../engine/container.ts";
 import { describeSandboxes, type SandboxDescription } from "../../sandbox/describe.ts";
 import { findSandbox } from "../../sandbox/find.ts";
-import { networkRows } from "../../sandbox/network/status.ts";
+import type { NetworkDescription } from "../../sandbox/network/status.ts";
+import { refusalLabel } from "../../sandbox/network/status.ts";
 import { formatBytes, formatTable, nameList, plural } from "../../support/text.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { JSON_FLAG, SANDBOX_ID } from "../flags/values.ts";
 import { print, printJson } from "../output/log.ts";
 
-export default command({
+export default appCommand({
   description: "Show a sandbox's container, branch and sessions",
   examples: ["patchlab inspect", "patchlab inspect 3f2a --json"],
   args: { id: SANDBOX_ID, json: JSON_FLAG },
-  async run({ id, json }) {
-    for (const description of await describeSandboxes([await findSandbox(id)])) {
+  async run({ id, json }, app) {
+    for (const description of await describeSandboxes([await findSandbox(app, id)])) {
       if (json) printJson(description);
       else print(formatTable(toRows(description).filter(([, value]) => value)));
     }
@@ -46,5 +48,15 @@ function toRows(sandbox: SandboxDescription): string[][] {
     ...networkRows(sandbox),
     ["Conversation", [conversation?.id, conversation?.agent, conversation?.model].filter(Boolean).join(", ")],
     ...sandbox.sessions.map(({ number, status, task }) => [`Session ${number}`, task ? `${status}: ${task}` : status]),
+  ];
+}
+
+function networkRows({ network, keys, allowedHosts, forwards, refusedHosts }: NetworkDescription): string[][] {
+  return [
+    ["Network", network],
+    ["  Allowed", network === "locked" ? allowedHosts.join(", ") : ""],
+    ["  Refused", refusedHosts.map(refusalLabel).join(", ")],
+    ["Keys", keys === "host" ? "kept on the host" : "copied in"],
+    ...forwards.map(({ port, listenPort }) => ["Host port", `${port}, as ${HOST_NAME}:${listenPort}`]),
   ];
 }

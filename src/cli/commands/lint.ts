@@ -9,6 +9,7 @@ import { globalTarget } from "../../packs/target.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
 import { command } from "../command.ts";
+import { terminalEvents } from "../output/events.ts";
 import { log, print, printJson } from "../output/log.ts";
 
 export default command({
@@ -32,7 +33,11 @@ export default command({
     if (dryRun && !fix) throw new UsageError("--dry-run goes only with --fix", "Without --fix, lint changes nothing");
     const path = global ? globalTarget().folder : dir;
     const target = path === undefined ? defaultLintTarget(process.cwd()) : lintTargetAt(path);
-    const { changes = [], backups = [], refusals = [] } = fix ? await fixLayout(target, { dryRun }) : {};
+    const {
+      changes = [],
+      backups = [],
+      refusals = [],
+    } = fix ? await fixLayout(target, { dryRun, events: terminalEvents }) : {};
     for (const { path, reason } of refusals) log.warn(`Cannot convert ${shortPath(path)}: ${reason}`);
     const findings = lint(target);
     const errors = findings.filter(({ severity }) => severity === "error").length;

@@ -1,16 +1,16 @@
 import { describeSandboxes, type SandboxDescription } from "../../sandbox/describe.ts";
 import { listSandboxes } from "../../sandbox/find.ts";
 import { formatTable } from "../../support/text.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { JSON_FLAG } from "../flags/values.ts";
 import { log, print, printJson } from "../output/log.ts";
 
-export default command({
+export default appCommand({
   description: "List the sandboxes of all repositories",
   examples: ["patchlab list", "patchlab list --json"],
   args: { json: JSON_FLAG },
-  async run({ json }) {
-    const sandboxes = await describeSandboxes(await listSandboxes());
+  async run({ json }, app) {
+    const sandboxes = await describeSandboxes(await listSandboxes(app));
     if (json) return printJson(sandboxes);
     if (sandboxes.length === 0) return log.info("No sandboxes. Start one with: patchlab create");
     print(formatTable([["ID", "STATUS", "CREATED", "REPOSITORY", "TASK"], ...sandboxes.map(toRow)]));

@@ -5,6 +5,7 @@ import { describeBackup, describeChange, shortPath } from "../../packs/report.ts
 import { globalTarget, projectTarget, type Target } from "../../packs/target.ts";
 import { formatTable, plural } from "../../support/text.ts";
 import { command } from "../command.ts";
+import { terminalEvents } from "../output/events.ts";
 import { log, print, printJson } from "../output/log.ts";
 
 const CHANGE = {
@@ -42,7 +43,7 @@ const install = command({
   args: CHANGE,
   async run({ name, global, force, "dry-run": dryRun }) {
     const [pack, target] = [findPack(name), targetOf(global)];
-    const outcome = await installPack(pack, target, { dryRun, force });
+    const outcome = await installPack(pack, target, { dryRun, force, events: terminalEvents });
     const { changes, chosenAgent, changesDefault } = outcome;
     reportFiles(outcome, dryRun, "replace");
     const contents = `${plural(namesOf(pack, "agent").length, "agent")}, ${plural(namesOf(pack, "skill").length, "skill")}`;
@@ -64,7 +65,7 @@ const uninstall = command({
   args: CHANGE,
   async run({ name, global, force, "dry-run": dryRun }) {
     const [pack, target] = [findPack(name), targetOf(global)];
-    const outcome = await uninstallPack(pack, target, { dryRun, force });
+    const outcome = await uninstallPack(pack, target, { dryRun, force, events: terminalEvents });
     const where = shortPath(target.folder);
     if (!outcome) return print(`${name} is not installed in ${where}`);
     reportFiles(outcome, dryRun, "remove");

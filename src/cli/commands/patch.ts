@@ -1,13 +1,14 @@
 import { findSandbox } from "../../sandbox/find.ts";
+import { withCollectedWork } from "../../sandbox/review.ts";
+import { hasWork, workRange } from "../../sandbox/state/record.ts";
 import { patchCommand } from "../../workspace/patch.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { chooseRepository, REPOSITORY_FLAG } from "../flags/repository.ts";
 import { SANDBOX_ID } from "../flags/values.ts";
 import { printDiff } from "../output/diff.ts";
 import { log } from "../output/log.ts";
-import { withCollectedWork } from "../output/summary.ts";
 
-export default command({
+export default appCommand({
   description: "Write the agent's work as a patch",
   examples: ["patchlab patch -o work.patch", "patchlab patch 3f2a | git -C ../other-clone apply"],
   args: {
@@ -15,11 +16,11 @@ export default command({
     repository: REPOSITORY_FLAG,
     output: { type: "string", alias: "o", valueHint: "FILE", description: "Write to this file instead of stdout" },
   },
-  async run({ id, output, repository: name }) {
-    const sandbox = await findSandbox(id);
+  async run({ id, output, repository: name }, app) {
+    const sandbox = await findSandbox(app, id);
     const { repository, record } = await withCollectedWork(sandbox, async () => chooseRepository(sandbox, name));
-    if (record.baseline.commit === record.work.tip) log.info("The agent has changed nothing, so the patch is empty");
-    const args = patchCommand(record.baseline.commit, record.work.tip);
+    if (!hasWork(record)) log.info("The agent has changed nothing, so the patch is empty");
+    const args = patchCommand(...workRange(record));
     if (output === undefined || output === "-") return printDiff(repository.git, args);
     await Bun.write(output, await repository.git.bytes(args));
     log.info(`Wrote ${output}`);

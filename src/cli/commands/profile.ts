@@ -6,6 +6,7 @@ import { UsageError } from "../../support/errors.ts";
 import { formatTable } from "../../support/text.ts";
 import { command } from "../command.ts";
 import { canPrompt } from "../output/confirm.ts";
+import { terminalEvents } from "../output/events.ts";
 import { log, print, printJson } from "../output/log.ts";
 import { describeModel, printSyncOutcome, profileJson, summarise } from "../output/profiles.ts";
 
@@ -42,7 +43,10 @@ const remove = command({
   examples: ["patchlab profile delete cheap", "patchlab profile delete cheap --dry-run"],
   args: { name, "dry-run": { type: "boolean", description: "Show the diff and change nothing" } },
   async run(args) {
-    printSyncOutcome(await deleteProfile(args.name, args["dry-run"]), args["dry-run"]);
+    printSyncOutcome(
+      await deleteProfile(args.name, { dryRun: args["dry-run"], events: terminalEvents }),
+      args["dry-run"],
+    );
     if (!args["dry-run"]) log.info(`Deleted ${args.name.toLowerCase()}. To get it back: patchlab sync --undo`);
   },
 });

@@ -1,11 +1,10 @@
 import { findSandbox } from "../../sandbox/find.ts";
-import { resumeSandbox } from "../../sandbox/resume.ts";
-import { command } from "../command.ts";
+import { appCommand } from "../command.ts";
 import { SESSION_FLAGS } from "../flags/session.ts";
 import { SANDBOX_ID } from "../flags/values.ts";
 import { openAndRun } from "../session.ts";
 
-export default command({
+export default appCommand({
   description: "Continue a sandbox's conversation",
   examples: [
     "patchlab resume",
@@ -13,9 +12,6 @@ export default command({
     "patchlab resume 3f2a -p < review.md",
   ],
   args: { id: SANDBOX_ID, ...SESSION_FLAGS },
-  run: (args) =>
-    openAndRun(args, async () => {
-      const sandbox = await findSandbox(args.id);
-      return { isNew: false, open: (request) => resumeSandbox(sandbox, request) };
-    }),
+  run: (args, app) =>
+    openAndRun(app, args, async () => ({ kind: "existing", id: (await findSandbox(app, args.id)).id })),
 });

@@ -6,6 +6,7 @@ import { undo } from "../../profiles/undo.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
 import { command } from "../command.ts";
+import { terminalEvents } from "../output/events.ts";
 import { log } from "../output/log.ts";
 import { listChanges, printSyncOutcome, printWarnings } from "../output/profiles.ts";
 
@@ -48,11 +49,17 @@ export default command({
       if (check || chosenStrategy || assignments.size > 0) {
         throw new UsageError("--undo goes only with --dry-run and --force");
       }
-      printSyncOutcome(await undo({ force, dryRun }), dryRun);
+      printSyncOutcome(await undo({ force, dryRun, events: terminalEvents }), dryRun);
       return ExitCode.done;
     }
 
-    const outcome = await sync({ assignments, strategy: chosenStrategy, force, dryRun: dryRun || check });
+    const outcome = await sync({
+      assignments,
+      strategy: chosenStrategy,
+      force,
+      dryRun: dryRun || check,
+      events: terminalEvents,
+    });
     if (outcome.strategy === "external-single-active" && !chosenStrategy) {
       log.info(`Using ${outcome.strategy}, because ${outcome.folder}/profiles holds another tool's profiles`);
     }

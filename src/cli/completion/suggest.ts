@@ -1,3 +1,4 @@
+import type { App } from "../../sandbox/app.ts";
 import type { Command, Parameter } from "../command.ts";
 import { aliasesOf, COMMON_FLAGS } from "../parse.ts";
 import { type Suggestion, suggestValues } from "./values.ts";
@@ -5,19 +6,25 @@ import { type Suggestion, suggestValues } from "./values.ts";
 type Named = readonly [name: string, parameter: Parameter];
 
 /** What the last of `words` could become. With no suggestion, the shell offers file names. */
-export async function suggest(command: Command, words: readonly string[], path = ""): Promise<Suggestion[]> {
+export async function suggest(app: App, command: Command, words: readonly string[], path = ""): Promise<Suggestion[]> {
   const earlier = words.slice(0, -1).filter((word) => word !== "--verbose");
   const current = words.at(-1) ?? "";
   const [first, ...rest] = earlier;
   if (command.subCommands && first !== undefined) {
     const load = Object.hasOwn(command.subCommands, first) ? command.subCommands[first] : undefined;
-    if (load) return suggest(await load(), [...rest, current], `${path} ${first}`.trim());
+    if (load) return suggest(app, await load(), [...rest, current], `${path} ${first}`.trim());
   }
   if (earlier.includes("--")) return [];
-  return (await candidates(command, path, earlier, current)).filter(({ word }) => word.startsWith(current));
+  return (await candidates(app, command, path, earlier, current)).filter(({ word }) => word.startsWith(current));
 }
 
-async function candidates(command: Command, path: string, earlier: string[], current: string): Promise<Suggestion[]> {
+async function candidates(
+  app: App,
+  command: Command,
+  path: string,
+  earlier: string[],
+  current: string,
+): Promise<Suggestion[]> {
   const parameters: Named[] = Object.entries({ ...command.args, ...COMMON_FLAGS });
   const flags = parameters.filter(([, { type }]) => type !== "positional");
   const findFlag = (word = ""): Named | undefined => flags.find((flag) => spellingsOf(flag).includes(word));
@@ -29,17 +36,17 @@ async function candidates(command: Command, path: string, earlier: string[], cur
   const [, spelling, typed = ""] = /^(-[^=]+)=(.*)$/s.exec(current) ?? [];
   const joined = findFlag(spelling);
   if (joined) {
-    const values = await suggestValues(path, ...joined, typed);
+    const values = await suggestValues(app, path, ...joined, typed);
     return values.map((value) => ({ ...value, word: `${spelling}=${value.word}` }));
   }
   if (current.startsWith("-")) return flags.map(describeFlag);
   const awaiting = awaitingValue(earlier.at(-1));
-  if (awaiting) return suggestValues(path, ...awaiting, current);
+  if (awaiting) return suggestValues(app, path, ...awaiting, current);
   if (command.subCommands) return earlier.length === 0 ? describeSubCommands(command) : [];
 
   const filled = earlier.filter((word, index) => !word.startsWith("-") && !awaitingValue(earlier[index - 1])).length;
   const positional = parameters.filter(([, { type }]) => type === "positional")[filled];
-  return positional ? suggestValues(path, ...positional, current) : flags.map(describeFlag);
+  return positional ? suggestValues(app, path, ...positional, current) : flags.map(describeFlag);
 }
 
 function spellingsOf([name, flag]: Named): string[] {

@@ -1,8 +1,8 @@
-import { listTools } from "../../adapters/manifest/catalogue.ts";
 import { readConfigFiles } from "../../opencode/config-file.ts";
 import { PACK_NAMES } from "../../packs/catalogue.ts";
 import { PLUGIN_NAMES } from "../../plugins/catalogue.ts";
 import { globalConfig, profileNames } from "../../profiles/profiles.ts";
+import type { App } from "../../sandbox/app.ts";
 import { listSandboxes } from "../../sandbox/find.ts";
 import { stripControlCodes } from "../../support/text.ts";
 import type { Parameter } from "../command.ts";
@@ -12,7 +12,7 @@ export interface Suggestion {
   readonly description: string;
 }
 
-type Source = (typed: string) => Promise<Suggestion[]>;
+type Source = (app: App, typed: string) => Promise<Suggestion[]>;
 
 /** By parameter name, or by the first word of a command and a parameter name, which wins. */
 const SOURCES: Readonly<Record<string, Source>> = {
@@ -24,7 +24,7 @@ const SOURCES: Readonly<Record<string, Source>> = {
   "sync profile": async () => [],
   escalate: profileList,
   with: profileList,
-  tool: async () => plain((await listTools([])).map(({ name }) => name)),
+  tool: async ({ tools, events }) => plain((await tools.list([], events)).map(({ name }) => name)),
   pack: async () => plain(PACK_NAMES),
   "pack name": async () => plain(PACK_NAMES),
   "plugin name": async () => plain(PLUGIN_NAMES),
@@ -32,6 +32,7 @@ const SOURCES: Readonly<Record<string, Source>> = {
 
 /** `path` names the command, such as `profile show`. */
 export async function suggestValues(
+  app: App,
   path: string,
   name: string,
   parameter: Parameter,
@@ -39,11 +40,11 @@ export async function suggestValues(
 ): Promise<Suggestion[]> {
   if (parameter.type === "enum") return plain(parameter.options ?? []);
   const source = SOURCES[`${path.split(" ")[0]} ${name}`] ?? SOURCES[name];
-  return source ? source(typed) : [];
+  return source ? source(app, typed) : [];
 }
 
-async function sandboxes(): Promise<Suggestion[]> {
-  return (await listSandboxes()).map(({ id, record }) => {
+async function sandboxes(app: App): Promise<Suggestion[]> {
+  return (await listSandboxes(app)).map(({ id, record }) => {
     const roots = record.repositories.map(({ root }) => root).join(", ");
     return { word: id, description: stripControlCodes(roots).replace(/\s/g, " ") };
   });
@@ -53,7 +54,7 @@ async function profiles(): Promise<Suggestion[]> {
   return plain(profileNames(await readConfigFiles(globalConfig())));
 }
 
-async function profileList(typed: string): Promise<Suggestion[]> {
+async function profileList(_app: App, typed: string): Promise<Suggestion[]> {
   const chosen = typed.split(",").slice(0, -1);
   const others = (await profiles()).filter(({ word }) => !chosen.includes(word));
   return plain(others.map(({ word }) => [...chosen, word].join(",")));

@@ -1,10 +1,10 @@
 // The flags that say what a new sandbox holds.
+
 import * as v from "valibot";
 import type { SourceOption } from "../../config/project-settings.ts";
 import { LIMIT_VALUES, type Limits } from "../../engine/limits.ts";
-import type { CreateRequest } from "../../sandbox/create.ts";
-import type { OpenRequest } from "../../sandbox/resume.ts";
-import type { Wishes } from "../../sandbox/spec/resolve.ts";
+import type { CreateOptions } from "../../sandbox/spec/resolve.ts";
+import { PLAIN_OPTIONS } from "../../sandbox/spec/resolve.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
 
@@ -75,20 +75,18 @@ export const CREATE_FLAGS = {
   "allow-submodules": { type: "boolean", description: "No effect: submodules always come along" },
 } as const;
 
-export function readImageFlags(args: Arguments<typeof IMAGE_FLAGS>): Wishes {
+export function readImageFlags(args: Arguments<typeof IMAGE_FLAGS>): CreateOptions {
   return {
+    ...PLAIN_OPTIONS,
     sources: args.folder === undefined ? [] : [{ path: args.folder }],
-    filter: { include: [], exclude: [], includeSecrets: false },
     tool: args.tool,
-    packs: [],
     baseImage: args.image,
-    installs: false,
-    limits: {},
+    forceRebuild: args["force-rebuild"],
     trustFlags: (["allow-untrusted-manifests", "allow-untrusted-default-tool"] as const).filter((flag) => args[flag]),
   };
 }
 
-export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): Wishes {
+export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): CreateOptions {
   if (args.setup !== undefined && !args.install) throw new UsageError("--setup cannot be combined with --no-install");
   return {
     ...readImageFlags(args),
@@ -100,9 +98,8 @@ export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): Wis
   };
 }
 
-export function readCreateFlags(args: Arguments<typeof CREATE_FLAGS>): Omit<CreateRequest, keyof OpenRequest> {
-  const { pack: packs, copy: copies, cache: usesCache, "force-rebuild": forceRebuild } = args;
-  return { ...readWorkspaceFlags(args), packs, copies, usesCache, forceRebuild };
+export function readCreateFlags(args: Arguments<typeof CREATE_FLAGS>): CreateOptions {
+  return { ...readWorkspaceFlags(args), packs: args.pack, copies: args.copy, usesCache: args.cache };
 }
 
 function readSources({ folder, source, mount }: Arguments<typeof WORKSPACE_FLAGS>): SourceOption[] {

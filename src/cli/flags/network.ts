@@ -1,6 +1,6 @@
+import { KEY_MODES, NETWORK_MODES } from "../../config/network-settings.ts";
 import { HOST_RULE_FORMS, normalHostRule } from "../../proxy/hosts.ts";
 import type { NetworkOptions } from "../../sandbox/network/policy.ts";
-import { KEY_MODES, NETWORK_MODES } from "../../sandbox/network/schema.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
 import { parsePort } from "./values.ts";

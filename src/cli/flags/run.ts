@@ -1,8 +1,9 @@
 // The flags of an unattended run, which `create`, `resume` and `compare` share.
-import { findPinningFlag } from "../../adapters/opencode/run/passthrough.ts";
+
 import { resolveProfile } from "../../profiles/profiles.ts";
 import type { Candidate, Rules } from "../../runs/request.ts";
 import { UsageError } from "../../support/errors.ts";
+import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Arguments } from "../command.ts";
 import { parseCount, parseDollars, parseDuration, parseTokens } from "./values.ts";
 
@@ -48,8 +49,13 @@ export function readRunFlags(args: Arguments<typeof RUN_FLAGS>): Rules {
 }
 
 /** A list of profile names and `provider/model[#variant]`, separated by commas. */
-export async function readCandidates(flag: string, list: string, passthrough: readonly string[]): Promise<Candidate[]> {
-  const pinning = findPinningFlag(passthrough);
+export async function readCandidates(
+  flag: string,
+  list: string,
+  passthrough: readonly string[],
+  tools: ToolRegistry,
+): Promise<Candidate[]> {
+  const [pinning] = tools.builtIns.flatMap((tool) => tool.findPinningFlag?.(passthrough) ?? []);
   if (pinning) throw new UsageError(`${flag} cannot be combined with --passthrough=${pinning}`);
   const names = list.split(",").map((name) => name.trim());
   if (names.length > MOST_CANDIDATES) throw new UsageError(`${flag} takes at most ${MOST_CANDIDATES} candidates`);

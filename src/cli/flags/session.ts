@@ -2,8 +2,9 @@
 
 import { resolveProfile } from "../../profiles/profiles.ts";
 import type { Candidate, Rules } from "../../runs/request.ts";
-import type { OpenRequest } from "../../sandbox/resume.ts";
+import type { SessionRequest } from "../../sandbox/session/request.ts";
 import { UsageError } from "../../support/errors.ts";
+import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Launch } from "../../tools/tool.ts";
 import type { Arguments } from "../command.ts";
 import { NETWORK_FLAGS, readNetworkFlags } from "./network.ts";
@@ -34,7 +35,7 @@ export const SESSION_FLAGS = {
   ...NETWORK_FLAGS,
 } as const;
 
-export interface SessionWishes extends Omit<OpenRequest, "signal">, Task {
+export interface SessionFlags extends SessionRequest, Task {
   readonly rules: Rules;
   readonly candidates: readonly Candidate[];
 }
@@ -43,10 +44,10 @@ type SessionArguments = Arguments<typeof SESSION_FLAGS>;
 
 const PROMPT_ONLY = ["verify", "attempts", "escalate", "max-cost", "max-tokens", "idle-timeout", "report"] as const;
 
-export async function readSessionFlags(args: SessionArguments): Promise<SessionWishes> {
+export async function readSessionFlags(args: SessionArguments, tools: ToolRegistry): Promise<SessionFlags> {
   const { passthrough } = args;
   const mode = modeOf(args);
-  const candidates = await candidatesOf(args);
+  const candidates = await candidatesOf(args, tools);
   return {
     launch: { mode, passthrough, agent: candidates[0]?.agent, model: candidates[0]?.model },
     network: readNetworkFlags(args),
@@ -56,14 +57,17 @@ export async function readSessionFlags(args: SessionArguments): Promise<SessionW
   };
 }
 
-async function candidatesOf({ escalate, model, profile, passthrough }: SessionArguments): Promise<Candidate[]> {
+async function candidatesOf(
+  { escalate, model, profile, passthrough }: SessionArguments,
+  tools: ToolRegistry,
+): Promise<Candidate[]> {
   if (escalate === undefined) {
     const resolved = profile === undefined ? undefined : await resolveProfile(profile);
     return [{ name: model ?? profile, agent: resolved?.agent, model: model ?? resolved?.model }];
   }
   if (model !== undefined || profile !== undefined)
     throw new UsageError("--escalate cannot be combined with --model or --profile", "Put that one first in its list");
-  return readCandidates("--escalate", escalate, passthrough);
+  return readCandidates("--escalate", escalate, passthrough, tools);
 }
 
 function modeOf(args: SessionArguments): Launch["mode"] {

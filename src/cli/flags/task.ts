@@ -1,8 +1,9 @@
 // The flags that say what the agent is asked, and what it is given to read.
+
 import { statSync } from "node:fs";
-import { readContext } from "../../sandbox/provision/context.ts";
+import type { ContextFiles } from "../../sandbox/provision/context.ts";
+import { nameContextFiles } from "../../sandbox/provision/context.ts";
 import { UsageError } from "../../support/errors.ts";
-import type { FileSet } from "../../support/file-set.ts";
 import type { Arguments } from "../command.ts";
 import { log } from "../output/log.ts";
 
@@ -40,7 +41,7 @@ export const TASK_FLAGS = {
 export interface Task {
   readonly prompt?: string;
   readonly promptFiles: readonly string[];
-  readonly context: FileSet;
+  readonly context: ContextFiles;
 }
 
 export async function readTaskFlags(args: Arguments<typeof TASK_FLAGS>): Promise<Task> {
@@ -49,7 +50,7 @@ export async function readTaskFlags(args: Arguments<typeof TASK_FLAGS>): Promise
   if (folder)
     throw new UsageError(`--prompt-file takes a file, and ${folder} is a folder`, "Pass a folder with --context");
   return {
-    context: await readContext([...args.context, ...promptFiles]),
+    context: nameContextFiles([...args.context, ...promptFiles]),
     promptFiles,
     prompt: args.prompt === undefined ? undefined : await readPrompt(args.prompt),
   };

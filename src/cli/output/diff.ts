@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { styleText } from "node:util";
 import type { Runner } from "../../support/runner.ts";
-import { readLines, stripControlCodes } from "../../support/text.ts";
+import { readLines } from "../../support/streams.ts";
+import { stripControlCodes } from "../../support/text.ts";
 import { usesColour } from "./log.ts";
 
 const STYLES = [

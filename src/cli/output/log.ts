@@ -1,6 +1,10 @@
+// The two streams: a command's answer on stdout, and messages on stderr.
+
 import { styleText } from "node:util";
 import { createConsola, LogLevels, type LogObject } from "consola/core";
 import { stripControlCodes } from "../../support/text.ts";
+import { traceChannel } from "../../support/trace.ts";
+import { eraseLiveLines } from "./live-lines.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -10,19 +14,24 @@ const PREFIXES: Readonly<Record<string, readonly [string, Style]>> = {
   debug: ["debug: ", "gray"],
 };
 
-/** Messages go to stderr, as plain text: they often quote file names and output from the container. */
-export const log = createConsola({
-  level: process.env.PATCHLAB_VERBOSE ? LogLevels.debug : LogLevels.info,
-  throttle: 0,
-  reporters: [{ log: writeMessage }],
-});
+/** Messages are plain text: they often quote file names and output from the container. */
+export const log = createConsola({ level: LogLevels.info, throttle: 0, reporters: [{ log: writeMessage }] });
+
+if (process.env.PATCHLAB_VERBOSE) enableVerbose();
 
 export function enableVerbose(): void {
+  if (isVerbose()) return;
   log.level = LogLevels.debug;
+  traceChannel.subscribe((message) => log.debug(message));
 }
 
 export function usesColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+}
+
+/** Whether progress can be redrawn in place. Otherwise it is told in plain lines. */
+export function canRedraw(): boolean {
+  return usesColour(process.stderr) && !isVerbose();
 }
 
 /** Writes a command's answer to stdout, ending it with a line feed. A pipe gets it unchanged. */
@@ -35,31 +44,13 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
-const CLEAR_LINE = "\r\u001b[2K";
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-
-/** Runs a slow step under a spinner on a terminal, and after a plain line elsewhere. */
-export async function withProgress<T>(label: string, step: () => Promise<T>): Promise<T> {
-  if (!usesColour(process.stderr) || log.level >= LogLevels.debug) {
-    log.info(label);
-    return step();
-  }
-  const started = Date.now();
-  let frame = 0;
-  const timer = setInterval(() => {
-    const line = `${SPINNER[frame++ % SPINNER.length]} ${label} (${Math.round((Date.now() - started) / 1000)}s)`;
-    process.stderr.write(CLEAR_LINE + stripControlCodes(line).slice(0, (process.stderr.columns || 80) - 1));
-  }, 100);
-  try {
-    return await step();
-  } finally {
-    clearInterval(timer);
-    process.stderr.write(CLEAR_LINE);
-  }
+function isVerbose(): boolean {
+  return log.level >= LogLevels.debug;
 }
 
 function writeMessage({ type, args }: LogObject): void {
   const [prefix, style] = PREFIXES[type] ?? ["", "reset"];
-  const lead = usesColour(process.stderr) ? CLEAR_LINE + styleText(style, prefix, { validateStream: false }) : prefix;
+  const lead = usesColour(process.stderr) ? styleText(style, prefix, { validateStream: false }) : prefix;
+  eraseLiveLines();
   process.stderr.write(`${lead}${stripControlCodes(args.join(" "))}\n`);
 }

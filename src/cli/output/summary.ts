@@ -1,29 +1,18 @@
-// What the user is told about collected work.
-import { requireNoLeak } from "../../runs/redact.ts";
+// What the user is told at the end of a session.
+
 import { attemptRows, describeDoubts, describeSpending } from "../../runs/report/wording.ts";
-import type { Outcome } from "../../runs/run.ts";
-import { collect } from "../../sandbox/collect.ts";
-import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
-import { displayCommand, formatTable, nameList } from "../../support/text.ts";
-import { branchName } from "../../workspace/branches.ts";
+import type { RunOutcome } from "../../runs/run.ts";
+import { warnOfWorkOffBranch } from "../../sandbox/review.ts";
+import { workRange } from "../../sandbox/state/record.ts";
+import type { Sandbox } from "../../sandbox/state/sandbox.ts";
+import { formatTable } from "../../support/text.ts";
 import { diffStat } from "../../workspace/patch.ts";
 import { log, print } from "./log.ts";
 
-export { requireNoLeak };
-
 const MOST_FILES_SHOWN = 30;
 
-/** Collects, names what did not reach the branch, and runs `use` while no other command can interfere. */
-export async function withCollectedWork<T>(sandbox: Sandbox, use: () => Promise<T>): Promise<T> {
-  using _held = await sandbox.lock();
-  await collect(sandbox);
-  for (const member of sandbox.members) warnOfExceptions(sandbox.id, member);
-  requireNoLeak(sandbox);
-  return await use();
-}
-
-/** Ends a run: the answer on stdout, and on stderr how it went and where the work is. */
-export async function printOutcome({ report, sandbox, answer, failure }: Outcome): Promise<void> {
+/** The answer on stdout, and on stderr how the run went and where the work is. */
+export async function printRunOutcome({ report, sandbox, answer, failure }: RunOutcome): Promise<void> {
   if (answer) print(answer);
   if (!sandbox) return;
   const { status, attempts, error, check, tokens } = report;
@@ -45,11 +34,11 @@ export function warnOfStop(status: string): void {
 
 export async function printSummary(sandbox: Sandbox): Promise<void> {
   const { id } = sandbox;
-  for (const member of sandbox.members) {
-    const { baseline, work, root } = member.record;
-    const stat = await diffStat(member.repository.git, baseline.commit, work.tip, MOST_FILES_SHOWN);
-    log.info(`\nBranch ${work.branch} in ${root}\n${stat || " No changes"}`);
-    warnOfExceptions(id, member);
+  for (const one of sandbox.repositories) {
+    const { repository, record } = one;
+    const stat = await diffStat(repository.git, ...workRange(record), MOST_FILES_SHOWN);
+    log.info(`\nBranch ${record.work.branch} in ${record.root}\n${stat || " No changes"}`);
+    warnOfWorkOffBranch(sandbox, one);
   }
   const steps = [
     ["Review", `patchlab diff ${id}`],
@@ -58,15 +47,4 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
     ["Destroy", `patchlab destroy ${id}`],
   ];
   log.info(`\n${formatTable(steps)}`);
-}
-
-export function warnOfExceptions(id: string, { record: { work }, refusedPatchPath }: SandboxRepository): void {
-  if (work.obstacle) log.warn(`${branchName(id)} ${work.obstacle}, so the latest work is on ${work.branch}`);
-  if (work.refused.length > 0) {
-    log.warn(`Refused changes to paths that are withheld, left out or in a submodule: ${nameList(work.refused)}`);
-    log.info(`  They are saved in ${displayCommand([refusedPatchPath])}`);
-  }
-  const inside = [...work.leftInside, ...work.nestedRepositories.map((path) => `nested repository ${path}`)];
-  if (inside.length > 0)
-    log.warn(`Only in the container, not on the branch: ${nameList(inside)}. See: patchlab shell ${id}`);
 }

@@ -1,4 +1,5 @@
 // The list of profiles, from which each is created, edited or deleted.
+
 import { confirm } from "@clack/prompts";
 import { type ConfigFile, readConfigFiles } from "../../opencode/config-file.ts";
 import { loadModelCatalogue } from "../../opencode/model-catalogue.ts";
@@ -6,7 +7,8 @@ import { agentName, DEFAULT_PROFILE } from "../../profiles/names.ts";
 import { globalConfig, profileNames, readProfile } from "../../profiles/profiles.ts";
 import { deleteProfile, type SyncOutcome, sync } from "../../profiles/sync.ts";
 import { CancelledError } from "../../support/errors.ts";
-import { log, withProgress } from "../output/log.ts";
+import { terminalEvents } from "../output/events.ts";
+import { log } from "../output/log.ts";
 import { printWarnings, summarise } from "../output/profiles.ts";
 import { askNewName, type CatalogueSource, editModels } from "./editor.ts";
 import { type Choice, chooseFrom } from "./menu.ts";
@@ -29,7 +31,8 @@ export async function runProfileScreen(): Promise<void> {
   // OpenCode takes seconds to list its models, so it is asked while the user reads and types.
   const loading = loadModelCatalogue(await readConfigFiles(globalConfig()), stop.signal);
   const catalogue: CatalogueSource = async () => {
-    if (Bun.peek.status(loading) === "pending") await withProgress("Asking OpenCode for its models", () => loading);
+    if (Bun.peek.status(loading) === "pending")
+      await terminalEvents.step("Asking OpenCode for its models", () => loading);
     if (stop.signal.aborted) throw new CancelledError();
     return loading;
   };
@@ -85,7 +88,11 @@ async function editAndSave(
   const models = await editModels(readProfile(files, profile), isNew, catalogue);
   if (!models) return undefined;
   const message = `Saved ${profile}. In OpenCode it is the agent ${agentName(profile, "orchestrator")}`;
-  return { profile, message, outcome: await sync({ assignments: new Map([[profile, models]]) }) };
+  return {
+    profile,
+    message,
+    outcome: await sync({ assignments: new Map([[profile, models]]), events: terminalEvents }),
+  };
 }
 
 async function confirmAndDelete(profile: string): Promise<Result | undefined> {
@@ -93,7 +100,7 @@ async function confirmAndDelete(profile: string): Promise<Result | undefined> {
   if (profile === DEFAULT_PROFILE) return { profile, message: "The default profile can be edited, but not deleted" };
   const question = confirm({ message: `Delete ${profile} and its eleven agents?`, initialValue: false, output });
   if (!(await ask(question))) return undefined;
-  return { profile, message: `Deleted ${profile}`, outcome: await deleteProfile(profile) };
+  return { profile, message: `Deleted ${profile}`, outcome: await deleteProfile(profile, { events: terminalEvents }) };
 }
 
 function announce({ message, outcome }: Result): void {

@@ -1,5 +1,5 @@
 // BuildKit keeps an image's layers after the image is removed, and its records carry no labels.
-import type { Engine } from "./command.ts";
+import type { DockerCommand } from "./command.ts";
 import { parseSize } from "./sizes.ts";
 
 export interface CacheRecord {
@@ -15,9 +15,9 @@ export interface CacheRecord {
 const OUR_STEP = "/opt/patchlab/";
 
 /** Empty without buildx, whose absence means the legacy builder, which has no cache apart from its images. */
-export async function listBuildCache(engine: Engine): Promise<CacheRecord[]> {
+export async function listBuildCache(docker: DockerCommand): Promise<CacheRecord[]> {
   // Only recent versions can print JSON.
-  const { stdout } = await engine.attempt(["buildx", "du", "--verbose"]);
+  const { stdout } = await docker.attempt(["buildx", "du", "--verbose"]);
   return parseBuildCache(stdout.toString());
 }
 
@@ -36,10 +36,10 @@ export function parseBuildCache(text: string): CacheRecord[] {
 }
 
 /** Frees the layers of the images that we have removed since `before` was listed. */
-export async function freeBuildCache(engine: Engine, before: readonly CacheRecord[]): Promise<void> {
+export async function freeBuildCache(docker: DockerCommand, before: readonly CacheRecord[]): Promise<void> {
   if (before.length === 0) return;
-  for (const { id } of releasedRecords(before, await listBuildCache(engine))) {
-    await engine.attempt(["buildx", "prune", "--force", `--filter=id=${id}`]);
+  for (const { id } of releasedRecords(before, await listBuildCache(docker))) {
+    await docker.attempt(["buildx", "prune", "--force", `--filter=id=${id}`]);
   }
 }
 
@@ -56,6 +56,6 @@ export function releasedRecords(before: readonly CacheRecord[], now: readonly Ca
 }
 
 /** The build cache that no image holds, whoever's builds made it. */
-export async function looseBuildCacheBytes(engine: Engine): Promise<number> {
-  return (await listBuildCache(engine)).reduce((sum, { isShared, bytes }) => sum + (isShared ? 0 : bytes), 0);
+export async function looseBuildCacheBytes(docker: DockerCommand): Promise<number> {
+  return (await listBuildCache(docker)).reduce((sum, { isShared, bytes }) => sum + (isShared ? 0 : bytes), 0);
 }

@@ -1,5 +1,7 @@
 // How the steps of an image build reach the network as the host does.
+
 import { CA_VARIABLES } from "../../support/certificates.ts";
+import { REDACTED } from "../../support/fingerprints.ts";
 import type { Environment } from "../../support/process.ts";
 import type { Runner } from "../../support/runner.ts";
 import { exportLines } from "../../support/runner.ts";
@@ -33,7 +35,7 @@ export async function buildNetwork(docker: Runner, env: Environment = process.en
   const addresses = Object.entries(urls).map(([scheme, { href }]) => [scheme, href]);
   const variables = proxyVariables(Object.fromEntries(addresses), exempt);
   const redact = (output: string): string =>
-    proxies.reduce((rest, { password }) => (password ? rest.replaceAll(password, "[credential]") : rest), output);
+    proxies.reduce((rest, { password }) => (password ? rest.replaceAll(password, REDACTED) : rest), output);
 
   // BuildKit keeps build arguments in its history of builds. The classic builder keeps no proxy's, and has no secrets.
   if (env.DOCKER_BUILDKIT !== "0" && (await docker.succeeds(["buildx", "version"]))) {

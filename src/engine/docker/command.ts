@@ -1,5 +1,6 @@
-import * as v from "valibot";
+import type * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
+import { parseJson } from "../../support/json.ts";
 import {
   type Child,
   commandFailure,
@@ -8,16 +9,14 @@ import {
   type RunResult,
   run,
   start,
+  startAttached,
 } from "../../support/process.ts";
 import { Runner } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
+import type { EngineAddress } from "../engine.ts";
 import { sharedSshEnvironment } from "./ssh.ts";
 
-/** How the `docker` command finds an engine. A sandbox keeps the one it was created on. */
-export const EngineAddress = v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]);
-export type EngineAddress = v.InferOutput<typeof EngineAddress>;
-
-export async function currentEngineAddress(): Promise<EngineAddress> {
+export async function currentDockerAddress(): Promise<EngineAddress> {
   const { DOCKER_HOST: host, DOCKER_CONTEXT: context } = process.env;
   if (host) return { host };
   return { context: context || (await run(["docker", "context", "inspect", "--format", "{{.Name}}"])) };
@@ -29,10 +28,10 @@ function mayUseSsh(address: EngineAddress): boolean {
 }
 
 /** The `docker` command, aimed at one engine. */
-export class Engine extends Runner {
-  readonly env: Environment;
+export class DockerCommand extends Runner {
+  private readonly env: Environment;
 
-  constructor(readonly address: EngineAddress) {
+  constructor(address: EngineAddress) {
     super();
     this.env = {
       DOCKER_HOST: "host" in address ? address.host : undefined,
@@ -48,12 +47,22 @@ export class Engine extends Runner {
     return start(["docker", ...args], { detached: true, ...options, env: { ...options.env, ...this.env } });
   }
 
-  /** The JSON that describes a container or an image, or nothing when there is no such thing. */
-  async inspect(type: "container" | "image", name: string): Promise<string | undefined> {
+  /** On our own stdin, stdout and stderr. Returns the exit code. */
+  attach(args: readonly string[]): Promise<number> {
+    return startAttached(["docker", ...args], { env: this.env }).exited;
+  }
+
+  /** Nothing when there is no such container or image. */
+  async inspect<T>(
+    type: "container" | "image",
+    name: string,
+    schema: v.GenericSchema<unknown, T>,
+  ): Promise<T | undefined> {
     const args = [type, "inspect", "--format", "{{json .}}", "--", name];
     const result = await this.attempt(args);
-    if (result.exitCode === 0) return result.stdout.toString();
-    if (/no such (container|image|object)/i.test(result.stderr)) return undefined;
+    if (result.exitCode === 0)
+      return parseJson(schema, result.stdout.toString(), `Docker's description of the ${type}`);
+    if (isMissing(result)) return undefined;
     throw this.failure(args, result);
   }
 
@@ -71,4 +80,9 @@ export class Engine extends Runner {
     }
     return commandFailure(["docker", ...args], result);
   }
+}
+
+/** Docker has one exit code for all failures, so only its words tell. */
+export function isMissing({ stderr }: RunResult): boolean {
+  return /no such (container|image|object)/i.test(stderr);
 }

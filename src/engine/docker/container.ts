@@ -1,54 +1,44 @@
+import { isatty } from "node:tty";
 import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
-import { parseJson } from "../../support/json.ts";
 import { stateFolder } from "../../support/paths.ts";
-import { type Child, type RunOptions, type RunResult, startAttached } from "../../support/process.ts";
-import { Runner } from "../../support/runner.ts";
+import type { Child, RunOptions, RunResult } from "../../support/process.ts";
+import { Runner, shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
-import { type Limits, limitFlags } from "../limits.ts";
-import type { Engine } from "./command.ts";
+import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../container.ts";
+import { HOST_NAME } from "../container.ts";
+import type { Limits } from "../limits.ts";
+import type { DockerCommand } from "./command.ts";
+import { isMissing } from "./command.ts";
 import { STATE_LABEL } from "./labels.ts";
+import repointScript from "./scripts/repoint-host-name.sh" with { type: "text" };
+import stopScript from "./scripts/stop.sh" with { type: "text" };
 
-/** The name by which a container reaches its host. */
-export const HOST_NAME = "host.patchlab.internal";
-
-export interface ContainerState {
-  readonly isRunning: boolean;
-  readonly isPaused: boolean;
-  readonly startedAt: string;
-  readonly address: string;
-  readonly gateway: string;
-}
-
-export interface ContainerOptions {
-  readonly limits: Limits;
-  /** Shown by `docker inspect`, so never secret. */
-  readonly environment: Readonly<Record<string, string>>;
-}
-
-const Description = v.object({
+const InspectedContainer = v.object({
   State: v.object({ Running: v.boolean(), Paused: v.boolean(), StartedAt: v.string() }),
   NetworkSettings: v.object({
     Networks: v.nullish(v.record(v.string(), v.object({ IPAddress: v.string(), Gateway: v.string() })), {}),
   }),
 });
+type InspectedContainer = v.InferOutput<typeof InspectedContainer>;
 
-// Docker's own keys begin with Ctrl-P, which OpenCode uses. Nobody types these.
+// Docker's own keys begin with Ctrl-P, which agents and shells use. Nobody types these.
 const DETACH_KEYS = "ctrl-^,ctrl-],ctrl-^,ctrl-]";
 const TERMINAL_VARIABLES = ["TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR"];
 const LONGEST_SLEEP_SECONDS = "2147483647";
+// The kernel's count, under cgroups 2 and 1. Docker's own flag does not say when or how often.
+const OOM_FILES = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
 
-/** One container, and the programs in it. They run as the image's user, in its home. */
-export class Container extends Runner {
+export class DockerContainer extends Runner implements Container {
   constructor(
-    readonly engine: Engine,
+    private readonly docker: DockerCommand,
     readonly name: string,
   ) {
     super();
   }
 
-  async create(image: string, { limits, environment }: ContainerOptions): Promise<void> {
-    await this.engine.text([
+  async create({ image, limits, environment }: ContainerOptions): Promise<void> {
+    await this.docker.text([
       "run",
       "--detach",
       "--init",
@@ -66,69 +56,101 @@ export class Container extends Runner {
     ]);
   }
 
-  /** Nothing when the container is gone. */
   async state(): Promise<ContainerState | undefined> {
-    const json = await this.engine.inspect("container", this.name);
-    if (json === undefined) return undefined;
-    const { State, NetworkSettings } = parseJson(Description, json, "Docker's description of the container");
-    const [network] = Object.values(NetworkSettings.Networks);
-    return {
-      isRunning: State.Running,
-      isPaused: State.Paused,
-      startedAt: State.StartedAt,
-      address: network?.IPAddress ?? "",
-      gateway: network?.Gateway ?? "",
-    };
+    const found = await this.inspect();
+    return found && stateOf(found);
   }
 
-  /** Starts the container if it has stopped. Nothing when it is gone. */
   async wake(): Promise<ContainerState | undefined> {
-    const state = await this.state();
-    if (!state || (state.isRunning && !state.isPaused)) return state;
-    await this.engine.text([state.isPaused ? "unpause" : "start", this.name]);
+    const found = await this.inspect();
+    if (!found) return undefined;
+    if (found.State.Running && !found.State.Paused) return stateOf(found);
+    await this.docker.text([found.State.Paused ? "unpause" : "start", this.name]);
     return this.state();
   }
 
-  async restart(): Promise<void> {
-    await this.engine.text(["restart", "-t", "0", this.name]);
-  }
-
-  /** Saves the container's files as an image, and returns its id. */
-  commit(instruction: string, name?: string): Promise<string> {
-    return this.engine.text(["commit", `--change=${instruction}`, this.name, ...(name ? [name] : [])]);
-  }
-
-  /** The bytes that it has written on top of its image. */
-  async size(): Promise<number> {
-    const { stdout } = await this.engine.attempt(["container", "inspect", "--size", "--format={{.SizeRw}}", this.name]);
-    return Number(stdout.toString()) || 0;
+  async stopped(signal: AbortSignal): Promise<void> {
+    await this.docker.start(["wait", this.name], { signal }).exited;
   }
 
   async remove(): Promise<void> {
     const args = ["rm", "--force", "--volumes", this.name];
-    const result = await this.engine.attempt(args);
-    if (result.exitCode !== 0 && !/no such container/i.test(result.stderr)) throw this.engine.failure(args, result);
+    const result = await this.docker.attempt(args);
+    if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
   }
 
-  /** A process that ends when the container does. */
-  watch(): Child {
-    return this.engine.start(["wait", this.name]);
+  async size(): Promise<number> {
+    const { stdout } = await this.docker.attempt(["container", "inspect", "--size", "--format={{.SizeRw}}", this.name]);
+    return Number(stdout.toString()) || 0;
   }
 
-  start(argv: readonly string[], options: RunOptions = {}): Child {
-    const stdin = options.input === undefined ? [] : ["--interactive"];
-    return this.engine.start(["exec", ...stdin, this.name, ...argv], options);
+  async oomKills(): Promise<number> {
+    const { stdout } = await this.attempt(["cat", ...OOM_FILES]);
+    return Number(/^oom_kill (\d+)$/m.exec(stdout.toString())?.[1] ?? 0);
   }
 
-  /** Runs a program on our own stdin, stdout and stderr, in a terminal when we are in one. */
-  attach(argv: readonly string[]): Bun.Subprocess {
-    const inTerminal = process.stdin.isTTY && process.stdout.isTTY;
-    const variables = TERMINAL_VARIABLES.filter((name) => process.env[name]).map((name) => `--env=${name}`);
-    const flags = ["--interactive", `--detach-keys=${DETACH_KEYS}`, ...(inTerminal ? ["--tty", ...variables] : [])];
-    return startAttached(["docker", "exec", ...flags, this.name, ...argv], { env: this.engine.env });
+  markedProcesses(mark: string): MarkedProcesses {
+    const markFlag = `--env=PATCHLAB_RUN=${mark}`;
+    return {
+      start: (argv, options) => this.exec([markFlag], argv, options),
+      attach: (argv) => this.docker.attach(["exec", markFlag, ...attachFlags(), this.name, ...argv]),
+      // Ending `docker exec` would leave the processes running, so they are ended inside.
+      stop: async () => void (await this.attempt(shellScript(stopScript, mark))),
+    };
+  }
+
+  async endAllProcesses(): Promise<void> {
+    await this.docker.text(["restart", "-t", "0", this.name]);
+  }
+
+  async isolateNetwork(): Promise<void> {
+    const networks = Object.keys((await this.inspect())?.NetworkSettings.Networks ?? {});
+    if (networks.includes("none")) return;
+    for (const network of networks) await this.docker.text(["network", "disconnect", network, this.name]);
+    // A container with no network at all gets the default one back when it restarts.
+    await this.docker.text(["network", "connect", "none", this.name]);
+  }
+
+  async pointHostNameAtLoopback(): Promise<void> {
+    await this.docker.text(["exec", "--user=0", this.name, "/bin/sh", "-c", repointScript, "sh", HOST_NAME]);
+  }
+
+  start(argv: readonly string[], options?: RunOptions): Child {
+    return this.exec([], argv, options);
   }
 
   failure(_argv: readonly string[], { exitCode, stderr }: RunResult): Error {
     return new PatchlabError(`A step in ${this.name} exited with ${exitCode}\n${lastLines(stderr, 15)}`.trimEnd());
   }
+
+  private exec(flags: readonly string[], argv: readonly string[], options: RunOptions = {}): Child {
+    const stdin = options.input === undefined ? [] : ["--interactive"];
+    return this.docker.start(["exec", ...flags, ...stdin, this.name, ...argv], options);
+  }
+
+  private inspect(): Promise<InspectedContainer | undefined> {
+    return this.docker.inspect("container", this.name, InspectedContainer);
+  }
+}
+
+function stateOf({ State, NetworkSettings }: InspectedContainer): ContainerState {
+  const [network] = Object.values(NetworkSettings.Networks);
+  return {
+    isRunning: State.Running,
+    startedAt: State.StartedAt,
+    address: network?.IPAddress ?? "",
+    gateway: network?.Gateway ?? "",
+  };
+}
+
+function attachFlags(): string[] {
+  const variables = TERMINAL_VARIABLES.filter((name) => process.env[name]).map((name) => `--env=${name}`);
+  const terminal = isatty(0) && isatty(1) ? ["--tty", ...variables] : [];
+  return ["--interactive", `--detach-keys=${DETACH_KEYS}`, ...terminal];
+}
+
+export function limitFlags({ memory, cpus, pids, blkioWeight }: Limits): string[] {
+  // Without the same limit on swap, a runaway process would crawl on instead of ending.
+  const values = { memory, "memory-swap": memory, cpus, "pids-limit": pids, "blkio-weight": blkioWeight };
+  return Object.entries(values).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
 }

@@ -1,24 +1,17 @@
-// What patchlab has put on an engine.
+// The images that an engine has.
+
 import * as v from "valibot";
 import { parseJson } from "../../support/json.ts";
 import { stateFolder } from "../../support/paths.ts";
-import type { Engine } from "./command.ts";
-import { BUILT_ON_LABEL, KIND_LABEL, ownLabelFilter, SHARED_BYTES_LABEL, STATE_LABEL, TITLE_LABEL } from "./labels.ts";
+import type { ImageSummary } from "../images.ts";
+import type { DockerCommand } from "./command.ts";
+import { BUILT_ON_LABEL, KIND_LABEL, SHARED_BYTES_LABEL, STATE_LABEL, TITLE_LABEL } from "./labels.ts";
 import { addedBytes, listedSizes } from "./sizes.ts";
 
-export interface ImageSummary {
-  readonly name: string;
-  readonly kind: string;
-  readonly title: string;
-  readonly builtOn: string;
-  readonly createdAt: string;
-  /** On disk, without the image that it is built on. */
-  readonly bytes: number;
-  /** Whether this state folder built it. Tool images are shared by all that want the same content. */
-  readonly isOwn: boolean;
-}
+const InspectedImage = v.object({ Id: v.string(), Architecture: v.string(), Size: v.number() });
+export type InspectedImage = v.InferOutput<typeof InspectedImage>;
 
-const Images = v.array(
+const LabelledImages = v.array(
   v.object({
     Id: v.string(),
     RepoTags: v.nullish(v.array(v.string()), []),
@@ -29,15 +22,15 @@ const Images = v.array(
 );
 
 /** Newest first, which puts each image before those that it is built on. */
-export async function listImages(engine: Engine): Promise<ImageSummary[]> {
-  const ids = await engine.lines(["images", "--quiet", `--filter=label=${KIND_LABEL}`]);
+export async function listImages(docker: DockerCommand): Promise<ImageSummary[]> {
+  const ids = await docker.lines(["images", "--quiet", `--filter=label=${KIND_LABEL}`]);
   if (ids.length === 0) return [];
   // One that has been removed meanwhile is left out of the answer.
   const [{ stdout }, sizes] = await Promise.all([
-    engine.attempt(["image", "inspect", ...new Set(ids)]),
-    listedSizes(engine),
+    docker.attempt(["image", "inspect", ...new Set(ids)]),
+    listedSizes(docker),
   ]);
-  return parseJson(Images, stdout.toString(), "Docker's description of the images")
+  return parseJson(LabelledImages, stdout.toString(), "Docker's description of the images")
     .map(({ Id, RepoTags, Created, Size, Config: { Labels } }) => ({
       name: RepoTags[0] ?? Id,
       kind: Labels[KIND_LABEL] ?? "",
@@ -55,13 +48,6 @@ export async function listImages(engine: Engine): Promise<ImageSummary[]> {
     .sort((a, b) => b.createdAt.localeCompare(a.createdAt));
 }
 
-/** The state, such as "running" or "exited", of each container of this state folder, by name. */
-export async function listContainers(engine: Engine): Promise<Map<string, string>> {
-  const lines = await engine.lines(["ps", "--all", ownLabelFilter(), "--format={{.Names}} {{.State}}"]);
-  return new Map(lines.map((line) => line.split(" ")).map(([name = "", state = ""]) => [name, state]));
-}
-
-/** False when a container or another image still needs it. */
-export function removeImage(engine: Engine, name: string): Promise<boolean> {
-  return engine.succeeds(["rmi", name]);
+export function inspectImage(docker: DockerCommand, name: string): Promise<InspectedImage | undefined> {
+  return docker.inspect("image", name, InspectedImage);
 }

@@ -1,9 +1,10 @@
 // What images take on disk. On the containerd store, `image inspect` counts only the compressed copy of each layer.
-import type { Engine } from "./command.ts";
+import type { DockerCommand } from "./command.ts";
 
-export interface InspectedImage {
-  readonly Id: string;
-  readonly Size: number;
+/** The image that another is built on, with its size by `image inspect`. */
+export interface ImageBelow {
+  readonly name: string;
+  readonly bytes: number;
 }
 
 const UNITS = ["B", "kB", "MB", "GB", "TB"];
@@ -11,18 +12,18 @@ const UNITS = ["B", "kB", "MB", "GB", "TB"];
 const ROUNDING = 1.01;
 
 /** The sizes that `docker images` lists, by each image's id and by its name. */
-export async function listedSizes(engine: Engine): Promise<Map<string, number>> {
-  const lines = await engine.lines(["images", "--no-trunc", "--format={{.Size}} {{.ID}} {{.Repository}}:{{.Tag}}"]);
+export async function listedSizes(docker: DockerCommand): Promise<Map<string, number>> {
+  const lines = await docker.lines(["images", "--no-trunc", "--format={{.Size}} {{.ID}} {{.Repository}}:{{.Tag}}"]);
   return new Map(
     lines.map((line) => line.split(" ")).flatMap(([size = "", ...keys]) => keys.map((key) => [key, parseSize(size)])),
   );
 }
 
-/** The bytes that an image adds to the one below it, whose size by `image inspect` was `below.bytes`. */
+/** The bytes that an image adds to the one below it. */
 export function addedBytes(
   sizes: ReadonlyMap<string, number>,
-  image: InspectedImage,
-  below: { readonly name: string; readonly bytes: number },
+  image: { readonly Id: string; readonly Size: number },
+  below: ImageBelow,
 ): number {
   const inspected = Math.max(0, image.Size - below.bytes);
   const listed = sizes.get(image.Id) ?? 0;

@@ -1,11 +1,12 @@
 // Each `docker` command logs in anew to an ssh:// engine, and takes no ssh options. So it gets an `ssh` of ours on PATH.
+
 import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { log } from "../../cli/output/log.ts";
 import { messageOf } from "../../support/errors.ts";
+import { contentHash } from "../../support/hash.ts";
 import { stateFolder } from "../../support/paths.ts";
 import type { Environment } from "../../support/process.ts";
-import { contentHash } from "../../support/text.ts";
+import { trace } from "../../support/trace.ts";
 import sharedSshScript from "./scripts/shared-ssh.sh" with { type: "text" };
 
 /**
@@ -23,7 +24,7 @@ export function sharedSshEnvironment(socketFolder = `/tmp/patchlab-ssh-${process
       PATCHLAB_SSH_SOCKET: join(socketFolder, `${contentHash(stateFolder()).slice(0, 8)}-%C`),
     };
   } catch (error) {
-    log.debug(`ssh connections are not shared: ${messageOf(error)}`);
+    trace(`ssh connections are not shared: ${messageOf(error)}`);
     return {};
   }
 }

@@ -1,9 +1,9 @@
 // Values that OpenCode rejects, and keys that it forwards to the provider.
 import * as v from "valibot";
-import { nearest } from "../../support/text.ts";
+import { nearest } from "../../support/nearest.ts";
 import { error, type Finding, warning } from "./finding.ts";
 import type { Inventory } from "./inventory.ts";
-import { entriesOf, Mapping, partOf, type Source } from "./source.ts";
+import { entriesOf, Mapping, partOf, type SourceFile } from "./source.ts";
 
 const mappingOf = (value: v.GenericSchema): v.GenericSchema => v.pipe(Mapping, v.record(v.string(), value));
 const fieldsOf = (entries: v.ObjectEntries): v.GenericSchema => v.pipe(Mapping, v.partial(v.object(entries)));
@@ -86,8 +86,8 @@ export function checkFields({ items, configs }: Inventory): Finding[] {
   return [...inMarkdown, ...configs.flatMap(checkConfig)];
 }
 
-function checkConfig(config: Source): Finding[] {
-  const agentsUnder = (section: string): Source[] =>
+function checkConfig(config: SourceFile): Finding[] {
+  const agentsUnder = (section: string): SourceFile[] =>
     entriesOf(config.fields[section]).flatMap(([name, fields]) =>
       v.is(Mapping, fields) ? [partOf(config, [section, name], fields)] : [],
     );
@@ -101,7 +101,7 @@ function checkConfig(config: Source): Finding[] {
   ];
 }
 
-function checkValues(source: Source, schema: v.GenericSchema, excuses?: (input: unknown) => boolean): Finding[] {
+function checkValues(source: SourceFile, schema: v.GenericSchema, excuses?: (input: unknown) => boolean): Finding[] {
   const { issues = [] } = v.safeParse(schema, source.fields);
   return issues
     .filter(({ input }) => !excuses?.(input))
@@ -115,7 +115,7 @@ function checkValues(source: Source, schema: v.GenericSchema, excuses?: (input: 
     });
 }
 
-function checkKeys(agent: Source): Finding[] {
+function checkKeys(agent: SourceFile): Finding[] {
   const known = ["name", ...Object.keys(AGENT_FIELDS)];
   const unknown = Object.keys(agent.fields).filter((key) => !known.includes(key) && !PROVIDER_OPTIONS.includes(key));
   return unknown.map((key) => {
@@ -134,7 +134,7 @@ function checkKeys(agent: Source): Finding[] {
   });
 }
 
-function checkSkill({ fields: { name, description }, at }: Source): Finding[] {
+function checkSkill({ fields: { name, description }, at }: SourceFile): Finding[] {
   const findings: Finding[] = [];
   if (typeof name !== "string") {
     const fix = "Add name, with the folder's name as its value";

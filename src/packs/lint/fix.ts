@@ -1,34 +1,31 @@
 // Converts a pack with `subagents/`, `type:` and `config.json` into one that OpenCode loads.
+
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import type { EditOptions } from "../../opencode/config-file.ts";
 import { lockConfig, readConfigFile } from "../../opencode/config-file.ts";
 import { editConfig } from "../../opencode/config-text.ts";
 import { applyPlan, type Backup, type FileChange, type PlannedFile } from "../../opencode/owned-files.ts";
-import type { Environment } from "../../support/process.ts";
 import { editFrontmatter } from "../frontmatter.ts";
 import { configPathIn, type Target } from "../target.ts";
 import { type Inventory, type Item, SUBAGENT_FOLDER, takeInventory } from "./inventory.ts";
-import { entriesOf, readJson, type Source } from "./source.ts";
+import { entriesOf, readJson, type SourceFile } from "./source.ts";
 
 export interface FixOutcome {
   readonly changes: readonly FileChange[];
   readonly backups: readonly Backup[];
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly Unconvertible[];
 }
 
 /** A file that needs converting, and that only its owner can convert safely. */
-export interface Refusal {
+export interface Unconvertible {
   readonly path: string;
   readonly reason: string;
 }
 
-export interface FixOptions {
-  readonly dryRun?: boolean;
-  readonly env?: Environment;
-}
-
-export async function fixLayout(target: Target, { dryRun, env }: FixOptions = {}): Promise<FixOutcome> {
-  using _held = dryRun ? undefined : await lockConfig(env);
+export async function fixLayout(target: Target, options: EditOptions = {}): Promise<FixOutcome> {
+  const { dryRun, env } = options;
+  using _held = await lockConfig(options);
   const inventory = takeInventory(target);
   const steps = [
     ...inventory.items.flatMap((item) => convertAgent(item, inventory)),
@@ -47,12 +44,12 @@ export async function fixLayout(target: Target, { dryRun, env }: FixOptions = {}
   return { changes, backups, refusals };
 }
 
-function convertAgent(item: Item, { folder, items }: Inventory): (FileChange | Refusal)[] {
+function convertAgent(item: Item, { folder, items }: Inventory): (FileChange | Unconvertible)[] {
   const { kind, name, path, file, source } = item;
   if (kind !== "agent" || path === undefined) return [];
   const isMisplaced = SUBAGENT_FOLDER.test(path);
   if (!isMisplaced && source?.fields.type === undefined) return [];
-  const refuse = (reason: string): Refusal[] => [{ path: file, reason }];
+  const refuse = (reason: string): Unconvertible[] => [{ path: file, reason }];
   if (!source) return refuse("it cannot be parsed");
   if (isLinked(folder, path)) return refuse("it is behind a symbolic link");
   const before = source.text;
@@ -72,7 +69,7 @@ function convertAgent(item: Item, { folder, items }: Inventory): (FileChange | R
     : refuse(`${twin.path} has the same name`);
 }
 
-function asSubagent({ text, fields }: Source): string | undefined {
+function asSubagent({ text, fields }: SourceFile): string | undefined {
   const needsMode = fields.mode !== "subagent";
   const lines = [...(needsMode ? ["mode: subagent"] : []), ...("permission" in fields ? [] : denials(fields.tools))];
   return editFrontmatter(text, needsMode ? ["type", "mode"] : ["type"], lines);

@@ -7,23 +7,23 @@ import { type ItemId, itemAt, type Kind } from "../items.ts";
 import { REGISTRY } from "../registry.ts";
 import { CONFIG_NAMES, PROJECT_FOLDER, type Target } from "../target.ts";
 import { error, type Finding, startOf } from "./finding.ts";
-import { entriesOf, Mapping, partOf, type Report, readJson, readMarkdown, type Source } from "./source.ts";
+import { entriesOf, Mapping, partOf, type ReportFinding, readJson, readMarkdown, type SourceFile } from "./source.ts";
 
 export interface Item extends ItemId {
   readonly file: string;
   /** Relative to the folder, for an item with a file of its own. */
   readonly path?: string;
   /** Missing when the file cannot be parsed. */
-  readonly source: Source | undefined;
+  readonly source: SourceFile | undefined;
 }
 
 export interface Inventory extends Target {
   /** The files in the folders that concern us, relative to the folder. */
   readonly paths: readonly string[];
   /** The config files that OpenCode reads, the one that has precedence last. */
-  readonly configs: readonly Source[];
+  readonly configs: readonly SourceFile[];
   readonly items: readonly Item[];
-  readonly registry: Source | undefined;
+  readonly registry: SourceFile | undefined;
   /** Why files could not be read. */
   readonly findings: readonly Finding[];
 }
@@ -45,7 +45,7 @@ const CONFIG_SECTIONS: Readonly<Record<string, Kind>> = {
 export function takeInventory(target: Target): Inventory {
   const { folder } = target;
   const findings: Finding[] = [];
-  const report: Report = (finding) => findings.push(finding);
+  const report: ReportFinding = (finding) => findings.push(finding);
   const paths = listFiles(folder, report, (name) => WALKED.test(name));
   const configs = configPathsOf(target).flatMap((file) => readJson(file, report) ?? []);
   const inFiles = paths.flatMap((path): Item[] => {
@@ -71,7 +71,11 @@ export function namesOf({ name, source }: Item): string[] {
 }
 
 /** Follows links, as OpenCode does. */
-export function listFiles(top: string, report: Report, includes: (name: string) => boolean = () => true): string[] {
+export function listFiles(
+  top: string,
+  report: ReportFinding,
+  includes: (name: string) => boolean = () => true,
+): string[] {
   const paths: string[] = [];
   let seen = 0;
   const visit = (path: string, above: readonly string[]): void => {
@@ -92,7 +96,7 @@ export function listFiles(top: string, report: Report, includes: (name: string) 
   return paths;
 }
 
-function itemsInConfig(config: Source): Item[] {
+function itemsInConfig(config: SourceFile): Item[] {
   return Object.entries(CONFIG_SECTIONS).flatMap(([section, kind]) =>
     entriesOf(config.fields[section]).map(([name, fields]) => {
       const source = partOf(config, [section, name], v.is(Mapping, fields) ? fields : {});

@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { contextId } from "../items.ts";
 import { error, type Finding, type Place, warning } from "./finding.ts";
 import { type Inventory, type Item, namesOf } from "./inventory.ts";
-import { entriesOf, Mapping, readSourceText, type Source } from "./source.ts";
+import { entriesOf, Mapping, readSourceText, type SourceFile } from "./source.ts";
 import { resolvePath, type Surroundings } from "./surroundings.ts";
 
 const SKILL_CALL = /\bskill\(\s*(?:\{\s*)?(?:(?:name|id)\s*[=:]\s*)?["']([a-z0-9][\w-]*)["']/g;
@@ -59,7 +59,7 @@ function checkItem({ kind, path, file, source }: Item, around: Surroundings): Fi
   return [...checkPermissions(source, around), ...unexpanded];
 }
 
-function checkDefaultAgent(config: Source, around: Surroundings): Finding[] {
+function checkDefaultAgent(config: SourceFile, around: Surroundings): Finding[] {
   const name = config.fields.default_agent;
   if (!isLiteral(name)) return [];
   const place = config.at("default_agent");
@@ -71,7 +71,7 @@ function checkDefaultAgent(config: Source, around: Surroundings): Finding[] {
 }
 
 /** Only warnings: a rule for a name that is not there does no harm, and a global one may be meant for some project. */
-function checkPermissions(source: Source, around: Surroundings): Finding[] {
+function checkPermissions(source: SourceFile, around: Surroundings): Finding[] {
   const { permission } = source.fields;
   if (!v.is(Mapping, permission)) return [];
   const check = (tool: string, kind: "agent" | "skill"): Finding[] =>
@@ -84,7 +84,7 @@ function checkPermissions(source: Source, around: Surroundings): Finding[] {
   }));
 }
 
-function checkFilePlaceholders({ file, text }: Source, { home }: Surroundings): Finding[] {
+function checkFilePlaceholders({ file, text }: SourceFile, { home }: Surroundings): Finding[] {
   // OpenCode skips a line that is all comment, but not a comment that follows a value.
   return matchesIn({ file, text: text.replace(/^\uFEFF?[ \t]*\/\/.*/gm, "") }, FILE_PLACEHOLDER)
     .filter(([path]) => isLiteral(path) && !existsSync(resolvePath(path, dirname(file), home)))
@@ -99,7 +99,7 @@ function checkFilePlaceholders({ file, text }: Source, { home }: Surroundings): 
     });
 }
 
-type Prose = Pick<Source, "file" | "text">;
+type Prose = Pick<SourceFile, "file" | "text">;
 
 function checkProse(prose: Prose, { scope, folder }: Inventory, around: Surroundings): Finding[] {
   // In the global folder, `.opencode/` means that of whichever project is open.

@@ -4,7 +4,7 @@ import { keywordsOf } from "../catalogue.ts";
 import { kindIn, SECTIONS, type Section, sectionOf } from "../registry.ts";
 import { error, type Finding, warning } from "./finding.ts";
 import { type Inventory, type Item, namesOf, SUBAGENT_FOLDER } from "./inventory.ts";
-import { entriesOf, Mapping, partOf, type Source } from "./source.ts";
+import { entriesOf, Mapping, partOf, type SourceFile } from "./source.ts";
 import type { Referent, Surroundings } from "./surroundings.ts";
 
 const Strings = v.fallback(v.array(v.string()), []);
@@ -43,7 +43,7 @@ export function checkRegistry({ registry, items }: Inventory, around: Surroundin
   return [...findings, ...unlisted];
 }
 
-function checkEntry({ fields, at }: Source, section: Section, name: string, item: Item): Finding[] {
+function checkEntry({ fields, at }: SourceFile, section: Section, name: string, item: Item): Finding[] {
   const findings: Finding[] = [];
   if (fields.id !== undefined && fields.id !== name) {
     findings.push(error("registry", at("id"), "The id differs from the entry's key", `Write "id": "${name}"`));
@@ -63,7 +63,7 @@ function checkEntry({ fields, at }: Source, section: Section, name: string, item
   return findings;
 }
 
-function checkDependencies({ fields, at }: Source, around: Surroundings): Finding[] {
+function checkDependencies({ fields, at }: SourceFile, around: Surroundings): Finding[] {
   return v.parse(Strings, fields.dependencies).flatMap((dependency) => {
     const [, prefix = "", name = ""] = /^(\w+):([^*]+)$/.exec(dependency) ?? [];
     const kind = DEPENDENCY_KINDS.get(prefix);

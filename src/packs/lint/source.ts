@@ -7,14 +7,14 @@ import { messageOf } from "../../support/errors.ts";
 import { type Fields, parseFrontmatter } from "../frontmatter.ts";
 import { error, type Finding, type Place, startOf, warning } from "./finding.ts";
 
-export interface Source {
+export interface SourceFile {
   readonly file: string;
   readonly text: string;
   readonly fields: Fields;
   at(...keys: string[]): Place;
 }
 
-export type Report = (finding: Finding) => void;
+export type ReportFinding = (finding: Finding) => void;
 
 const MAX_MEGABYTES = 5;
 
@@ -28,7 +28,7 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return v.is(Mapping, value) ? Object.entries(value) : [];
 }
 
-export function readMarkdown(file: string, report: Report): Source | undefined {
+export function readMarkdown(file: string, report: ReportFinding): SourceFile | undefined {
   const text = readSourceText(file, report);
   if (text === undefined) return undefined;
   const frontmatter = parseFrontmatter(text);
@@ -54,7 +54,7 @@ export function readMarkdown(file: string, report: Report): Source | undefined {
   return { file, text, fields: frontmatter.fields, at: (...keys) => ({ file, line: frontmatter.lineOf(keys) }) };
 }
 
-export function readJson(file: string, report: Report): Source | undefined {
+export function readJson(file: string, report: ReportFinding): SourceFile | undefined {
   const text = readSourceText(file, report);
   if (text === undefined) return undefined;
   const config = { path: file, text };
@@ -80,11 +80,11 @@ export function readJson(file: string, report: Report): Source | undefined {
 }
 
 /** The part of a source under some keys, such as one agent of a config file. */
-export function partOf(source: Source, keys: readonly string[], fields: Fields): Source {
+export function partOf(source: SourceFile, keys: readonly string[], fields: Fields): SourceFile {
   return { ...source, fields, at: (...inner) => source.at(...keys, ...inner) };
 }
 
-export function readSourceText(file: string, report: Report): string | undefined {
+export function readSourceText(file: string, report: ReportFinding): string | undefined {
   const refuse = (message: string, fix: string): undefined =>
     void report(error("unreadable", startOf(file), message, fix));
   let bytes: Buffer;

@@ -1,9 +1,9 @@
 // Everything that a folder may refer to: its own items, and those that OpenCode loads beside them.
 import { basename, dirname, join, resolve } from "node:path";
 import * as v from "valibot";
+import { nearest } from "../../support/nearest.ts";
 import { homeFolder } from "../../support/paths.ts";
 import type { Environment } from "../../support/process.ts";
-import { nearest } from "../../support/text.ts";
 import { contextId } from "../items.ts";
 import { foldersUpToRepository, globalTarget, PROJECT_FOLDER } from "../target.ts";
 import { error, type Finding, type Place, warning } from "./finding.ts";

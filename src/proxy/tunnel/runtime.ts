@@ -1,14 +1,15 @@
 // A Bun executable for the tunnel's inner end, in images whose tool is not one.
+
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { withProgress } from "../../cli/output/log.ts";
-import type { Container } from "../../engine/docker/container.ts";
+import type { Container } from "../../engine/container.ts";
 import { PatchlabError } from "../../support/errors.ts";
+import type { Events } from "../../support/events.ts";
+import { temporaryFolder } from "../../support/files.ts";
+import { downloadPackage } from "../../support/npm-package.ts";
 import { stateFolder } from "../../support/paths.ts";
-import { tryRun } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
-import { lastLines } from "../../support/text.ts";
 
 /** From the container's home. */
 const RUNTIME = ".patchlab/bun";
@@ -17,13 +18,15 @@ const INSTALL = `mkdir -p .patchlab && rm -f "$1" && cat >"$1" && chmod u+x "$1"
 const BUILDS = new Map(Object.entries({ x86_64: "x64", aarch64: "aarch64" }));
 
 /** Returns the path of a Bun in the container, putting one there if need be: ourselves, or else Bun's own package. */
-export async function installRuntime(container: Container): Promise<string> {
+export async function installRuntime(container: Container, events: Events): Promise<string> {
   if (await container.succeeds(shellScript(CHECK, RUNTIME))) return RUNTIME;
   const install = shellScript(INSTALL, RUNTIME);
   if (process.platform === "linux" && (await container.succeeds(install, { input: Bun.file(process.execPath) })))
     return RUNTIME;
   const [machine = "", musl] = await container.lines(shellScript("uname -m; ls /lib/ld-musl-* 2>/dev/null || true"));
-  await container.text(install, { input: Bun.file(await download(runtimePackage(machine, musl !== undefined))) });
+  await container.text(install, {
+    input: Bun.file(await download(runtimePackage(machine, musl !== undefined), events)),
+  });
   return RUNTIME;
 }
 
@@ -33,25 +36,14 @@ export function runtimePackage(machine: string, isMusl: boolean): string {
   return `@oven/bun-linux-${build}${isMusl ? "-musl" : ""}`;
 }
 
-async function download(name: string): Promise<string> {
+async function download(name: string, events: Events): Promise<string> {
   const cached = join(stateFolder(), "cache", `${name.replace("@oven/", "")}-${Bun.version}`);
   if (existsSync(cached)) return cached;
   await mkdir(dirname(cached), { recursive: true });
-  const project = await mkdtemp(`${cached}.download-`);
-  try {
-    await Bun.write(join(project, "package.json"), "{}");
-    const flags = ["--ignore-scripts", "--os=*", "--cpu=*", `--cache-dir=${join(project, "cache")}`];
-    const { exitCode, stderr } = await withProgress("Downloading the tunnel's runtime (only this once)", () =>
-      tryRun([process.execPath, "add", ...flags, `${name}@${Bun.version}`], { cwd: project, env: { BUN_BE_BUN: "1" } }),
-    );
-    if (exitCode !== 0) {
-      throw new PatchlabError(`Cannot download ${name}@${Bun.version} for the tunnel\n${lastLines(stderr, 5)}`, {
-        hints: ["Check the network and your npm settings"],
-      });
-    }
-    await rename(join(project, "node_modules", name, "bin/bun"), cached);
-    return cached;
-  } finally {
-    await rm(project, { recursive: true, force: true });
-  }
+  await using scratch = await temporaryFolder(`${cached}.download-`);
+  const folder = await events.step("Downloading the tunnel's runtime (only this once)", () =>
+    downloadPackage(name, Bun.version, scratch.path),
+  );
+  await rename(join(folder, "bin/bun"), cached);
+  return cached;
 }

@@ -1,5 +1,5 @@
 import { type Duplex, PassThrough, Readable } from "node:stream";
-import type { Container } from "../../engine/docker/container.ts";
+import type { Container } from "../../engine/container.ts";
 import { readEnd } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";

@@ -1,5 +1,6 @@
+import { workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
-import { readLines } from "../../support/text.ts";
+import { readLines } from "../../support/streams.ts";
 import { diffCommand } from "../../workspace/patch.ts";
 import { pathPrefix } from "../report/wording.ts";
 
@@ -14,10 +15,10 @@ const MOST_CHARACTERS = 300_000;
 export async function readDiff(sandbox: Sandbox | undefined): Promise<Diff> {
   const lines: string[] = [];
   let room = MOST_CHARACTERS;
-  const members = sandbox?.members ?? [];
-  for (const { repository, record } of members) {
-    const prefix = pathPrefix(record.root, members.length);
-    const command = diffCommand(record.baseline.commit, record.work.tip);
+  const repositories = sandbox?.repositories ?? [];
+  for (const { repository, record } of repositories) {
+    const prefix = pathPrefix(record.root, repositories.length);
+    const command = diffCommand(...workRange(record));
     await repository.git.pipe(
       [...command, `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`],
       {},

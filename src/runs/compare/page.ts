@@ -5,7 +5,7 @@ import type { Diff } from "./diffs.ts";
 import { STYLE } from "./page-style.ts";
 import { describeWinner, rankingRows } from "./ranking.ts";
 
-export interface Entry {
+export interface PageEntry {
   readonly report: Report;
   readonly diff: Diff;
 }
@@ -20,7 +20,7 @@ class Markup {
 type Content = Markup | string | false | null | undefined | readonly Content[];
 
 /** `entries` are in rank order. */
-export function renderPage(task: string, entries: readonly Entry[]): string {
+export function renderPage(task: string, entries: readonly PageEntry[]): string {
   const ranked = entries.map(({ report }) => report);
   const [header = [], ...rows] = rankingRows(ranked);
   const check = ranked.find((report) => report.check !== null)?.check;
@@ -46,7 +46,7 @@ ${check && html`<p>Checked with <code>${check}</code></p>`}
 `.text;
 }
 
-function column({ report, diff }: Entry, index: number): Markup {
+function column({ report, diff }: PageEntry, index: number): Markup {
   const { candidate, status, error, answer, attempts, id } = report;
   const check = attempts.at(-1)?.check;
   const notes = [status !== "check failed" && error, describeDoubts(report)];

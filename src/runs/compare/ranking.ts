@@ -1,5 +1,6 @@
+import { formatDuration } from "../../support/text.ts";
 import type { Report } from "../report/report.ts";
-import { describeChange, formatCost, formatDuration, formatTokens } from "../report/wording.ts";
+import { describeChange, formatCost, formatTokens } from "../report/wording.ts";
 
 /** By check, then cost, then size of change. An unknown cost comes after every known one. */
 export function byRank(a: Report, b: Report): number {

@@ -1,4 +1,5 @@
 // What a sandbox's branches change, read on the host.
+import { workRange } from "../../sandbox/state/record.ts";
 import type { SandboxRepository } from "../../sandbox/state/sandbox.ts";
 
 export interface ChangedFile {
@@ -28,7 +29,8 @@ export function isTestOrCi(path: string): boolean {
 
 /** A renamed file counts as deleted and added: moving a test aside is one way to switch it off. */
 export async function changedFiles({ repository, record }: SandboxRepository, since?: string): Promise<ChangedFile[]> {
-  const range = [since ?? record.baseline.commit, record.work.tip];
+  const [baseline, tip] = workRange(record);
+  const range = [since ?? baseline, tip];
   const list = (format: string): Promise<string> =>
     repository.git.text(["diff-tree", "-r", "-z", "--no-renames", format, ...range]);
   const [statuses, counts] = await Promise.all([list("--name-status"), list("--numstat")]);

@@ -1,9 +1,11 @@
 // Puts a report where it was asked for, and tells GitHub Actions when we run there.
+
 import { access, appendFile, constants, mkdir, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { messageOf, UsageError } from "../../support/errors.ts";
 import { unlessMissing } from "../../support/files.ts";
 import type { Report } from "./report.ts";
+import { reportOfFailure } from "./report.ts";
 import { comparisonSummary, stepSummary } from "./step-summary.ts";
 
 /** Finds out before the run, and not after it, that its result would have nowhere to go. */
@@ -18,8 +20,28 @@ export async function requireWritable(flag: string, path: string): Promise<void>
   }
 }
 
-export function publishReport(path: string, report: Report): Promise<void> {
-  return publish(path, report, report, stepSummary(report));
+/** Runs `work`, and writes to `path` whatever happens: the reports that it has set, or else one of its failure. */
+export async function withReport<T>(
+  path: string | undefined,
+  write: (path: string, ranked: readonly Report[]) => Promise<void>,
+  work: (setReports: (ranked: readonly Report[]) => void) => Promise<T>,
+): Promise<T> {
+  if (path !== undefined) await requireWritable("--report", path);
+  let reports: readonly Report[] | undefined;
+  try {
+    return await work((ranked) => {
+      reports = ranked;
+    });
+  } catch (error) {
+    reports ??= [reportOfFailure(error)];
+    throw error;
+  } finally {
+    if (path !== undefined && reports) await write(path, reports);
+  }
+}
+
+export async function publishReport(path: string, [report]: readonly Report[]): Promise<void> {
+  if (report) await publish(path, report, report, stepSummary(report));
 }
 
 export async function publishComparison(path: string, ranked: readonly Report[]): Promise<void> {

@@ -1,18 +1,15 @@
 // The document that `--report` writes. Scripts read it, so fields may be added but never changed.
-import type { Sandbox } from "../../sandbox/state/sandbox.ts";
-import { ExitCode, messageOf, PatchlabError } from "../../support/errors.ts";
+
+import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Attempt } from "../attempts.ts";
 import { type Spending, total, UNKNOWN_SPENDING } from "../budget.ts";
 import type { CheckResult } from "../check.ts";
 import { redact } from "../redact.ts";
+import type { Candidate } from "../request.ts";
+import type { RunStatus, Verdict } from "../verdict.ts";
+import { verdictOn } from "../verdict.ts";
 import { type ChangedFile, changedFiles } from "./changes.ts";
-
-export type Status = "passed" | "completed" | "check failed" | "over budget" | "timed out" | "interrupted" | "failed";
-
-export interface Verdict {
-  readonly status: Status;
-  readonly exitCode: number;
-  readonly error?: string;
-}
 
 export interface AttemptReport extends Spending {
   readonly candidate: string | null;
@@ -35,7 +32,7 @@ export interface RepositoryReport {
 export interface Report extends Spending {
   readonly formatVersion: 1;
   readonly id: string | null;
-  readonly status: Status;
+  readonly status: RunStatus;
   readonly exitCode: number;
   readonly error: string | null;
   /** Of the first repository. */
@@ -51,7 +48,7 @@ export interface Report extends Spending {
   readonly attempts: readonly AttemptReport[];
 }
 
-export interface Findings {
+export interface RunFacts {
   readonly verdict: Verdict;
   readonly sandbox?: Sandbox;
   readonly answer: string;
@@ -60,66 +57,56 @@ export interface Findings {
   readonly attempts: readonly AttemptReport[];
 }
 
-const STOPS: Readonly<Record<number, Status>> = {
-  [ExitCode.interrupted]: "interrupted",
-  [ExitCode.timedOut]: "timed out",
-};
-
-export function verdictOn(failure: unknown): Verdict {
-  const exitCode = failure instanceof PatchlabError ? failure.exitCode : ExitCode.failed;
-  return { status: STOPS[exitCode] ?? "failed", exitCode, error: messageOf(failure) };
+/** For a run that never began. `start` is given when the failure came while its first sandbox was being decided. */
+export function reportOfFailure(failure: unknown, start?: { candidate?: Candidate; check?: string }): Report {
+  const attempts = start ? [unstartedAttempt(start.candidate, failure, 0)] : [];
+  return assemble({ verdict: verdictOn(failure), answer: "", check: start?.check, durationMs: 0, attempts }, []);
 }
 
-/** For a run that never began. */
-export function reportOfFailure(failure: unknown): Report {
-  const { status, exitCode } = verdictOn(failure);
+export function unstartedAttempt(
+  candidate: Candidate | undefined,
+  failure: unknown,
+  durationMs: number,
+): AttemptReport {
   return {
-    formatVersion: 1,
-    id: null,
-    status,
-    exitCode,
-    error: messageOf(failure),
-    branch: null,
-    candidate: null,
-    answer: "",
-    check: null,
+    candidate: candidate?.name ?? null,
     ...UNKNOWN_SPENDING,
-    durationMs: 0,
-    changedFiles: [],
-    repositories: [],
-    attempts: [],
+    durationMs,
+    check: null,
+    error: messageOf(failure),
   };
 }
 
-export async function buildReport({
-  verdict,
-  sandbox,
-  answer,
-  check,
-  durationMs,
-  attempts,
-}: Findings): Promise<Report> {
-  const members = sandbox?.members ?? [];
+export function attemptReport({ turn, check, durationMs }: Attempt, candidate: string | undefined): AttemptReport {
+  const { ending, spending } = turn;
+  const error = ending.kind === "stopped" ? ending.alarm.message : ending.kind === "failed" ? ending.error : undefined;
+  return { candidate: candidate ?? null, ...spending, durationMs, check: check ?? null, error: error ?? null };
+}
+
+export async function buildReport(facts: RunFacts): Promise<Report> {
+  const filesOf = async (one: SandboxRepository): Promise<Report["changedFiles"]> =>
+    (await changedFiles(one)).map((file) => ({ repository: one.record.root, ...file }));
+  return assemble(facts, (await Promise.all(facts.sandbox?.repositories.map(filesOf) ?? [])).flat());
+}
+
+function assemble(facts: RunFacts, files: Report["changedFiles"]): Report {
+  const { verdict, sandbox, answer, check, durationMs, attempts } = facts;
+  const repositories = sandbox?.record.repositories ?? [];
   const safe = (text?: string | null): string | null => (text && sandbox ? redact(sandbox, text) : (text ?? null));
-  const files = await Promise.all(
-    members.map(async (member) =>
-      (await changedFiles(member)).map((file) => ({ repository: member.record.root, ...file })),
-    ),
-  );
   return {
     formatVersion: 1,
     id: sandbox?.id ?? null,
     status: verdict.status,
     exitCode: verdict.exitCode,
     error: safe(verdict.error),
-    branch: members[0]?.record.work.branch ?? null,
+    branch: repositories[0]?.work.branch ?? null,
     candidate: attempts.at(-1)?.candidate ?? null,
     answer: safe(answer) ?? "",
     check: safe(check),
     ...total(attempts),
     durationMs,
-    changedFiles: files.flat(),
-    repositories: members.map(({ record: { root, work, baseline } }) => ({
+    changedFiles: files,
+    repositories: repositories.map(({ root, work, baseline }) => ({
       root,
       branch: work.branch,
       baseline: baseline.commit,

@@ -1,19 +1,11 @@
 // A report's figures in words, the same on the terminal, in a step summary and on the page.
+
 import { basename } from "node:path";
-import { nameList, plural } from "../../support/text.ts";
+import { formatDuration, nameList, plural } from "../../support/text.ts";
 import type { Spending } from "../budget.ts";
 import type { AttemptReport, Report } from "./report.ts";
 
 const UNKNOWN = "unknown";
-
-export function formatDuration(ms: number): string {
-  if (ms < 1000) return `${Math.round(ms)}ms`;
-  const seconds = Math.round(ms / 1000);
-  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
-  return Object.entries(parts)
-    .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""))
-    .join("");
-}
 
 export function formatCost(cost: number | null): string {
   if (cost === null) return UNKNOWN;

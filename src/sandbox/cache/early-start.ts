@@ -1,107 +1,94 @@
-// Starts a new sandbox's container: from a warm image where one fits, and while the host is still taking its snapshot.
+// Starts a new sandbox's container while the host is still taking its snapshot, from a cached image where one fits.
 
-import { log } from "../../cli/output/log.ts";
-import { type BuildOptions, ensureImage, imageName } from "../../engine/docker/build.ts";
-import type { Container } from "../../engine/docker/container.ts";
+import type { Container, ContainerOptions } from "../../engine/container.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { ImageRequest } from "../../engine/images.ts";
 import type { Limits } from "../../engine/limits.ts";
+import { decideLimits } from "../../engine/limits.ts";
 import { messageOf } from "../../support/errors.ts";
+import type { AppEvent } from "../../support/events.ts";
+import { Events } from "../../support/events.ts";
+import { trace } from "../../support/trace.ts";
+import type { Tool } from "../../tools/tool.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
-import type { Blueprint } from "../spec/resolve.ts";
-import {
-  type CacheEntry,
-  cachedImage,
-  contentKey,
-  findEntries,
-  markUsed,
-  removeEntry,
-  retireEntriesOn,
-  type Shape,
-} from "./entries.ts";
+import type { SandboxSpec } from "../spec/spec.ts";
+import { imageRequest } from "../spec/spec.ts";
+import type { Sandbox } from "../state/sandbox.ts";
+import { type CacheEntry, cachedImage, findEntries, markUsed, removeEntry } from "./entries.ts";
+import type { CacheKey } from "./key.ts";
+import { cacheKeyOf, contentKey } from "./key.ts";
+import { ensureToolImage } from "./tool-image.ts";
 
-export interface Guess {
+export interface EarlyStart {
   readonly limits: Limits;
+  readonly request: ImageRequest;
+  /** Held back, as a question may be on the screen. */
+  readonly warnings: readonly AppEvent[];
   /** Absent until the engine has the base. */
-  readonly shape?: Shape;
+  readonly key?: CacheKey;
+  /** Those that may fit, depending on the snapshots. */
   readonly entries: readonly CacheEntry[];
   /** The image that the container now runs on. */
   readonly runsOn?: string;
 }
 
-export interface Started {
-  readonly shape: Shape;
-  readonly entry?: CacheEntry;
+interface StartRequest {
+  readonly spec: SandboxSpec;
+  readonly snapshots: readonly Snapshot[];
+  readonly signal: AbortSignal;
 }
 
-/** Starts the likeliest image, if the engine has it. It prints nothing, as questions may be on the screen. */
+/** Starts the likeliest image, if the engine has it. */
 export async function startEarly(
+  engine: Engine,
   container: Container,
-  blueprint: Blueprint,
-  usesCache: boolean,
-  isRebuilding: boolean,
-): Promise<Guess> {
-  const [limits, image] = await Promise.all([blueprint.decideLimits(), imageName(blueprint.engine, blueprint.order)]);
-  if (!image || isRebuilding) return { limits, entries: [] };
-  const shape = shapeOf(blueprint, image);
-  const entries = usesCache
-    ? await findEntries(
-        shape,
-        blueprint.placements.map(({ head }) => head),
-      )
-    : [];
+  spec: SandboxSpec,
+  tool: Tool,
+): Promise<EarlyStart> {
+  const request = imageRequest(spec, tool);
+  const [capacity, image] = await Promise.all([engine.capacity(), engine.images.nameOf(request)]);
+  const warnings: AppEvent[] = [];
+  const limits = decideLimits(capacity, spec.limits, new Events((event) => warnings.push(event)));
+  if (!image || spec.forceRebuild) return { limits, request, warnings, entries: [] };
+
+  const key = cacheKeyOf(spec, image);
+  const heads = spec.repositories.map(({ head }) => head);
+  const entries = spec.usesCache ? await findEntries(key, heads) : [];
   const likeliest = entries[0] ? cachedImage(entries[0].name) : image;
-  return {
-    limits,
-    shape,
-    entries,
-    runsOn: (await tryStart(container, blueprint, limits, likeliest)) ? likeliest : undefined,
-  };
+  const hasStarted = await tryStart(container, { image: likeliest, limits, environment: spec.plan.environment });
+  return { limits, request, warnings, key, entries, runsOn: hasStarted ? likeliest : undefined };
 }
 
 /** Keeps the container if the snapshots bear the guess out, and otherwise replaces it. */
-export async function settleContainer(
-  container: Container,
-  blueprint: Blueprint,
-  { limits, shape, entries, runsOn }: Guess,
-  snapshots: readonly Snapshot[],
-  options: BuildOptions,
-): Promise<Started> {
-  const key = shape && entries.length > 0 ? contentKey(shape, snapshots) : undefined;
-  const entry = entries.find((candidate) => candidate.contentKey === key);
-  const wanted = entry ? cachedImage(entry.name) : shape?.image;
-  if (runsOn && runsOn !== wanted) await container.remove();
-  if (
-    shape &&
-    wanted &&
-    (runsOn === wanted || ((entry || runsOn) && (await tryStart(container, blueprint, limits, wanted))))
-  ) {
-    if (entry) await markUsed(entry);
-    return { shape, entry };
+export async function finishStart(
+  { app, container }: Sandbox,
+  { limits, request, key, entries, runsOn }: EarlyStart,
+  { spec, snapshots, signal }: StartRequest,
+): Promise<{ key: CacheKey; entry?: CacheEntry }> {
+  const options = { limits, environment: spec.plan.environment };
+  if (key) {
+    const content = entries.length > 0 ? contentKey(key, snapshots) : undefined;
+    const entry = entries.find((candidate) => candidate.contentKey === content);
+    const image = entry ? cachedImage(entry.name) : key.image;
+    if (runsOn && runsOn !== image) await container.remove();
+    const isRunning = runsOn === image || (entries.length > 0 && (await tryStart(container, { ...options, image })));
+    // An entry whose image does not start has been pruned.
+    if (entry) await (isRunning ? markUsed(entry) : removeEntry(app.engines, entry));
+    if (isRunning) return { key, entry };
   }
 
-  // Its image was pruned.
-  if (entry) await removeEntry(entry);
-  const image = await ensureToolImage(blueprint, options);
-  await container.create(image, { limits, environment: blueprint.plan.environment });
-  return { shape: shapeOf(blueprint, image) };
-}
-
-export async function ensureToolImage({ engine, order }: Blueprint, options: BuildOptions): Promise<string> {
-  const image = await ensureImage(engine, order, options);
-  if (options.forceRebuild) await retireEntriesOn(image);
-  return image;
-}
-
-export function shapeOf({ engine, plan, placements }: Blueprint, image: string): Shape {
-  return { engine: engine.address, image, plan, placements: [...placements] };
+  const image = await ensureToolImage(app, spec, request, signal);
+  await container.create({ ...options, image });
+  return { key: cacheKeyOf(spec, image) };
 }
 
 /** A failure that is not about a missing image comes back, with its message, on the last attempt. */
-async function tryStart(container: Container, { plan }: Blueprint, limits: Limits, image: string): Promise<boolean> {
+async function tryStart(container: Container, options: ContainerOptions): Promise<boolean> {
   try {
-    await container.create(image, { limits, environment: plan.environment });
+    await container.create(options);
     return true;
   } catch (error) {
-    log.debug(messageOf(error));
+    trace(messageOf(error));
     await container.remove();
     return false;
   }

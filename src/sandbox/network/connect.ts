@@ -1,42 +1,48 @@
-// Opens a session's doors, and tells the tool and the programs inside where they are.
+// Opens a session's routes, and tells the tool and the programs inside where they are.
 
-import { log } from "../../cli/output/log.ts";
-import { type ContainerState, HOST_NAME } from "../../engine/docker/container.ts";
+import type { ContainerState } from "../../engine/container.ts";
+import { HOST_NAME } from "../../engine/container.ts";
 import { isReachableDuring } from "../../proxy/bridge.ts";
+import type { ProxyRequest } from "../../proxy/control.ts";
 import { ensureProxy, type RunningProxy } from "../../proxy/control.ts";
 import type { ProxyRoute } from "../../proxy/files.ts";
 import { writeAllowedHosts } from "../../proxy/host-lists.ts";
+import type { Events } from "../../support/events.ts";
 import type { Runner } from "../../support/runner.ts";
 import { nameList } from "../../support/text.ts";
+import { trace } from "../../support/trace.ts";
 import { readWebProxy } from "../../support/web-proxy.ts";
-import type { AddressOf, NetworkView, ToolSession } from "../../tools/session.ts";
+import type { NetworkNeeds, NetworkView } from "../../tools/network.ts";
+import { deliver } from "../provision/deliver.ts";
 import { networkSettings, timeZone } from "../provision/host-settings.ts";
-import { deliver } from "../session/process-group.ts";
-import type { Sandbox } from "../state/sandbox.ts";
+import type { PreparedSession } from "../session/prepare.ts";
+import type { NetworkRecord } from "../state/record.ts";
+import type { LockedSandbox } from "../state/sandbox.ts";
 import { portsToOpen } from "./host-ports.ts";
 import { planRoutes, WEB_ROUTE } from "./routes.ts";
-import type { NetworkRecord } from "./schema.ts";
 
-export interface Connection {
-  readonly route: AddressOf;
-  readonly reach: NetworkView;
-}
-
-/** Starts the proxy and delivers the tool's set-up, which names the proxy's ports. */
+/** Starts the proxy and sends the session's delivery, which names the proxy's ports. */
 export async function connectAndDeliver(
-  sandbox: Sandbox,
-  setup: ToolSession,
+  sandbox: LockedSandbox,
+  { tool, session }: Pick<PreparedSession, "tool" | "session">,
   state: ContainerState,
-): Promise<Connection> {
-  const { id, record, container, store } = sandbox;
+): Promise<NetworkView> {
+  const { id, record, container, store, events } = sandbox;
   const { network } = record;
   if (network.mode === "locked") await writeAllowedHosts(store.folder, network.allowedHosts);
-  const doors = planRoutes(id, network, setup);
-  const request = { folder: store.folder, container, state, routes: doors, runtime: setup.bunExecutable };
+  const routes = planRoutes(id, network, session.needs);
+  const request: ProxyRequest = {
+    folder: store.folder,
+    engine: record.engine,
+    container,
+    state,
+    routes,
+    runtime: tool.bunExecutable,
+    events,
+  };
   let proxy = await ensureProxy(request);
   const send = async (runner: Runner): Promise<void> => {
-    const { route, reach } = connectionOf(proxy, network, setup);
-    const delivery = await setup.delivery(route, reach);
+    const delivery = await session.delivery(viewOf(proxy, network, session.needs));
     await delivery.files.addFromHost(store.path("context"), "context");
     const zone = "TZ" in record.plan.environment ? [] : [timeZone()];
     const web = networkSettings(record.home, { mode: network.mode, url: originOf(proxy, WEB_ROUTE) });
@@ -45,45 +51,44 @@ export async function connectAndDeliver(
 
   if (!proxy.bridgeAddress) await send(container);
   else if (!(await isReachableDuring(container, proxy.bridgeAddress, send))) {
-    log.debug("The container cannot reach this machine directly, so a tunnel is used");
+    trace("The container cannot reach this machine directly, so a tunnel is used");
     const { listeners } = proxy;
     proxy = await ensureProxy({ ...request, isBridgeBlocked: true });
     if (!Bun.deepEquals(listeners, proxy.listeners)) await send(container);
   }
-  const connection = connectionOf(proxy, network, setup);
-  announce(network, doors, connection.route);
-  return connection;
+  const view = viewOf(proxy, network, session.needs);
+  announce(network, routes, view, events);
+  return view;
 }
 
-function connectionOf(proxy: RunningProxy, network: NetworkRecord, { hostPorts }: ToolSession): Connection {
+function viewOf(proxy: RunningProxy, network: NetworkRecord, { hostPorts }: NetworkNeeds): NetworkView {
   const openings = portsToOpen(hostPorts, network);
   return {
-    route(port) {
+    isLocked: network.mode === "locked",
+    addressOf(port) {
       const listenPort = proxy.listeners.find((listener) => listener.port === port)?.listenPort ?? port;
       return openings.some((opening) => opening.port === port) ? `${HOST_NAME}:${listenPort}` : undefined;
     },
-    reach: { isLocked: network.mode === "locked", standIn: (origin) => originOf(proxy, origin) },
+    standIn: (origin) => originOf(proxy, origin),
   };
 }
 
-function originOf({ listeners }: RunningProxy, door: string): string | undefined {
-  const listener = listeners.find(({ name }) => name === door);
+function originOf({ listeners }: RunningProxy, routeName: string): string | undefined {
+  const listener = listeners.find(({ name }) => name === routeName);
   return listener && `http://127.0.0.1:${listener.listenPort}`;
 }
 
-function announce(
-  { mode, hostPorts, allowedHosts }: NetworkRecord,
-  doors: readonly ProxyRoute[],
-  route: AddressOf,
-): void {
-  for (const port of hostPorts) log.info(`Port ${port} of this machine is ${route(port)} in the sandbox`);
+function announce(network: NetworkRecord, routes: readonly ProxyRoute[], view: NetworkView, events: Events): void {
+  for (const port of network.hostPorts)
+    events.info(`Port ${port} of this machine is ${view.addressOf(port)} in the sandbox`);
   const { unusable } = readWebProxy(process.env);
-  if (unusable.length > 0) log.warn(`The sandbox cannot use ${nameList(unusable)}: only HTTP and HTTPS proxies work`);
-  if (mode !== "locked") return;
-  const own = doors.flatMap((door) => {
-    if (door.kind === "web") return door.ownHosts.map((host) => host.replace(/:443$/, ""));
-    return door.kind === "model" ? new URL(door.origin).host : `localhost:${door.port}`;
+  if (unusable.length > 0)
+    events.warn(`The sandbox cannot use ${nameList(unusable)}: only HTTP and HTTPS proxies work`);
+  if (!view.isLocked) return;
+  const own = routes.flatMap((route) => {
+    if (route.kind === "web") return route.ownHosts.map((host) => host.replace(/:443$/, ""));
+    return route.kind === "model" ? new URL(route.origin).host : `localhost:${route.port}`;
   });
-  const reachable = nameList([...new Set([...own, ...allowedHosts])], Number.POSITIVE_INFINITY);
-  log.info(`The network is locked${reachable ? `, except for ${reachable}` : ""}`);
+  const reachable = nameList([...new Set([...own, ...network.allowedHosts])], Number.POSITIVE_INFINITY);
+  events.info(`The network is locked${reachable ? `, except for ${reachable}` : ""}`);
 }

@@ -1,12 +1,15 @@
-import { canPrompt, confirm } from "../../cli/output/confirm.ts";
-import { log } from "../../cli/output/log.ts";
 import { type Endpoint, isListening } from "../../proxy/relay.ts";
-import { PatchlabError } from "../../support/errors.ts";
-import type { HostPort } from "../../tools/session.ts";
-import type { NetworkRecord } from "./schema.ts";
+import type { Interaction } from "../../support/events.ts";
+import type { HostPort } from "../../tools/network.ts";
+import { ModelUnavailableError } from "../../tools/tool.ts";
+import type { NetworkRecord } from "../state/record.ts";
 
 /** Asks about the ports that only the repository names. Returns every port that is now approved. */
-export async function approvePorts(named: readonly HostPort[], permits: NetworkRecord): Promise<number[]> {
+export async function approvePorts(
+  named: readonly HostPort[],
+  permits: NetworkRecord,
+  { events, confirm }: Interaction,
+): Promise<number[]> {
   const approved = new Set(permits.approvedPorts);
   for (const hostPort of named) {
     const { port, untrustedSource, servesModel } = hostPort;
@@ -16,9 +19,10 @@ export async function approvePorts(named: readonly HostPort[], permits: NetworkR
     if (!untrustedSource || (canOpen && approved.has(port)) || permits.hostPorts.includes(port)) continue;
     const request = `${untrustedSource} asks for port ${port} of this machine`;
     const remedy = `Allow it with --host-port ${port}`;
-    if (canOpen && canPrompt() && (await confirm(`${request}. Let the sandbox reach it?`))) approved.add(port);
-    else if (servesModel) throw new PatchlabError(`${request}, for the model ${servesModel}`, { hints: [remedy] });
-    else log.warn(`${request}, which stays closed. ${remedy}`);
+    if (canOpen && (await confirm?.(`${request}. Let the sandbox reach it?`))) approved.add(port);
+    else if (servesModel)
+      throw new ModelUnavailableError(`${request}, for the model ${servesModel}`, { hints: [remedy] });
+    else events.warn(`${request}, which stays closed. ${remedy}`);
   }
   return [...approved];
 }
@@ -40,11 +44,14 @@ function mayBeApproved({ servesModel }: HostPort, { mode }: NetworkRecord): bool
   return mode === "open" || servesModel !== undefined;
 }
 
-/** OpenCode would retry in silence for over a minute. */
+/** An agent would retry in silence for over a minute. */
 export async function requireModelServer(named: readonly HostPort[]): Promise<void> {
   const server = named.find(({ servesModel }) => servesModel);
   if (!server || (await isListening(server))) return;
-  throw new PatchlabError(`Nothing listens on ${server.host}:${server.port}, where ${server.servesModel} is served`, {
-    hints: ["Start the model's server, or choose another model with --model provider/model"],
-  });
+  throw new ModelUnavailableError(
+    `Nothing listens on ${server.host}:${server.port}, where ${server.servesModel} is served`,
+    {
+      hints: ["Start the model's server, or choose another model with --model provider/model"],
+    },
+  );
 }

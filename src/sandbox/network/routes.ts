@@ -1,11 +1,12 @@
 // Which routes a session gets, from what its tool needs and what its user has permitted.
+
 import type { ProxyRoute } from "../../proxy/files.ts";
 import { endpointOf, formatHostRule } from "../../proxy/hosts.ts";
 import { isPrivateAddress } from "../../proxy/private-addresses.ts";
 import { hasWebProxy } from "../../support/web-proxy.ts";
-import type { ModelServer, ToolSession } from "../../tools/session.ts";
+import type { ModelServer, NetworkNeeds } from "../../tools/network.ts";
+import type { NetworkRecord } from "../state/record.ts";
 import { portsToOpen } from "./host-ports.ts";
-import type { NetworkRecord } from "./schema.ts";
 
 export const WEB_ROUTE = "web";
 /** For an open network behind the host's own web proxy. */
@@ -18,13 +19,11 @@ export const OPEN_WEB_ROUTE: ProxyRoute = {
   isOpen: true,
 };
 
-type Needs = Pick<ToolSession, "hostPorts" | "usesProxy" | "modelServers" | "ownUrls">;
-
-export function planRoutes(sandbox: string, network: NetworkRecord, needs: Needs): ProxyRoute[] {
+export function planRoutes(sandbox: string, network: NetworkRecord, needs: NetworkNeeds): ProxyRoute[] {
   const isLocked = network.mode === "locked";
   const openings = portsToOpen(needs.hostPorts, network);
-  const wishFor = (port?: number): number => (port !== undefined && network.hostPorts.includes(port) ? port : 0);
-  const servers = (needs.modelServers ?? []).filter(
+  const preferredPort = (port?: number): number => (port !== undefined && network.hostPorts.includes(port) ? port : 0);
+  const servers = needs.modelServers.filter(
     ({ port }) => port === undefined || openings.some((opening) => opening.port === port),
   );
   const isGuarded = (server: ModelServer): boolean => isLocked && isLocal(server);
@@ -34,7 +33,7 @@ export function planRoutes(sandbox: string, network: NetworkRecord, needs: Needs
       ...server,
       kind: "model",
       name: server.origin,
-      listenPort: wishFor(server.port),
+      listenPort: preferredPort(server.port),
       onlyModelPaths: isGuarded(server),
     }),
   );
@@ -45,11 +44,19 @@ export function planRoutes(sandbox: string, network: NetworkRecord, needs: Needs
   const portRoutes = openings
     .filter(({ port }) => !mediated.some((server) => server.port === port))
     .filter(({ port }) => relaysAll || network.hostPorts.includes(port))
-    .map(({ host, port }): ProxyRoute => ({ kind: "port", name: String(port), host, port, listenPort: wishFor(port) }));
+    .map(
+      ({ host, port }): ProxyRoute => ({
+        kind: "port",
+        name: String(port),
+        host,
+        port,
+        listenPort: preferredPort(port),
+      }),
+    );
   if (!isLocked) return [...portRoutes, ...modelRoutes, ...(isBehindProxy ? [OPEN_WEB_ROUTE] : [])];
 
   const direct = servers.filter((server) => !mediated.includes(server)).map(({ origin }) => origin);
-  const ownHosts = [...direct, ...(needs.ownUrls ?? [])].map((url) => formatHostRule(endpointOf(new URL(url))));
+  const ownHosts = [...direct, ...needs.ownUrls].map((url) => formatHostRule(endpointOf(new URL(url))));
   const webRoute: ProxyRoute = {
     kind: "web",
     name: WEB_ROUTE,

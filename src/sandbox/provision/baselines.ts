@@ -1,61 +1,68 @@
-// The first step of a new sandbox: a snapshot of each repository, in the store's object stores.
+// The first step of a new sandbox: a snapshot of each repository, in the store's object folders.
+
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import { log } from "../../cli/output/log.ts";
+import type { Events } from "../../support/events.ts";
 import { nameList } from "../../support/text.ts";
 import { branchName } from "../../workspace/branches.ts";
 import { noWork } from "../../workspace/collect.ts";
 import { Repository } from "../../workspace/repository.ts";
 import { type Snapshot, takeSnapshot } from "../../workspace/snapshot.ts";
 import { listTree } from "../../workspace/trees.ts";
+import type { SandboxSpec, StoredBaseline } from "../spec/spec.ts";
 import type { Placement } from "../state/plan.ts";
 import type { RepositoryRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import type { SandboxStore } from "../state/store.ts";
 
-export interface Part {
+export interface NewRepository {
   readonly record: RepositoryRecord;
   readonly snapshot: Snapshot;
 }
 
-export function takeBaselines(
-  store: SandboxStore,
-  placements: readonly (Placement & { head: string })[],
-): Promise<Part[]> {
+export function takeBaselines(store: SandboxStore, spec: SandboxSpec, events: Events): Promise<NewRepository[]> {
+  if (spec.baselines) return Promise.all(spec.baselines.map((stored, index) => copyBaseline(store, stored, index)));
   return Promise.all(
-    placements.map(async ({ head, ...placement }, index) => {
-      const repository = new Repository(placement.root, store.objects(index));
-      await repository.borrowObjectsFrom(join(placement.gitFolder, "objects"));
+    spec.repositories.map(async ({ head, ...placement }, index) => {
+      const repository = await borrowRepository(placement, store.objects(index));
       const snapshot = await takeSnapshot(repository, head, placement.scope);
       const { withheld, skipped } = snapshot;
-      const place = placements.length > 1 ? ` in ${placement.root}` : "";
+      const place = spec.repositories.length > 1 ? ` in ${placement.root}` : "";
       if (withheld.length > 0)
-        log.info(`Withheld as secret${place}: ${nameList(withheld)} (--include-secrets brings them in)`);
+        events.info(`Withheld as secret${place}: ${nameList(withheld)} (--include-secrets brings them in)`);
       if (skipped.length > 0)
-        log.warn(`Left out${place}, as nested repositories or submodules not checked out: ${nameList(skipped)}`);
+        events.warn(`Left out${place}, as nested repositories or submodules not checked out: ${nameList(skipped)}`);
       await repository.publish(snapshot.baseline.commit, [head]);
-      return toPart(store, placement, snapshot);
+      return newRepository(store, placement, snapshot);
     }),
   );
 }
 
-/** The same baselines as another sandbox has, however the host has changed since. */
-export function copyBaselines(store: SandboxStore, original: Sandbox): Promise<Part[]> {
-  return Promise.all(
-    original.members.map(async ({ record, repository }, index) => {
-      await cp(original.store.objects(index), store.objects(index), { recursive: true });
-      const { baseline, withheld } = record;
-      return toPart(store, record, {
-        baseline,
-        withheld,
-        skipped: [],
-        files: await listTree(repository.git, baseline.innerCommit),
-      });
-    }),
-  );
+/** For the spec of a sandbox that is to start where this one did. It holds while this one exists. */
+export function baselinesOf({ record, store }: Sandbox): StoredBaseline[] {
+  return record.repositories.map(({ root, gitFolder, containerPath, scope, baseline, withheld }, index) => ({
+    placement: { root, gitFolder, containerPath, scope },
+    baseline,
+    withheld,
+    objectFolder: store.objects(index),
+  }));
 }
 
-function toPart({ id }: SandboxStore, placement: Placement, snapshot: Snapshot): Part {
+/** The user's repository, with the objects that we make kept apart in `objectFolder`. */
+export async function borrowRepository({ root, gitFolder }: Placement, objectFolder: string): Promise<Repository> {
+  const repository = new Repository(root, objectFolder);
+  await repository.borrowObjectsFrom(join(gitFolder, "objects"));
+  return repository;
+}
+
+async function copyBaseline(store: SandboxStore, stored: StoredBaseline, index: number): Promise<NewRepository> {
+  const { placement, baseline, withheld, objectFolder } = stored;
+  await cp(objectFolder, store.objects(index), { recursive: true });
+  const files = await listTree(new Repository(placement.root, store.objects(index)).git, baseline.innerCommit);
+  return newRepository(store, placement, { baseline, withheld, skipped: [], files });
+}
+
+function newRepository({ id }: SandboxStore, placement: Placement, snapshot: Snapshot): NewRepository {
   const { baseline, withheld } = snapshot;
   return {
     snapshot,

@@ -6,7 +6,7 @@ import { FileSet } from "../../support/file-set.ts";
 import type { Environment } from "../../support/process.ts";
 import { proxyVariables, readWebProxy } from "../../support/web-proxy.ts";
 import type { Delivery } from "../../tools/session.ts";
-import type { NetworkRecord } from "../network/schema.ts";
+import type { NetworkRecord } from "../state/record.ts";
 
 /** From the container's home. `enter.sh` knows the second. */
 const CA_BUNDLE = ".patchlab/certificates.pem";

@@ -1,83 +1,61 @@
-// The steps that make a container ready for `equipContainer`. No credential enters in them.
-import { existsSync } from "node:fs";
-import { log } from "../../cli/output/log.ts";
-import { describeImage, ensureImage } from "../../engine/docker/build.ts";
-import type { ContainerState } from "../../engine/docker/container.ts";
-import { ownCertificates } from "../../support/certificates.ts";
-import { PatchlabError } from "../../support/errors.ts";
-import type { Tool } from "../../tools/tool.ts";
-import { branchName } from "../../workspace/branches.ts";
-import { type CachedCommit, sendCheckout } from "../../workspace/transfer.ts";
-import { confineContainer } from "../network/status.ts";
-import type { Sandbox, SandboxRepository } from "../state/sandbox.ts";
-import { deliverCopies } from "./copies.ts";
+// Makes a started container ready: for a new sandbox, for a rebuilt one, and for the warm cache.
+
+import type { Container } from "../../engine/container.ts";
+import type { Events } from "../../support/events.ts";
+import type { Checkout } from "../../workspace/transfer.ts";
+import { sendCheckout } from "../../workspace/transfer.ts";
+import { isolateNetwork } from "../network/isolate.ts";
+import type { PreparedSession } from "../session/prepare.ts";
+import type { ContainerPlan } from "../state/plan.ts";
+import type { LockedSandbox } from "../state/sandbox.ts";
+import { injectSession } from "./inject.ts";
+import { hasFilesToRestore, restoreFiles } from "./restore.ts";
 import { runSetup } from "./setup.ts";
 
-/** Gives each repository's copy its baseline. `held` is what the container's image already has of each. */
-export async function checkOutBaselines(sandbox: Sandbox, held: readonly CachedCommit[] = []): Promise<void> {
-  await Promise.all(
-    sandbox.members.map((member, index) => checkOut(sandbox, member, member.record.baseline.innerCommit, held[index])),
-  );
+export interface ProvisionRequest {
+  readonly container: Container;
+  readonly plan: ContainerPlan;
+  /** Of the baselines, never of the agent's work. */
+  readonly checkouts: readonly Checkout[];
+  /** The container's image is from the warm cache, and has been through set-up. */
+  readonly isCached?: boolean;
+  /** Shown while the files are checked out. */
+  readonly label: string;
+  readonly events: Events;
+  readonly signal?: AbortSignal;
 }
 
-/** Ends the part of a container's life in which it may reach anything and holds nothing private. */
-export async function closeContainer(sandbox: Sandbox): Promise<ContainerState> {
-  await confineContainer(sandbox);
-  const state = await sandbox.container.state();
-  if (state) return state;
-  throw new PatchlabError(`The container ${sandbox.container.name} vanished as it started`);
+/** The sandbox that the container is for. An image for the cache has none, and so gets nothing private. */
+export interface Owner {
+  readonly sandbox: LockedSandbox;
+  readonly prepared: PreparedSession;
 }
 
-/** The running container, or nothing when it is gone or was never completed. */
-export async function wakeContainer({ record, container }: Sandbox): Promise<ContainerState | undefined> {
-  return record.isContainerFilled ? container.wake() : undefined;
-}
-
-/** Makes a new container from the store. Set-up runs on the baseline, before any of the agent's work returns. */
-export async function rebuildContainer(sandbox: Sandbox, tool: Tool, signal?: AbortSignal): Promise<ContainerState> {
-  const { record, container, store, members } = sandbox;
-  const { plan, limits } = record;
-  log.info("The container is gone; rebuilding it from the collected work");
-  record.isContainerFilled = false;
-  await sandbox.save();
-  await container.remove();
-  if (!(await describeImage(container.engine, record.image))) {
-    const order = {
-      base: record.baseImage,
-      systemPackages: plan.systemPackages,
-      certificates: ownCertificates(process.env),
-      recipe: tool.image,
-    };
-    record.image = await ensureImage(container.engine, order, { signal });
+/**
+ * Security rests on this order. Set-up runs the repository's code with an open network, so it sees the baseline
+ * alone. The agent's work and the credentials enter only once its processes are gone and the network is isolated.
+ *
+ * Returns whether set-up succeeded. The container is usable either way.
+ */
+export async function provision(request: ProvisionRequest, owner?: Owner): Promise<boolean> {
+  const { container, plan, checkouts, label, events } = request;
+  const needsSetup = !request.isCached && plan.setup.length + plan.links.length > 0;
+  const checkedOut = events.step(label, () => Promise.all(checkouts.map(sendCheckout)));
+  const checkoutEnded = Promise.allSettled([checkedOut]);
+  let isSetUp = true;
+  try {
+    // Otherwise no later step touches the workspace, and they run beside the checkout.
+    if (needsSetup || (owner && hasFilesToRestore(owner.sandbox))) await checkedOut;
+    if (needsSetup) isSetUp = await runSetup(request);
+    if (owner) {
+      const state = await isolateNetwork(container, owner.prepared.network);
+      await restoreFiles(owner.sandbox, owner.prepared.tool);
+      await injectSession(owner.sandbox, owner.prepared, state);
+    }
+  } finally {
+    await checkoutEnded;
   }
-  await container.create(record.image, { limits, environment: plan.environment });
-  await checkOutBaselines(sandbox);
-  await runSetup(container, plan, record.repositories, signal);
-  const state = await closeContainer(sandbox);
-  await deliverCopies(sandbox);
-
-  const toolState = store.path("tool-state.tar");
-  await Promise.all([
-    existsSync(toolState) &&
-      container.text(["tar", "-xf", "-", "-C", tool.stateRoot ?? record.home], { input: Bun.file(toolState) }),
-    ...members.map((member) => checkOut(sandbox, member, member.record.work.innerTip, member.record.baseline)),
-  ]);
-  record.isContainerFilled = true;
-  await sandbox.save();
-  return state;
-}
-
-function checkOut(
-  { id }: Sandbox,
-  { repository, copy, record }: SandboxRepository,
-  tip: string,
-  held?: CachedCommit,
-): Promise<void> {
-  return sendCheckout(repository, copy, {
-    baseline: record.baseline,
-    tip,
-    held,
-    branch: branchName(id),
-    folders: record.scope.sources,
-  });
+  await checkedOut;
+  await owner?.sandbox.update({ isContainerFilled: true });
+  return isSetUp;
 }

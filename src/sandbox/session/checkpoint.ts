@@ -1,16 +1,15 @@
 // What a check does to the repositories is not the agent's work, so it runs between a save and a restore.
-import { shellScript } from "../../support/runner.ts";
-import checkpointScript from "../../workspace/scripts/checkpoint.sh" with { type: "text" };
+import { checkpoint } from "../../workspace/transfer.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 
 /** Marks match by their start, so whatever stops the agent stops the check too. */
 const CHECK_MARK = `${AGENT_MARK}-check`;
 
-export async function withCheckpoint<T>(sandbox: Sandbox, check: (workplace: ProcessGroup) => Promise<T>): Promise<T> {
-  await runScript(sandbox, "save");
+export async function withCheckpoint<T>(sandbox: Sandbox, check: (processes: ProcessGroup) => Promise<T>): Promise<T> {
+  await Promise.all(sandbox.repositories.map(({ inside }) => checkpoint(inside, "save")));
   try {
-    return await check(workplaceOf(sandbox));
+    return await check(ProcessGroup.of(sandbox, CHECK_MARK));
   } finally {
     await rollBack(sandbox, "restore");
   }
@@ -23,14 +22,6 @@ export function recoverFromCheck(sandbox: Sandbox): Promise<void> {
 
 async function rollBack(sandbox: Sandbox, action: "restore" | "recover"): Promise<void> {
   // A server that the check left running could go on writing.
-  await workplaceOf(sandbox).stop();
-  await runScript(sandbox, action);
-}
-
-function workplaceOf({ container, workingFolder }: Sandbox): ProcessGroup {
-  return new ProcessGroup(container, workingFolder, CHECK_MARK);
-}
-
-async function runScript({ container, members }: Sandbox, action: "save" | "restore" | "recover"): Promise<void> {
-  await Promise.all(members.map(({ copy }) => container.text(shellScript(checkpointScript, action, copy.path))));
+  await ProcessGroup.of(sandbox, CHECK_MARK).stop();
+  await Promise.all(sandbox.repositories.map(({ inside }) => checkpoint(inside, action)));
 }

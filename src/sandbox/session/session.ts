@@ -1,21 +1,13 @@
-import { guardTerminal } from "../../cli/output/full-screen.ts";
 import { ExitCode } from "../../support/errors.ts";
-import type { ToolSession } from "../../tools/session.ts";
-import type { Tool } from "../../tools/tool.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
-import { closeSession } from "../collect.ts";
 import type { SessionRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
+import { closeSession } from "./close.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
+import type { ReadySandbox } from "./request.ts";
 
-/** A sandbox whose container is equipped, claimed for one session until it is disposed of. */
-export interface ReadySandbox extends Disposable {
-  readonly sandbox: Sandbox;
-  readonly tool: Tool;
-  readonly setup: ToolSession;
-}
-
-export interface Agent {
+/** The tool at work in its container. */
+export interface ActiveSession {
   /** Aborted by Ctrl-C or the timeout. Start nothing more after that. */
   readonly signal: AbortSignal;
   turn(request: TurnRequest): AsyncIterable<TurnEvent>;
@@ -32,43 +24,42 @@ export interface SessionOptions {
   readonly interruption: AbortSignal;
 }
 
-export type Ending = Required<Pick<SessionRecord, "status" | "exitCode">>;
+export type SessionEnding = Required<Pick<SessionRecord, "status" | "exitCode">>;
 
-/** Lets `work` drive the agent, then collects, however it ends. */
+/** Lets `work` drive the tool, then collects, however it ends. */
 export async function runSession(
-  { sandbox, tool, setup }: ReadySandbox,
+  { sandbox, tool, session }: ReadySandbox,
   { task, deadline, interruption }: SessionOptions,
-  work: (agent: Agent) => Promise<number>,
-): Promise<Ending> {
-  {
-    using _held = await sandbox.lock();
-    const { sessions } = sandbox.record;
-    sessions.push({ number: sessions.length + 1, startedAt: new Date().toISOString(), status: "running", task });
-    await sandbox.save();
-  }
+  work: (session: ActiveSession) => Promise<number>,
+): Promise<SessionEnding> {
+  await recordStart(sandbox, task);
   const signal = AbortSignal.any([interruption, ...(deadline ? [deadline] : [])]);
-  const workplace = new ProcessGroup(sandbox.container, sandbox.workingFolder, AGENT_MARK);
-  const agent: Agent = {
+  const processes = ProcessGroup.of(sandbox, AGENT_MARK);
+  const active: ActiveSession = {
     signal,
-    turn: (request) => setup.turn(workplace, request),
-    supervise: (running, stop) => workplace.supervise(running, stop),
-    async interact() {
-      const command = await setup.interactiveCommand(workplace);
-      return guardTerminal(() => workplace.attach(command));
-    },
+    turn: (request) => session.turn(processes, request),
+    supervise: (running, stop) => processes.supervise(running, stop),
+    interact: async () => processes.attach(await session.interactiveCommand(processes)),
   };
 
-  const [outcome] = await Promise.allSettled([workplace.supervise(work(agent), signal)]);
+  const [outcome] = await Promise.allSettled([processes.supervise(work(active), signal)]);
   const ending = endingOf(outcome.status === "fulfilled" ? outcome.value : ExitCode.failed, interruption, signal);
-  // After a crash or a lost `docker exec`, parts of the agent may still be writing.
-  if (ending.status === "failed") await workplace.stop();
-  using _held = await sandbox.lock();
-  await closeSession(sandbox, tool, ending);
+  // After a crash or a lost connection to the engine, parts of the agent may still be writing.
+  if (ending.status === "failed") await processes.stop();
+  using locked = await sandbox.lock();
+  await closeSession(locked, tool, ending);
   if (outcome.status === "rejected" && ending.status === "failed") throw outcome.reason;
   return ending;
 }
 
-function endingOf(exitCode: number, interruption: AbortSignal, stop: AbortSignal): Ending {
+async function recordStart(sandbox: Sandbox, task: string | undefined): Promise<void> {
+  using locked = await sandbox.lock();
+  const { sessions } = locked.record;
+  const startedAt = new Date().toISOString();
+  await locked.update({ sessions: [...sessions, { number: sessions.length + 1, startedAt, status: "running", task }] });
+}
+
+function endingOf(exitCode: number, interruption: AbortSignal, stop: AbortSignal): SessionEnding {
   if (interruption.aborted) return { status: "interrupted", exitCode: ExitCode.interrupted };
   if (stop.aborted) return { status: "timed out", exitCode: ExitCode.timedOut };
   return { status: exitCode === 0 ? "completed" : "failed", exitCode };

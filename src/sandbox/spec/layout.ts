@@ -31,15 +31,15 @@ export function layOut(sources: readonly MountedSource[], filter: Omit<Scope, "s
     return posix.join(workspace, name);
   };
 
-  const links: ContainerPlan["links"] = [];
-  const placements = groups.map(([root, members]): Placement => {
-    const whole = members.find(({ folder }) => folder === "");
+  const links: [path: string, target: string][] = [];
+  const placements = groups.map(([root, parts]): Placement => {
+    const whole = parts.find(({ folder }) => folder === "");
     const containerPath = isFlat ? workspace : claim(whole?.mount ?? basename(root), root);
-    for (const { folder, mount } of isFlat ? [] : members.filter((member) => member !== whole)) {
+    for (const { folder, mount } of isFlat ? [] : parts.filter((part) => part !== whole)) {
       links.push([claim(mount ?? basename(folder || root), join(root, folder)), posix.join(containerPath, folder)]);
     }
-    const scope = { ...filter, sources: [...new Set(members.map(({ folder }) => folder))] };
-    return { root, gitFolder: members[0]?.gitFolder ?? "", containerPath, scope };
+    const scope = { ...filter, sources: [...new Set(parts.map(({ folder }) => folder))] };
+    return { root, gitFolder: parts[0]?.gitFolder ?? "", containerPath, scope };
   });
 
   const twin = placements.find(

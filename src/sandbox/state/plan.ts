@@ -1,15 +1,21 @@
-// What a sandbox's container holds before the agent starts. Kept in the store, so that a rebuilt one is the same.
-import * as v from "valibot";
-import { Texts } from "../../support/schemas.ts";
+// What a container holds before the agent starts. The record keeps it, so that a rebuilt container is the same.
 
+import * as v from "valibot";
+import type { Parsed } from "../../support/schemas.ts";
+import { Texts } from "../../support/schemas.ts";
+import { Scope } from "../../workspace/scope.ts";
+
+/** Where a repository goes in the container, and how much of it. */
 export const Placement = v.object({
   root: v.string(),
   gitFolder: v.string(),
   containerPath: v.string(),
-  scope: v.object({ sources: Texts, include: Texts, exclude: Texts, includeSecrets: v.boolean() }),
+  scope: Scope,
 });
+export type Placement = Parsed<typeof Placement>;
 
-export const SetupStep = v.object({ title: v.string(), command: v.string(), folder: v.string() });
+const SetupStep = v.object({ title: v.string(), command: v.string(), folder: v.string() });
+export type SetupStep = Parsed<typeof SetupStep>;
 
 export const ContainerPlan = v.object({
   systemPackages: Texts,
@@ -22,7 +28,4 @@ export const ContainerPlan = v.object({
   /** Globs for the files that set-up reads, besides the usual manifests and lockfiles. */
   setupInputs: Texts,
 });
-
-export type Placement = v.InferOutput<typeof Placement>;
-export type SetupStep = v.InferOutput<typeof SetupStep>;
-export type ContainerPlan = v.InferOutput<typeof ContainerPlan>;
+export type ContainerPlan = Parsed<typeof ContainerPlan>;

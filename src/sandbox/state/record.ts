@@ -1,50 +1,39 @@
-// The format of `sandbox.json`. Every later release must read what this one writes.
+// The format of `sandbox.json`. A change that an older release would damage needs a step in `migrations.ts`.
 
 import * as v from "valibot";
-import { ManifestFile } from "../../adapters/manifest/schema.ts";
-import { EngineAddress } from "../../engine/docker/command.ts";
+import { KEY_MODES, NETWORK_MODES } from "../../config/network-settings.ts";
+import { EngineAddress } from "../../engine/engine.ts";
 import { Limits } from "../../engine/limits.ts";
+import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
-import { NetworkRecord } from "../network/schema.ts";
+import { ToolChoice } from "../../tools/registry.ts";
+import { Application } from "../../workspace/applications.ts";
+import { Work } from "../../workspace/collect.ts";
+import { Baseline } from "../../workspace/snapshot.ts";
+import { FORMAT_VERSION } from "./migrations.ts";
 import { ContainerPlan, Placement } from "./plan.ts";
-
-export const FORMAT_VERSION = 1;
-
-const ToolChoice = v.object({
-  name: v.string(),
-  version: v.string(),
-  packs: Texts,
-  manifest: v.optional(ManifestFile),
-  /** Variables of the host that the repository asked for, and was trusted with. */
-  hostVariables: Texts,
-});
 
 const RepositoryRecord = v.object({
   ...Placement.entries,
   /** Paths that `--copy` brought in. */
   copies: Texts,
   withheld: Texts,
-  baseline: v.object({ commit: v.string(), innerCommit: v.string(), shallow: Texts, ignoreRules: v.string() }),
-  work: v.object({
-    innerTip: v.string(),
-    tip: v.string(),
-    branch: v.string(),
-    obstacle: v.optional(v.string()),
-    refused: Texts,
-    nestedRepositories: Texts,
-    leftInside: Texts,
-    leakedInto: Texts,
-  }),
-  applications: v.array(
-    v.object({
-      tip: v.string(),
-      head: v.string(),
-      outcome: v.picklist(["committed", "uncommitted", "conflicts"]),
-      before: v.string(),
-      after: v.string(),
-    }),
-  ),
+  baseline: Baseline,
+  work: Work,
+  applications: v.array(Application),
 });
+export type RepositoryRecord = Parsed<typeof RepositoryRecord>;
+
+const NetworkRecord = v.object({
+  mode: v.optional(v.picklist(NETWORK_MODES), "open"),
+  keys: v.optional(v.picklist(KEY_MODES), "copy"),
+  allowedHosts: v.optional(v.array(v.string()), []),
+  /** Opened in every session. */
+  hostPorts: v.array(v.number()),
+  /** Opened whenever something names them. */
+  approvedPorts: v.array(v.number()),
+});
+export type NetworkRecord = Parsed<typeof NetworkRecord>;
 
 const SessionRecord = v.object({
   number: v.number(),
@@ -55,6 +44,7 @@ const SessionRecord = v.object({
   /** The first line of the prompt. */
   task: v.optional(v.string()),
 });
+export type SessionRecord = Parsed<typeof SessionRecord>;
 
 export const SandboxRecord = v.object({
   formatVersion: v.literal(FORMAT_VERSION),
@@ -69,9 +59,9 @@ export const SandboxRecord = v.object({
   limits: Limits,
   /** The out-of-memory kills that have been reported. */
   memoryKills: v.number(),
-  /** False until the container has its files, so that a half-made one is never taken for the agent's work. */
+  /** False until the container is provisioned, so that a half-made one is never taken for the agent's work. */
   isContainerFilled: v.boolean(),
-  repositories: v.tupleWithRest([RepositoryRecord], RepositoryRecord),
+  repositories: v.pipe(v.array(RepositoryRecord), v.nonEmpty()),
   network: NetworkRecord,
   /** Of every credential that was ever staged. */
   fingerprints: v.array(v.object({ start: v.string(), length: v.number(), sha256: v.string() })),
@@ -80,8 +70,14 @@ export const SandboxRecord = v.object({
   launch: v.optional(v.object({ passthrough: Texts, agent: v.optional(v.string()), model: v.optional(v.string()) })),
   sessions: v.array(SessionRecord),
 });
+export type SandboxRecord = Parsed<typeof SandboxRecord>;
 
-export type ToolChoice = v.InferOutput<typeof ToolChoice>;
-export type SandboxRecord = v.InferOutput<typeof SandboxRecord>;
-export type RepositoryRecord = v.InferOutput<typeof RepositoryRecord>;
-export type SessionRecord = v.InferOutput<typeof SessionRecord>;
+/** The commits between which the agent's work lies, on the host. */
+export function workRange({ baseline, work }: RepositoryRecord): [from: string, to: string] {
+  return [baseline.commit, work.tip];
+}
+
+export function hasWork(record: RepositoryRecord): boolean {
+  const [from, to] = workRange(record);
+  return from !== to;
+}

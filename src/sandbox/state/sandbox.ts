@@ -1,115 +1,90 @@
 import { existsSync } from "node:fs";
-import { posix } from "node:path";
-import { Engine } from "../../engine/docker/command.ts";
-import { Container } from "../../engine/docker/container.ts";
+import type { Container } from "../../engine/container.ts";
+import type { Engine } from "../../engine/engine.ts";
 import { PatchlabError } from "../../support/errors.ts";
-import { isInside } from "../../support/files.ts";
+import type { Events } from "../../support/events.ts";
+import { writePrivateJson } from "../../support/json.ts";
 import { tryLock } from "../../support/lock.ts";
-import type { Project } from "../../tools/tool.ts";
-import { readFiles } from "../../workspace/objects.ts";
 import { Repository } from "../../workspace/repository.ts";
 import type { ContainerRepository } from "../../workspace/transfer.ts";
+import type { App } from "../app.ts";
 import type { RepositoryRecord, SandboxRecord } from "./record.ts";
 import { SandboxStore } from "./store.ts";
 
-/** One of a sandbox's repositories, on both sides. */
+/** One of a sandbox's repositories, on the host and in the container. */
 export interface SandboxRepository {
+  readonly index: number;
   readonly record: RepositoryRecord;
   readonly repository: Repository;
-  readonly copy: ContainerRepository;
+  readonly inside: ContainerRepository;
   readonly refusedPatchPath: string;
+}
+
+/** What a sandbox has in common with its locked handles. */
+interface SharedState {
+  record: SandboxRecord;
+  holdsSession: boolean;
 }
 
 export function containerName(id: string): string {
   return `patchlab-${id}`;
 }
 
+/** A sandbox as it was last read. To change it, `lock` it. */
 export class Sandbox {
   readonly id: string;
   readonly store: SandboxStore;
+  readonly engine: Engine;
   readonly container: Container;
-  private holdsSession = false;
 
-  constructor(public record: SandboxRecord) {
-    this.id = record.id;
-    this.store = new SandboxStore(record.id);
-    this.container = new Container(new Engine(record.engine), containerName(record.id));
+  protected constructor(
+    readonly app: App,
+    protected readonly state: SharedState,
+  ) {
+    this.id = state.record.id;
+    this.store = new SandboxStore(this.id);
+    this.engine = app.engines.open(state.record.engine);
+    this.container = this.engine.container(containerName(this.id));
+  }
+
+  static of(app: App, record: SandboxRecord): Sandbox {
+    return new Sandbox(app, { record, holdsSession: false });
+  }
+
+  get record(): SandboxRecord {
+    return this.state.record;
+  }
+
+  get events(): Events {
+    return this.app.events;
   }
 
   /** The first is where the agent starts. */
-  get members(): [SandboxRepository, ...SandboxRepository[]] {
-    const toMember = (record: RepositoryRecord, index: number): SandboxRepository => ({
+  get repositories(): SandboxRepository[] {
+    return this.record.repositories.map((record, index) => ({
+      index,
       record,
       repository: new Repository(worktreeOf(record), this.store.objects(index)),
-      copy: { container: this.container, path: record.containerPath },
+      inside: { container: this.container, path: record.containerPath },
       refusedPatchPath: this.store.refusedPatch(index),
-    });
-    const [first, ...others] = this.record.repositories;
-    return [toMember(first, 0), ...others.map((record, index) => toMember(record, index + 1))];
+    }));
   }
 
-  get workingFolder(): string {
-    return this.record.plan.workingFolder;
-  }
-
-  /** The repository that the agent starts in. Above several, it starts in none, and finds no files. */
-  get project(): Project {
-    const [{ record, repository }] = this.members;
-    const { root: hostRoot, containerPath } = record;
-    const repairAdvice =
-      this.record.isContainerFilled || this.record.sessions.length > 0
-        ? `It is the sandbox's copy of the file. Correct it there with: patchlab shell ${this.id}`
-        : "Correct the file and try again";
-    if (!isInside(containerPath, this.workingFolder)) {
-      return {
-        hostRoot: this.store.folder,
-        containerRoot: this.workingFolder,
-        folder: "",
-        repairAdvice,
-        readFiles: async () => new Map(),
-      };
-    }
-    return {
-      hostRoot,
-      containerRoot: containerPath,
-      folder: posix.relative(containerPath, this.workingFolder),
-      repairAdvice,
-      readFiles: (paths, pattern) => readFiles(repository.git, record.work.innerTip, paths, pattern),
-    };
-  }
-
-  /** Guards the record, the branches and the container's life. CachedCommit briefly, never while the agent works. */
-  async lock(): Promise<Disposable> {
+  /** Guards the record, the branches and the container's life. Never held while the agent works. */
+  async lock(): Promise<LockedSandbox> {
     const gone = new PatchlabError(`Sandbox ${this.id} has been destroyed`);
     if (!existsSync(this.store.folder)) throw gone;
     using stack = new DisposableStack();
-    stack.use(await this.store.lock());
+    stack.use(await this.store.lock(this.events));
     const current = await this.store.read();
     if (!current) throw gone;
-    this.record = current;
-    return stack.move();
-  }
-
-  /** CachedCommit for as long as the agent runs, and freed by the kernel if we are killed. Take `lock` first. */
-  claimSession(): Disposable {
-    const held = tryLock(this.store.path("session.lock"));
-    if (!held) {
-      throw new PatchlabError(`Sandbox ${this.id} has a session running`, {
-        hints: ["Wait for it to end, or stop it with Ctrl-C in its terminal"],
-      });
-    }
-    this.holdsSession = true;
-    return {
-      [Symbol.dispose]: () => {
-        this.holdsSession = false;
-        held[Symbol.dispose]();
-      },
-    };
+    this.state.record = current;
+    return new LockedSandbox(this, this.state, stack.move());
   }
 
   /** Whether another patchlab process is running the agent. */
   isBusyElsewhere(): boolean {
-    if (this.holdsSession || this.record.sessions.at(-1)?.status !== "running") return false;
+    if (this.state.holdsSession || this.record.sessions.at(-1)?.status !== "running") return false;
     using free = tryLock(this.store.path("session.lock"));
     return free === undefined;
   }
@@ -121,9 +96,61 @@ export class Sandbox {
       hints: [`Move it back, or give the sandbox up with: patchlab destroy ${this.id} --force`],
     });
   }
+}
 
-  save(): Promise<void> {
-    return this.store.write(this.record);
+/** The only way to change a sandbox's record. Disposing of it frees the lock. */
+export class LockedSandbox extends Sandbox implements Disposable {
+  private lastWrite: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    /** The same sandbox, for use once the lock is freed. */
+    readonly unlocked: Sandbox,
+    state: SharedState,
+    private held: Disposable | undefined,
+  ) {
+    super(unlocked.app, state);
+  }
+
+  /** For a new sandbox, whose record is first stored by `update`. `held` is the store's lock. */
+  static unsaved(app: App, record: SandboxRecord, held: Disposable): LockedSandbox {
+    const state = { record, holdsSession: false };
+    return new LockedSandbox(new Sandbox(app, state), state, held);
+  }
+
+  update(changes: Partial<SandboxRecord>): Promise<void> {
+    if (!this.held) throw new Error(`The lock on sandbox ${this.id} has been freed`);
+    this.state.record = { ...this.record, ...changes };
+    // One at a time, so that the file ends up with the latest record.
+    const write = this.lastWrite.then(() => writePrivateJson(this.store.path("sandbox.json"), this.record));
+    this.lastWrite = write.catch(() => {});
+    return write;
+  }
+
+  updateRepository(index: number, changes: Partial<RepositoryRecord>): Promise<void> {
+    const repositories = this.record.repositories.map((one, at) => (at === index ? { ...one, ...changes } : one));
+    return this.update({ repositories });
+  }
+
+  /** Held for as long as the agent runs, and freed by the kernel if we are killed. */
+  claimSession(): Disposable {
+    const held = tryLock(this.store.path("session.lock"));
+    if (!held) {
+      throw new PatchlabError(`Sandbox ${this.id} has a session running`, {
+        hints: ["Wait for it to end, or stop it with Ctrl-C in its terminal"],
+      });
+    }
+    this.state.holdsSession = true;
+    return {
+      [Symbol.dispose]: () => {
+        this.state.holdsSession = false;
+        held[Symbol.dispose]();
+      },
+    };
+  }
+
+  [Symbol.dispose](): void {
+    this.held?.[Symbol.dispose]();
+    this.held = undefined;
   }
 }
 

@@ -1,12 +1,11 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import * as v from "valibot";
-import { log } from "../../cli/output/log.ts";
-import { PatchlabError } from "../../support/errors.ts";
-import { readText } from "../../support/files.ts";
-import { parseJson, writePrivateJson } from "../../support/json.ts";
+import type { Events } from "../../support/events.ts";
+import { parseValue, readJson } from "../../support/json.ts";
 import { lock } from "../../support/lock.ts";
 import { stateFolder } from "../../support/paths.ts";
-import { FORMAT_VERSION, SandboxRecord } from "./record.ts";
+import { migrate, Versioned } from "./migrations.ts";
+import { SandboxRecord } from "./record.ts";
 
 /** A sandbox's folder on the host. */
 export class SandboxStore {
@@ -32,22 +31,18 @@ export class SandboxStore {
     return join(this.folder, `refused-${repositoryIndex + 1}.patch`);
   }
 
-  lock(): Promise<Disposable> {
-    return lock(this.path("state.lock"), () => log.info(`Waiting for another command on ${this.id}`));
+  lock(events: Events): Promise<Disposable> {
+    return lock(this.path("state.lock"), () => events.info(`Waiting for another command on ${this.id}`));
   }
 
   /** Nothing for a folder that is not ours. */
   async read(): Promise<SandboxRecord | undefined> {
     const path = this.path("sandbox.json");
-    const text = await readText(path);
-    if (text === undefined) return undefined;
-    if (parseJson(v.object({ formatVersion: v.number() }), text, path).formatVersion > FORMAT_VERSION) {
-      throw new PatchlabError(`${path} was written by a newer patchlab`, { hints: ["Upgrade patchlab to open it"] });
-    }
-    return parseJson(SandboxRecord, text, path);
+    const stored = await readJson(Versioned, path);
+    return stored && parseValue(SandboxRecord, migrate(stored, path), path);
   }
 
-  write(record: SandboxRecord): Promise<void> {
-    return writePrivateJson(this.path("sandbox.json"), record);
+  remove(): Promise<void> {
+    return rm(this.folder, { recursive: true, force: true });
   }
 }

@@ -1,10 +1,12 @@
 // The files and variables that make the container's OpenCode behave like the host's.
+
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { log } from "../../../cli/output/log.ts";
 import { type JsonObject, parseConfig } from "../../../opencode/config-text.ts";
 import { nameList } from "../../../support/text.ts";
-import type { AddressOf, Delivery, NetworkView } from "../../../tools/session.ts";
+import type { NetworkView } from "../../../tools/network.ts";
+import type { Delivery } from "../../../tools/session.ts";
+import { foldersDownTo } from "../../../workspace/paths.ts";
 import { modelName } from "../models/choose.ts";
 import { hostHeaderLayer } from "../providers/host-headers.ts";
 import { routingLayer } from "../providers/host-ports.ts";
@@ -13,33 +15,17 @@ import { standInLayer } from "../providers/model-servers.ts";
 import { standInPlugin } from "../providers/stand-in-plugin.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { placeholderVariables } from "./environment.ts";
+import type { Extras } from "./extras.ts";
 import { CONFIG_FOLDER, STAGED_FOLDERS } from "./host-config.ts";
-import { CONFIG_NAMES, mergeConfigs, projectFolders, textsAt } from "./layers.ts";
+import { CONFIG_NAMES, mergeConfigs, textsAt } from "./layers.ts";
 import { Relocator } from "./relocate.ts";
 import { GUARD_PLUGIN } from "./schema-guard.ts";
 
-/** What other parts of patchlab add to a sandbox's OpenCode. */
-export interface Extras {
-  /** By path in the global config folder. The user's own file of that name is kept. */
-  readonly defaultFiles: Readonly<Record<string, string>>;
-  /** The same, but the user's file gives way. `undefined` only removes it. */
-  readonly forcedFiles: Readonly<Record<string, string | undefined>>;
-  /** Top-level keys, for when the user sets none of that name. */
-  readonly defaultConfig: JsonObject;
-  /** Wins over all of the user's config. */
-  readonly forcedConfig?: JsonObject;
-  readonly environment: Readonly<Record<string, string>>;
-}
-
-export async function buildDelivery(
-  session: SessionConfig,
-  extras: Extras,
-  route: AddressOf,
-  reach?: NetworkView,
-): Promise<Delivery> {
+export async function buildDelivery(session: SessionConfig, extras: Extras, network: NetworkView): Promise<Delivery> {
+  const { addressOf } = network;
   const { host, request, config } = session;
   const { files } = host;
-  const relocator = new Relocator(host, request.project, route);
+  const relocator = new Relocator(host, request.project, addressOf);
   const texts = host.documents.map((document) => ({ ...document, text: relocator.relocate(document) }));
   await relocator.finish();
   let ownContent: JsonObject = {};
@@ -54,7 +40,7 @@ export async function buildDelivery(
   const added = {
     ...extras.defaultFiles,
     ...extras.forcedFiles,
-    ...standInPlugin(session, reach),
+    ...standInPlugin(session, network),
     ...(session.isVersion2 ? {} : version1Files(session)),
   };
   for (const [name, content] of Object.entries(added)) {
@@ -66,20 +52,20 @@ export async function buildDelivery(
     defaults,
     undoLayer(session),
     ownContent,
-    routingLayer(session, route),
-    hostHeaderLayer(session, route),
-    standInLayer(session, reach),
+    routingLayer(session, addressOf),
+    hostHeaderLayer(session, addressOf),
+    standInLayer(session, network),
     modelLayer(session),
     extras.forcedConfig ?? {},
   ]);
   const variables = Object.entries(session.variables).map(([name, value]) => [
     name,
-    name.endsWith("_BASE_URL") ? routeLoopbackUrls(value, route) : value,
+    name.endsWith("_BASE_URL") ? routeLoopbackUrls(value, addressOf) : value,
   ]);
   const rules = session.variables.OPENCODE_PERMISSION;
   const environment = {
     OPENCODE_DISABLE_AUTOUPDATE: "1",
-    ...(reach?.isLocked ? { OPENCODE_DISABLE_MODELS_FETCH: "1" } : {}),
+    ...(network.isLocked ? { OPENCODE_DISABLE_MODELS_FETCH: "1" } : {}),
     ...(session.isVersion2 && hidesFreeModels(session) ? { OPENCODE_DISABLE_FREE_MODELS: "1" } : {}),
     // Offline, OpenCode would retry installing a plugin or its plugin package for over a minute before it starts.
     npm_config_fetch_retries: "0",
@@ -129,32 +115,35 @@ function hidesFreeModels({ model, request, ownProviders, logins, variables }: Se
 }
 
 function warnOfWhatStaysBehind(
-  { host, layers, request, variables }: SessionConfig,
+  { host, layers, request, variables, events }: SessionConfig,
   unreadable: readonly string[],
 ): void {
-  if (unreadable.length > 0) log.warn(`Your OpenCode set-up names files that cannot be read: ${nameList(unreadable)}`);
+  if (unreadable.length > 0)
+    events.warn(`Your OpenCode set-up names files that cannot be read: ${nameList(unreadable)}`);
   if (host.withheld.length > 0) {
-    log.info(`Withheld as secret from your OpenCode set-up: ${nameList(host.withheld)}`);
-    log.info("  To bring them in, set tool_configuration.opencode.copy_secret_files in ~/.patchlab/configuration.yaml");
+    events.info(
+      `Withheld as secret from your OpenCode set-up: ${nameList(host.withheld)}`,
+      "To bring them in, set tool_configuration.opencode.copy_secret_files in ~/.patchlab/configuration.yaml",
+    );
   }
 
   const { hostRoot, folder } = request.project;
-  const projectConfigs = projectFolders(folder)
+  const projectConfigs = foldersDownTo(folder)
     .flatMap((parent) => [parent, posix.join(parent, ".opencode")])
     .flatMap((parent) => CONFIG_NAMES.map((name) => posix.join(parent, name)))
     .filter((path) => existsSync(join(hostRoot, path)) && !layers.some(({ source }) => source === path));
   const managed = ["/etc/opencode", "/Library/Application Support/opencode"].filter((path) => existsSync(path));
   const absent = [...projectConfigs, ...managed];
-  if (absent.length > 0) log.warn(`This OpenCode configuration does not reach the sandbox: ${nameList(absent)}`);
+  if (absent.length > 0) events.warn(`This OpenCode configuration does not reach the sandbox: ${nameList(absent)}`);
 
   const asked = layers.flatMap(({ isTrusted, config }) =>
     isTrusted ? [] : placeholderVariables(JSON.stringify(config)),
   );
   const withheld = [...new Set(asked)].filter((name) => host.env[name] && !(name in variables) && name !== "HOME");
   if (withheld.length > 0) {
-    log.warn(`Only the repository's config asks for ${nameList(withheld)}, so it is not forwarded`);
-    log.info(
-      "  To forward a variable, use it in your own OpenCode config, or set it in ~/.patchlab/configuration.yaml",
+    events.warn(
+      `Only the repository's config asks for ${nameList(withheld)}, so it is not forwarded`,
+      "To forward a variable, use it in your own OpenCode config, or set it in ~/.patchlab/configuration.yaml",
     );
   }
 }

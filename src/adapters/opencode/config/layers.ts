@@ -122,12 +122,6 @@ export function agentLayer(source: string, path: string, text: string, isTrusted
   return { source, config, values: spellModels(config), isTrusted };
 }
 
-/** The folders, from the repository's root down to the working folder, in which OpenCode looks for config. */
-export function projectFolders(workingFolder: string): string[] {
-  const parts = workingFolder.split("/").filter(Boolean);
-  return ["", ...parts.map((_, index) => parts.slice(0, index + 1).join("/"))];
-}
-
 export function projectLayers(
   files: ReadonlyMap<string, string>,
   folders: readonly string[],

@@ -1,10 +1,11 @@
 // Rewrites the user's config so that it means the same in the container. All other text stays, and so does its order.
+
 import { existsSync, statSync } from "node:fs";
-import { log } from "../../../cli/output/log.ts";
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { type ConfigEdit, editConfig, type Json } from "../../../opencode/config-text.ts";
 import { isInside } from "../../../support/files.ts";
-import type { AddressOf } from "../../../tools/session.ts";
+import { trace } from "../../../support/trace.ts";
+import type { AddressOf } from "../../../tools/network.ts";
 import type { Project } from "../../../tools/tool.ts";
 import { CONTAINER_HOME } from "../install.ts";
 import { findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "../providers/loopback-urls.ts";
@@ -27,7 +28,7 @@ export class Relocator {
   constructor(
     private readonly host: HostConfig,
     private readonly project: Pick<Project, "hostRoot" | "containerRoot">,
-    private readonly route: AddressOf,
+    private readonly addressOf: AddressOf,
   ) {}
 
   /** Returns a document's text for the container, and notes the files that it names. */
@@ -63,7 +64,7 @@ export class Relocator {
   /** For `OPENCODE_PERMISSION`, which holds the value of `permission` as JSON. */
   relocateRules(text: string): string {
     const file = { path: "OPENCODE_PERMISSION", text };
-    const rules = parseLayer(file.path, text, log.debug);
+    const rules = parseLayer(file.path, text, trace);
     return rules ? editConfig(file, this.permissionEdits(rules, [], true)) : text;
   }
 
@@ -79,7 +80,7 @@ export class Relocator {
       // The URL may stand behind a placeholder, so the filled-in value takes the place of the written one.
       const written = valueAt(config, ...path);
       change(path, (item) =>
-        routeLoopbackUrls(typeof written === "string" ? text : this.host.fillVariables(item), this.route),
+        routeLoopbackUrls(typeof written === "string" ? text : this.host.fillVariables(item), this.addressOf),
       );
     }
     for (const path of [["instructions"], ["skills", "paths"]]) change(path, (item) => this.placeAbsolute(item));
@@ -92,7 +93,7 @@ export class Relocator {
     }
     for (const { path } of mcpServers(config)) change([...path, "command"], (word) => this.placeScript(word));
     const hostHeaders = mcpServers(values).flatMap(({ path, server }) => {
-      const value = hostHeaderFor(server, this.route);
+      const value = hostHeaderFor(server, this.addressOf);
       return value ? [{ path: [...path, "headers", "Host"], value }] : [];
     });
     return [...changed.values(), ...hostHeaders];

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { log } from "../../../cli/output/log.ts";
-import { HOST_NAME } from "../../../engine/docker/container.ts";
-import { PatchlabError } from "../../../support/errors.ts";
+import { HOST_NAME } from "../../../engine/container.ts";
 import { FileSet } from "../../../support/file-set.ts";
 import type { Runner } from "../../../support/runner.ts";
-import type { AddressOf, Delivery, NetworkView } from "../../../tools/session.ts";
+import type { AddressOf, NetworkView } from "../../../tools/network.ts";
+import type { Delivery } from "../../../tools/session.ts";
+import { ModelUnavailableError } from "../../../tools/tool.ts";
 import { mcpServers, textsAt } from "../config/layers.ts";
 import { activateInside } from "../helper/host.ts";
 import { AUTH_FILE, MCP_AUTH_FILE, STAGED_IDS, stagedIds } from "../helper/inner/protocol.ts";
@@ -16,8 +16,7 @@ import type { Accounts } from "./logins.ts";
 import { stageLogins } from "./renewed-logins.ts";
 
 export interface Connections {
-  readonly route: AddressOf;
-  readonly reach?: NetworkView;
+  readonly network: NetworkView;
   readonly usesProxy: boolean;
 }
 
@@ -36,7 +35,7 @@ export async function activate(session: SessionConfig, sandbox: Runner, connecti
   const { missingCommands, connectionFailure } = await activateInside(sandbox, {
     task: "activate",
     isVersion2,
-    accounts: routedAccounts(session, connections.route),
+    accounts: routedAccounts(session, connections.network.addressOf),
     mcp: logins.mcp,
     commands: servers.map(({ command }) => command),
     workingFolder: posix.join(request.project.containerRoot, request.project.folder),
@@ -44,25 +43,25 @@ export async function activate(session: SessionConfig, sandbox: Runner, connecti
   });
 
   for (const { name, command } of servers.filter((server) => missingCommands.includes(server.command))) {
-    log.warn(
+    session.events.warn(
       `The MCP server ${name} will not start: the image has no ${command}. Choose a base that has it with --image`,
     );
   }
   if (!model || !modelUrl || !connectionFailure) return;
   const { host, hostname } = new URL(modelUrl);
   const problem = `The sandbox cannot reach ${host}, which serves ${modelName(model)} (${connectionFailure})`;
-  if (!session.isModelUrlCertain) return log.warn(problem);
+  if (!session.isModelUrlCertain) return session.events.warn(problem);
   const advice =
     hostname === HOST_NAME
       ? "proxy_local_models is false, so the server must listen beyond loopback, for example with OLLAMA_HOST=0.0.0.0"
       : "Check that the server is up, and that containers have a network";
-  throw new PatchlabError(problem, { hints: [advice] });
+  throw new ModelUnavailableError(problem, { hints: [advice] });
 }
 
 /** Adds the logins where they are plain files with nothing to merge, which mostly leaves `activate` no work inside. */
-export function withLogins(delivery: Delivery, session: SessionConfig, route: AddressOf): Delivery {
+export function withLogins(delivery: Delivery, session: SessionConfig, addressOf: AddressOf): Delivery {
   if (!deliversLogins(session)) return delivery;
-  const [accounts, { mcp }] = [routedAccounts(session, route), session.logins];
+  const [accounts, { mcp }] = [routedAccounts(session, addressOf), session.logins];
   const files = new FileSet();
   for (const [path, file] of delivery.files) files.set(path, file);
   const contents = { [AUTH_FILE]: accounts, [MCP_AUTH_FILE]: mcp, [STAGED_IDS]: stagedIds(accounts, mcp) };
@@ -76,15 +75,15 @@ function deliversLogins({ request, isVersion2, logins }: SessionConfig): boolean
   return request.isContainerNew && !(isVersion2 && Object.keys(logins.accounts).length > 0);
 }
 
-function routedAccounts({ logins }: SessionConfig, route: AddressOf): Accounts {
+function routedAccounts({ logins }: SessionConfig, addressOf: AddressOf): Accounts {
   return Object.fromEntries(
-    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, route), login]),
+    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, addressOf), login]),
   );
 }
 
 /** Nothing for a model behind our proxy, both ends of which have been tried already. */
-function urlToTry({ request, modelUrl }: SessionConfig, { route, reach, usesProxy }: Connections): string | undefined {
-  if (request.launch.mode === "none" || !modelUrl || standInUrl(modelUrl, reach)) return undefined;
-  const routed = routeLoopbackUrls(modelUrl, route);
+function urlToTry({ request, modelUrl }: SessionConfig, { network, usesProxy }: Connections): string | undefined {
+  if (request.launch.mode === "none" || !modelUrl || standInUrl(modelUrl, network)) return undefined;
+  const routed = routeLoopbackUrls(modelUrl, network.addressOf);
   return usesProxy && routed !== modelUrl ? undefined : routed;
 }

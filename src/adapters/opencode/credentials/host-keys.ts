@@ -2,8 +2,10 @@
 import { stripComments } from "jsonc-parser";
 import { log } from "../../../cli/output/log.ts";
 import { fingerprintsOf, SHORTEST_CREDENTIAL } from "../../../support/fingerprints.ts";
-import { contentHash, nameList } from "../../../support/text.ts";
-import type { Delivery, ModelServer } from "../../../tools/session.ts";
+import { contentHash } from "../../../support/hash.ts";
+import { nameList } from "../../../support/text.ts";
+import type { ModelServer } from "../../../tools/network.ts";
+import type { Delivery } from "../../../tools/session.ts";
 import { mapTexts, objectAt, textAt } from "../config/layers.ts";
 import { namedProviders } from "../models/choose.ts";
 import { factsOf } from "../providers/facts.ts";

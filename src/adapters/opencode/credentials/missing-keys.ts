@@ -1,5 +1,7 @@
 // `--keys host`: refuses a session whose model could not be reached with what the proxy can add.
+
 import { PatchlabError } from "../../../support/errors.ts";
+import { ModelUnavailableError } from "../../../tools/tool.ts";
 import { modelName } from "../models/choose.ts";
 import { factsOf } from "../providers/facts.ts";
 import { allUrls, ownConfig, type Provider, providersIn } from "../providers/providers.ts";
@@ -29,7 +31,8 @@ export function requireUsableModel(
   const [first] = obstacles;
   if (!first || obstacles.includes(undefined)) return;
   const subject = model ? `${modelName(model)} cannot run` : "No model can run";
-  throw new PatchlabError(`${subject} while keys stay on the host: ${first.reason}`, {
+  const Failure = model ? ModelUnavailableError : PatchlabError;
+  throw new Failure(`${subject} while keys stay on the host: ${first.reason}`, {
     hints: [COPY_ADVICE, ...(first.cure ? [`Or ${first.cure}`] : [])],
   });
 }

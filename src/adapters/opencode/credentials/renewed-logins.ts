@@ -1,9 +1,9 @@
 // Renewing an OAuth login can void the token that it replaces, so a renewal in the sandbox must reach the host.
+
 import { Database } from "bun:sqlite";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
-import { log } from "../../../cli/output/log.ts";
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
 import { readJson, writePrivateJson } from "../../../support/json.ts";
@@ -11,6 +11,7 @@ import type { Environment } from "../../../support/process.ts";
 import type { Runner } from "../../../support/runner.ts";
 import { textAt } from "../config/layers.ts";
 import { readLoginsInside } from "../helper/host.ts";
+import type { OpenCodeContext } from "../session-config.ts";
 import { type Accounts, databasePath, describeLogin, Entries, readDatabase, readHostLogins } from "./logins.ts";
 
 const Token = v.pipe(v.string(), v.regex(/^[!-~]{1,16384}$/));
@@ -36,7 +37,7 @@ export async function stageLogins(folder: string, accounts: Accounts): Promise<v
 export async function returnLogins(
   container: Runner,
   folder: string,
-  isVersion2: boolean,
+  { isVersion2, events }: Pick<OpenCodeContext, "isVersion2" | "events">,
   env: Environment = process.env,
 ): Promise<void> {
   const staged = (await readJson(Entries, stagedPath(folder))) ?? {};
@@ -52,7 +53,7 @@ export async function returnLogins(
     const isUnchanged = Bun.deepEquals(describeLogin(id, accounts[id] ?? {}).login, login);
     if (!isUnchanged || !isSameAccount(login, candidate)) {
       const reason = isUnchanged ? "it is for another account" : "this machine's has changed meanwhile";
-      log.warn(`The sandbox's newer ${provider} login is not carried back, because ${reason}`);
+      events.warn(`The sandbox's newer ${provider} login is not carried back, because ${reason}`);
       continue;
     }
     if (isVersion2 && readDatabase(databasePath(env)))
@@ -60,7 +61,7 @@ export async function returnLogins(
     else await updateAuthFile(join(openCodeFolders(env).data, "auth.json"), provider, tokens.output);
     staged[id] = (await readHostLogins(env, isVersion2)).accounts[id] ?? {};
     await stageLogins(folder, staged);
-    log.info(`The sandbox renewed your ${provider} login, and this machine now has the new token`);
+    events.info(`The sandbox renewed your ${provider} login, and this machine now has the new token`);
   }
 }
 

@@ -1,14 +1,15 @@
 // Finds out that a user has no model, before anything is made for them.
+
 import { join } from "node:path";
-import { canPrompt, confirm } from "../../../cli/output/confirm.ts";
-import { log } from "../../../cli/output/log.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
 import { CancelledError, PatchlabError } from "../../../support/errors.ts";
+import type { Confirm } from "../../../support/events.ts";
 import { readText } from "../../../support/files.ts";
 import { isSecretName } from "../../../support/secrets.ts";
 import type { Intent, Launch } from "../../../tools/tool.ts";
 import { forwardedVariables } from "../config/environment.ts";
 import { CONFIG_NAMES, valueAt } from "../config/layers.ts";
+import type { OpenCodeContext } from "../session-config.ts";
 import { readSessionConfig, type SessionConfig } from "../session-config.ts";
 import type { OpenCodeSettings } from "../settings.ts";
 import { modelAdvice, NO_MODEL } from "./advice.ts";
@@ -19,12 +20,12 @@ const MODEL_SETTING = /^\s*model:|"(model|providers?|enabled_providers|plugins?)
 const AGENT_FILES = new Bun.Glob("agent*/**/*.md");
 
 /** Refuses a prompt. In the TUI one can log in or pick a free hosted model, so there the user is asked. */
-export async function requireModel(intent: Intent, settings: OpenCodeSettings, isVersion2: boolean): Promise<void> {
+export async function requireModel(intent: Intent, context: OpenCodeContext, confirm?: Confirm): Promise<void> {
   if (intent.launch.mode === "none") return;
-  const advice = await adviceIfNoModel(intent, settings, isVersion2);
+  const advice = await adviceIfNoModel(intent, context);
   if (!advice) return;
-  if (intent.launch.mode === "prompt" || !canPrompt()) throw new PatchlabError(NO_MODEL, { hints: advice });
-  log.warn([NO_MODEL, ...advice].join("\n  "));
+  if (intent.launch.mode === "prompt" || !confirm) throw new PatchlabError(NO_MODEL, { hints: advice });
+  context.events.warn(NO_MODEL, ...advice);
   const question = "Start anyway, to log in there or to send your code to one of OpenCode's free hosted models?";
   if (!(await confirm(question))) throw new CancelledError();
 }
@@ -32,29 +33,25 @@ export async function requireModel(intent: Intent, settings: OpenCodeSettings, i
 /** Nothing when OpenCode may have a model. Where that guess is wrong, its first turn says so. */
 export async function adviceIfNoModel(
   { launch, folders }: Intent,
-  settings: OpenCodeSettings,
-  isVersion2: boolean,
+  context: OpenCodeContext,
 ): Promise<string[] | undefined> {
+  const { settings, isVersion2 } = context;
   // This spares most users a second reading of their whole set-up.
   const globalFolder = settings.copy_host_configuration ? [openCodeFolders().config] : [];
   if (launch.model || (await mentionsModel([...globalFolder, ...folders]))) return undefined;
-  if (hasModelSource(await readHostOnly(launch, settings, isVersion2), settings)) return undefined;
+  if (hasModelSource(await readHostOnly(launch, context), settings)) return undefined;
   const running = await findRunningModels();
   if (isVersion2 && running.length > 0) return undefined;
   return modelAdvice(running.find(({ provider }) => provider === "ollama")?.id);
 }
 
 /** With nothing else to go on, OpenCode 2 uses a server at its usual port. Inside, only a model that is named is relayed. */
-export async function withRunningModel(found: SessionConfig, settings: OpenCodeSettings): Promise<SessionConfig> {
+export async function withRunningModel(found: SessionConfig, context: OpenCodeContext): Promise<SessionConfig> {
   const { request, isVersion2 } = found;
-  if (!isVersion2 || request.launch.mode === "none" || hasModelSource(found, settings)) return found;
+  if (!isVersion2 || request.launch.mode === "none" || hasModelSource(found, context.settings)) return found;
   const [model] = await findRunningModels();
   if (!model) return found;
-  return readSessionConfig(
-    { ...request, launch: { ...request.launch, model: modelName(model) } },
-    settings,
-    isVersion2,
-  );
+  return readSessionConfig({ ...request, launch: { ...request.launch, model: modelName(model) } }, context);
 }
 
 function hasModelSource(
@@ -82,7 +79,7 @@ async function mentionsModel(folders: readonly string[]): Promise<boolean> {
   return texts.some((text) => MODEL_SETTING.test(text ?? ""));
 }
 
-function readHostOnly(launch: Launch, settings: OpenCodeSettings, isVersion2: boolean): Promise<SessionConfig> {
+function readHostOnly(launch: Launch, context: OpenCodeContext): Promise<SessionConfig> {
   const project = { hostRoot: "", containerRoot: "", folder: "", repairAdvice: "", readFiles: async () => new Map() };
-  return readSessionConfig({ launch, project, stagingFolder: "", isContainerNew: true }, settings, isVersion2);
+  return readSessionConfig({ launch, keys: "copy", project, stagingFolder: "", isContainerNew: true }, context);
 }

@@ -11,21 +11,21 @@ export interface Addressing {
   /** For a provider whose requests our plugin redirects. */
   readonly redirectedOptions?: JsonObject;
   /** Where the value of a `${NAME}` in a URL comes from, the first to have one. Any other is a variable. */
-  readonly settings: Readonly<Record<string, readonly Source[]>>;
+  readonly settings: Readonly<Record<string, readonly UrlSource[]>>;
   /** The provider in the table whose addresses hold for `provider`. */
   servedAs(provider: string): string;
 }
 
-export type Source =
+export type UrlSource =
   | { readonly option: string }
   | { readonly login: readonly string[] }
   | { readonly variable: string }
   | { readonly fixed: string };
 
-const variables = (...names: string[]): Source[] => names.map((variable) => ({ variable }));
-const RESOURCE_OF_LOGIN: Source = { login: ["metadata", "resourceName"] };
+const variables = (...names: string[]): UrlSource[] => names.map((variable) => ({ variable }));
+const RESOURCE_OF_LOGIN: UrlSource = { login: ["metadata", "resourceName"] };
 const VERTEX_LOCATION = variables("GOOGLE_VERTEX_LOCATION", "GOOGLE_CLOUD_LOCATION", "VERTEX_LOCATION");
-const SNOWFLAKE_ACCOUNT: Source[] = [
+const SNOWFLAKE_ACCOUNT: UrlSource[] = [
   { variable: "SNOWFLAKE_ACCOUNT" },
   { login: ["metadata", "account"] },
   { login: ["accountId"] },

@@ -1,7 +1,7 @@
 // The host ports that a session needs, and the config that points OpenCode at them.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { AddressOf, HostPort } from "../../../tools/session.ts";
+import type { AddressOf, HostPort } from "../../../tools/network.ts";
 import { connectionTexts } from "../config/addresses.ts";
 import { type Layer, mapTexts, mcpServers, mergeConfigs, nest, objectAt, valueAt } from "../config/layers.ts";
 import { type ChosenModel, configuredUrl, modelName, namedProviders } from "../models/choose.ts";
@@ -49,8 +49,8 @@ export function findHostPorts(sources: PortSources): HostPort[] {
 }
 
 /** A top layer that redirects what we may not rewrite: the repository's URLs, and providers' built-in ones. */
-export function routingLayer({ layers, config, model }: PortSources, route: AddressOf): JsonObject {
-  const redirect = (text: string): string => routeLoopbackUrls(text, route);
+export function routingLayer({ layers, config, model }: PortSources, addressOf: AddressOf): JsonObject {
+  const redirect = (text: string): string => routeLoopbackUrls(text, addressOf);
   const fromRepository = layers
     .filter(({ isTrusted }) => !isTrusted)
     .flatMap(({ config: own }) => {
@@ -63,7 +63,7 @@ export function routingLayer({ layers, config, model }: PortSources, route: Addr
       return winning.map(({ path }) => wholeServer(path));
     })
     .flatMap((path) => {
-      const Host = path[0] === "mcp" ? hostHeaderFor(objectAt(config, ...path), route) : undefined;
+      const Host = path[0] === "mcp" ? hostHeaderFor(objectAt(config, ...path), addressOf) : undefined;
       const redirected = nest(path, mapTexts(valueAt(config, ...path) ?? null, redirect));
       return Host ? [redirected, nest([...path, "headers"], { Host })] : [redirected];
     });

@@ -1,7 +1,7 @@
 // The servers that the user's own set-up talks to, and the config that points OpenCode at their stand-ins.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { ModelServer, NetworkView } from "../../../tools/session.ts";
+import type { ModelServer, NetworkView } from "../../../tools/network.ts";
 import { mcpServers, mergeConfigs, nest, textAt } from "../config/layers.ts";
 import { loginsTo } from "../credentials/logins.ts";
 import type { SessionConfig } from "../session-config.ts";
@@ -45,23 +45,23 @@ export function ownUrls(session: SessionConfig): string[] {
   return [...servers, ...loginUrls].filter((url) => URL.canParse(url) && loopbackPortOf(url) === undefined);
 }
 
-export function standInLayer(session: SessionConfig, reach: NetworkView | undefined): JsonObject {
+export function standInLayer(session: SessionConfig, network: NetworkView): JsonObject {
   const { redirectedOptions } = addressingOf(session.isVersion2);
   return mergeConfigs(
     providersIn(session.config, session).flatMap(({ urls, keptUrls, optionsPath }) => {
       const rewritten = urls.flatMap(({ path, url }) => {
-        const standIn = standInUrl(url, reach);
+        const standIn = standInUrl(url, network);
         return standIn ? [nest(path, standIn)] : [];
       });
-      const isRedirected = keptUrls.some((url) => standInUrl(url, reach));
+      const isRedirected = keptUrls.some((url) => standInUrl(url, network));
       return isRedirected && redirectedOptions ? [...rewritten, nest(optionsPath, redirectedOptions)] : rewritten;
     }),
   );
 }
 
-export function standInUrl(url: string, reach: NetworkView | undefined): string | undefined {
+export function standInUrl(url: string, network: NetworkView): string | undefined {
   const { pathname, search } = new URL(url);
-  const origin = reach?.standIn(originOf(url));
+  const origin = network.standIn(originOf(url));
   return origin && origin + pathname.replace(/\/$/, "") + search;
 }
 

@@ -1,7 +1,7 @@
 // The addresses that OpenCode works out for a provider from a login, a resource name or a region.
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { textAt } from "../config/layers.ts";
-import type { Addressing, Source } from "./addressing.ts";
+import type { Addressing, UrlSource } from "./addressing.ts";
 import { factsOf } from "./facts.ts";
 
 /** What the user has said about one provider. */
@@ -34,7 +34,7 @@ function settingOf(name: string, inputs: ProviderInputs): string | undefined {
   return sources.map((source) => read(source, inputs)?.trim()).find(Boolean);
 }
 
-function read(source: Source, { options, login, variables }: ProviderInputs): string | undefined {
+function read(source: UrlSource, { options, login, variables }: ProviderInputs): string | undefined {
   if ("option" in source) return textAt(options, source.option);
   if ("login" in source) return textAt(login, ...source.login);
   return "variable" in source ? variables[source.variable] : source.fixed;

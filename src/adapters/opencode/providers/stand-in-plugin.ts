@@ -1,6 +1,6 @@
 // Where OpenCode builds a URL in ways of its own, such as by the model, no base URL in a config can stand for it.
 // So it builds the request as it does on the host, and this plugin then swaps the origin for its stand-in.
-import type { NetworkView } from "../../../tools/session.ts";
+import type { NetworkView } from "../../../tools/network.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { providersIn } from "./providers.ts";
 
@@ -35,10 +35,10 @@ export default {
 `;
 
 /** By its path in the global config folder. Nothing when no request needs it. */
-export function standInPlugin(session: SessionConfig, reach: NetworkView | undefined): Record<string, string> {
+export function standInPlugin(session: SessionConfig, network: NetworkView): Record<string, string> {
   const standIns = providersIn(session.config, session)
     .flatMap(({ keptUrls }) => keptUrls.map((url) => new URL(url).origin))
-    .map((origin) => [origin, reach?.standIn(origin)])
+    .map((origin) => [origin, network.standIn(origin)])
     .filter(([, standIn]) => standIn);
   if (standIns.length === 0) return {};
   return { [PATH]: `const STAND_INS = ${JSON.stringify(Object.fromEntries(standIns))};${CODE}` };

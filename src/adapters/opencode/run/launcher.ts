@@ -1,10 +1,11 @@
 // Starts OpenCode in the container, in the way that its version needs.
 
-import { log } from "../../../cli/output/log.ts";
 import { PatchlabError } from "../../../support/errors.ts";
-import { outputLines } from "../../../support/output.ts";
+import type { Events } from "../../../support/events.ts";
+import { nearest } from "../../../support/nearest.ts";
 import type { Runner } from "../../../support/runner.ts";
-import { nameList, nearest } from "../../../support/text.ts";
+import { outputLines } from "../../../support/streams.ts";
+import { nameList } from "../../../support/text.ts";
 import type { TurnEvent, TurnRequest } from "../../../tools/turn.ts";
 import { guarded } from "../config/schema-guard.ts";
 import { selectModelInside } from "../helper/host.ts";
@@ -88,13 +89,14 @@ export async function* runTurn(sandbox: Runner, plan: LaunchPlan, request: TurnR
   yield { kind: "exit", code };
 }
 
-export async function interactiveCommand(sandbox: Runner, plan: LaunchPlan): Promise<string[]> {
+export async function interactiveCommand(sandbox: Runner, plan: LaunchPlan, events: Events): Promise<string[]> {
   const { model, agent, conversation, choices } = plan;
   // Both TUIs would quietly take another model.
   const problem = model && !plan.isModelDeclared ? await explainUnavailable(sandbox, plan, model) : undefined;
   if (problem) throw new PatchlabError(problem);
-  if (!model) log.info("Model: none is chosen, so OpenCode picks one and shows it under the prompt");
-  for (const { kind, message } of await plan.notices.opening(model)) log[kind === "warning" ? "warn" : "info"](message);
+  if (!model) events.info("Model: none is chosen, so OpenCode picks one and shows it under the prompt");
+  for (const { kind, message } of await plan.notices.opening(model))
+    events[kind === "warning" ? "warn" : "info"](message);
 
   const asked = model?.chosenBy === "flag" ? model : undefined;
   if (plan.isVersion2) {

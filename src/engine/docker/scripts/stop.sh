@@ -1,4 +1,4 @@
-# Ends the processes that carry a mark of enter.sh: politely, and after two seconds by force.
+# Ends the processes that carry a mark in their environment: politely, and after two seconds by force.
 marked() { grep -ls "PATCHLAB_RUN=$1" /proc/[0-9]*/environ | cut -d/ -f3; }
 for signal in TERM 0 0 0 0 0 0 0 0 0 KILL KILL; do
   processes=$(marked "$1")

@@ -1,11 +1,10 @@
 import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Fingerprint, findCredentials } from "../../../../support/fingerprints.ts";
+import { type Fingerprint, findCredentials, REDACTED, redactCredentials } from "../../../../support/fingerprints.ts";
 import { DATA_FOLDER, DATABASE, type SaveRequest, TURN_LOG } from "./protocol.ts";
 
 const LOGIN_TABLES = ["credential", "account", "account_state", "control_account"];
-const REDACTED = "[credential]";
 
 /** Writes a tar of the conversations to stdout, and returns the latest one's row. */
 export function save({ sinceMs, fingerprints }: SaveRequest): unknown {
@@ -14,7 +13,7 @@ export function save({ sinceMs, fingerprints }: SaveRequest): unknown {
     for (const inner of [DATA_FOLDER, dirname(TURN_LOG)]) mkdirSync(join(folder, inner), { recursive: true });
     const latest = existsSync(DATABASE) ? copyDatabase(join(folder, DATABASE), sinceMs, fingerprints) : null;
     if (existsSync(TURN_LOG))
-      writeFileSync(join(folder, TURN_LOG), redact(readFileSync(TURN_LOG, "utf8"), fingerprints));
+      writeFileSync(join(folder, TURN_LOG), redactCredentials(readFileSync(TURN_LOG, "utf8"), fingerprints));
     if (!Bun.spawnSync(["tar", "-cf", "-", "."], { cwd: folder, stdout: "inherit" }).success)
       throw new Error("tar failed");
     return latest;
@@ -61,11 +60,4 @@ function redactColumn(database: Database, table: string, column: string, fingerp
     const replace = `UPDATE "${table}" SET "${column}" = replace("${column}", ?1, ?2) WHERE instr("${column}", ?1)`;
     if (credential) database.run(replace, [credential, REDACTED]);
   }
-}
-
-function redact(text: string, fingerprints: readonly Fingerprint[]): string {
-  return findCredentials(Buffer.from(text), fingerprints).reduce(
-    (rest, found) => rest.replaceAll(found, REDACTED),
-    text,
-  );
 }

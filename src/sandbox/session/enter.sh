@@ -1,7 +1,6 @@
-# Runs a command in a folder, with the sandbox's variables and a mark by which stop.sh finds its processes.
+# Runs a command in a folder, with the sandbox's variables.
 folder=$1
-export PATCHLAB_RUN="$2"
-shift 2
+shift
 # shellcheck disable=SC1091
 . "$HOME/.patchlab/environment"
 # The engine may have given the container a web proxy, which knows neither the host nor our loopback.

@@ -1,13 +1,12 @@
-// The two streams of a running program, as one.
+// Reading the output of a running program.
 import type { Child } from "./process.ts";
-import { readLines } from "./text.ts";
 
 export interface OutputLine {
   readonly stream: "stdout" | "stderr";
   readonly line: string;
 }
 
-/** In the order in which they arrive. */
+/** Of both streams, in the order in which they arrive. */
 export function outputLines(child: Child): AsyncIterable<OutputLine> {
   return new ReadableStream<OutputLine>({
     start(controller) {
@@ -20,4 +19,16 @@ export function outputLines(child: Child): AsyncIterable<OutputLine> {
       );
     },
   });
+}
+
+export async function* readLines(stream: ReadableStream<Uint8Array>): AsyncIterable<string> {
+  const decoder = new TextDecoder();
+  let unfinished = "";
+  for await (const chunk of stream) {
+    const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
+    const lines = [unfinished + first, ...rest];
+    unfinished = lines.pop() ?? "";
+    yield* lines;
+  }
+  if (unfinished) yield unfinished;
 }

@@ -1,0 +1,60 @@
+import type { Child, RunOptions } from "../support/process.ts";
+import type { Runner } from "../support/runner.ts";
+import type { Limits } from "./limits.ts";
+
+/** The name by which a container reaches its host. */
+export const HOST_NAME = "host.patchlab.internal";
+
+export interface ContainerOptions {
+  readonly image: string;
+  readonly limits: Limits;
+  /** Anyone who can ask the engine sees these, so they are never secret. */
+  readonly environment: Readonly<Record<string, string>>;
+}
+
+export interface ContainerState {
+  readonly isRunning: boolean;
+  /** Changes with every start. */
+  readonly startedAt: string;
+  /** Both are empty for a container that has no network. */
+  readonly address: string;
+  readonly gateway: string;
+}
+
+/** One container. Its programs run as the image's user, in its home. */
+export interface Container extends Runner {
+  readonly name: string;
+  /** Makes it and starts it, with nothing mounted and no privileges. */
+  create(options: ContainerOptions): Promise<void>;
+  /** Nothing when the container is gone. */
+  state(): Promise<ContainerState | undefined>;
+  /** Starts it again if it has stopped. Nothing when it is gone. */
+  wake(): Promise<ContainerState | undefined>;
+  /** Resolves when it has stopped, or when `signal` aborts. */
+  stopped(signal: AbortSignal): Promise<void>;
+  /** Succeeds for one that is gone already. */
+  remove(): Promise<void>;
+  /** The bytes that it has written on top of its image. */
+  size(): Promise<number>;
+  /** How many processes the kernel has ended for lack of memory since the container started. */
+  oomKills(): Promise<number>;
+
+  /** Marks match by their start: stopping `a` stops `a-b` too. */
+  markedProcesses(mark: string): MarkedProcesses;
+  /** Ends every process, however it was started, and keeps the files. */
+  endAllProcesses(): Promise<void>;
+
+  /** Leaves it nothing but its own loopback, for good. */
+  isolateNetwork(): Promise<void>;
+  /** Until the next start, `HOST_NAME` means the container's own loopback, where the tunnel listens. */
+  pointHostNameAtLoopback(): Promise<void>;
+}
+
+/** Programs that can be stopped together, with their children, and by another patchlab too. */
+export interface MarkedProcesses {
+  start(argv: readonly string[], options?: RunOptions): Child;
+  /** Runs one on our own stdin, stdout and stderr, in a terminal when we are in one. Returns its exit code. */
+  attach(argv: readonly string[]): Promise<number>;
+  /** Politely, and then by force. */
+  stop(): Promise<void>;
+}

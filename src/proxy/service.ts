@@ -1,0 +1,6 @@
+/** A proxy at work, over either transport. */
+export interface Service {
+  /** Of each route. */
+  readonly ports: readonly number[];
+  readonly ended: Promise<unknown>;
+}

@@ -1,0 +1,45 @@
+// What decides whether two sandboxes may share a cached image. Stored entries carry hashes of these values.
+
+import * as v from "valibot";
+import { EngineAddress } from "../../engine/engine.ts";
+import { contentHash } from "../../support/hash.ts";
+import { stateFolder } from "../../support/paths.ts";
+import type { Parsed } from "../../support/schemas.ts";
+import { toText } from "../../workspace/paths.ts";
+import { isWithheld } from "../../workspace/scope.ts";
+import type { Snapshot } from "../../workspace/snapshot.ts";
+import { setupInputTest } from "../spec/setup-plan.ts";
+import type { SandboxSpec } from "../spec/spec.ts";
+import { ContainerPlan, Placement } from "../state/plan.ts";
+
+/** All but the files' content. */
+export const CacheKey = v.object({
+  engine: EngineAddress,
+  image: v.string(),
+  plan: ContainerPlan,
+  placements: v.array(Placement),
+});
+export type CacheKey = Parsed<typeof CacheKey>;
+
+export function cacheKeyOf({ engine, plan, repositories }: SandboxSpec, toolImage: string): CacheKey {
+  return { engine, image: toolImage, plan, placements: repositories };
+}
+
+export function hashCacheKey(key: CacheKey): string {
+  return contentHash([stateFolder(), v.parse(CacheKey, key)]);
+}
+
+/** What set-up has read, and the files that are secret for their content. */
+export function contentKey({ plan, placements }: CacheKey, snapshots: readonly Snapshot[]): string {
+  const isInput = setupInputTest(plan);
+  return contentHash(
+    snapshots.map(({ files, withheld }, index) => [
+      files.filter(({ path }) => isInput(path)).map(({ path, oid }) => [toText(path), oid]),
+      withheld.filter((path) => placements[index] && !isWithheld(placements[index].scope, path)),
+    ]),
+  );
+}
+
+export function holdsSecrets({ placements }: CacheKey): boolean {
+  return placements.some(({ scope }) => scope.includeSecrets);
+}

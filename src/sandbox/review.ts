@@ -1,0 +1,28 @@
+import { displayCommand, nameList } from "../support/text.ts";
+import { branchName } from "../workspace/branches.ts";
+import { requireNoLeak } from "./collect.ts";
+import { catchUp } from "./session/recover.ts";
+import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
+
+/** Collects, warns of what did not reach the branch, and runs `use` while no other command can interfere. */
+export async function withCollectedWork<T>(sandbox: Sandbox, use: (locked: LockedSandbox) => Promise<T>): Promise<T> {
+  using locked = await sandbox.lock();
+  await catchUp(locked);
+  for (const repository of locked.repositories) warnOfWorkOffBranch(locked, repository);
+  requireNoLeak(locked);
+  return await use(locked);
+}
+
+export function warnOfWorkOffBranch({ id, events }: Sandbox, { record, refusedPatchPath }: SandboxRepository): void {
+  const { work } = record;
+  if (work.obstacle) events.warn(`${branchName(id)} ${work.obstacle}, so the latest work is on ${work.branch}`);
+  if (work.refused.length > 0) {
+    events.warn(
+      `Refused changes to paths that are withheld, left out or in a submodule: ${nameList(work.refused)}`,
+      `They are saved in ${displayCommand([refusedPatchPath])}`,
+    );
+  }
+  const inside = [...work.leftInside, ...work.nestedRepositories.map((path) => `nested repository ${path}`)];
+  if (inside.length > 0)
+    events.warn(`Only in the container, not on the branch: ${nameList(inside)}. See: patchlab shell ${id}`);
+}

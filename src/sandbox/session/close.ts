@@ -1,0 +1,47 @@
+import { messageOf } from "../../support/errors.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { collectWork } from "../collect.ts";
+import { warnOfRefusals } from "../network/status.ts";
+import { wakeContainer } from "../provision/rebuild.ts";
+import type { SessionRecord } from "../state/record.ts";
+import type { LockedSandbox } from "../state/sandbox.ts";
+import { recoverFromCheck } from "./checkpoint.ts";
+import { reportOomKills } from "./oom.ts";
+
+/** Once the agent has stopped: collects its work, and saves its conversation and any login that it has renewed. */
+export async function closeSession(
+  sandbox: LockedSandbox,
+  tool: Tool,
+  ending: Pick<SessionRecord, "status" | "exitCode">,
+): Promise<void> {
+  const { container, store, events } = sandbox;
+  const session = sandbox.record.sessions.at(-1);
+  if (!session) return;
+  const warn = (error: unknown): void => events.warn(messageOf(error));
+  const isAwake = (await wakeContainer(sandbox)) !== undefined;
+  if (isAwake && ending.status !== "completed") await recoverFromCheck(sandbox).catch(warn);
+
+  const [collected] = await Promise.allSettled([
+    collectWork(sandbox, { isAwake, commitsLeftovers: true }),
+    isAwake && saveConversation(sandbox, tool, session),
+    isAwake && reportOomKills(sandbox),
+    isAwake && warnOfRefusals(sandbox, session.startedAt).catch(warn),
+    isAwake && tool.returnLogins?.(container, store.staging(tool.name)).catch(warn),
+  ]);
+  const ended = { ...session, ...ending, endedAt: new Date().toISOString() };
+  await sandbox.update({ sessions: sandbox.record.sessions.with(-1, ended) });
+  if (collected.status === "rejected") throw collected.reason;
+}
+
+async function saveConversation(sandbox: LockedSandbox, tool: Tool, session: SessionRecord): Promise<void> {
+  try {
+    const conversation = await tool.saveState(sandbox.container, {
+      tarPath: sandbox.store.path("tool-state.tar"),
+      since: new Date(session.startedAt),
+      fingerprints: sandbox.record.fingerprints,
+    });
+    if (conversation) await sandbox.update({ conversation });
+  } catch (error) {
+    sandbox.events.warn(`The conversation was not saved: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,45 @@
+// What to create, as plain data. Every question about it has been asked.
+
+import type { EngineAddress } from "../../engine/engine.ts";
+import type { ImageRequest } from "../../engine/images.ts";
+import type { RequestedLimits } from "../../engine/limits.ts";
+import { ownCertificates } from "../../support/certificates.ts";
+import type { ToolChoice } from "../../tools/registry.ts";
+import type { Tool } from "../../tools/tool.ts";
+import type { Baseline } from "../../workspace/snapshot.ts";
+import type { ConfiguredNetwork } from "../network/policy.ts";
+import type { ContainerPlan, Placement } from "../state/plan.ts";
+
+export interface SandboxSpec {
+  readonly engine: EngineAddress;
+  readonly tool: ToolChoice;
+  readonly baseImage: string;
+  readonly plan: ContainerPlan;
+  /** Each with the commit that it has checked out. */
+  readonly repositories: readonly (Placement & { readonly head: string })[];
+  readonly limits: RequestedLimits;
+  readonly network: ConfiguredNetwork;
+  /** Host paths of `--copy`. */
+  readonly copies: readonly string[];
+  readonly usesCache: boolean;
+  readonly forceRebuild: boolean;
+  /** To start from, in place of a new snapshot. */
+  readonly baselines?: readonly StoredBaseline[];
+}
+
+/** A baseline that another sandbox has taken, however the host has changed since. */
+export interface StoredBaseline {
+  readonly placement: Placement;
+  readonly baseline: Baseline;
+  readonly withheld: readonly string[];
+  readonly objectFolder: string;
+}
+
+export function imageRequest({ baseImage, plan }: Pick<SandboxSpec, "baseImage" | "plan">, tool: Tool): ImageRequest {
+  return {
+    base: baseImage,
+    systemPackages: plan.systemPackages,
+    certificates: ownCertificates(process.env),
+    recipe: tool.image,
+  };
+}

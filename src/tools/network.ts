@@ -1,0 +1,46 @@
+// What a tool asks of a sandbox's network, and what it is told about it.
+
+export interface NetworkNeeds {
+  readonly hostPorts: readonly HostPort[];
+  /** Whether host ports need the proxy, or are reached directly. */
+  readonly usesProxy: boolean;
+  readonly modelServers: readonly ModelServer[];
+  /** Other URLs of the user's own configuration, whose hosts a locked sandbox may reach. */
+  readonly ownUrls: readonly string[];
+}
+
+export const NO_NETWORK_NEEDS: NetworkNeeds = { hostPorts: [], usesProxy: true, modelServers: [], ownUrls: [] };
+
+export interface HostPort {
+  readonly host: string;
+  readonly port: number;
+  /** The file that names it, when only the repository does. */
+  readonly untrustedSource?: string;
+  /** The chosen model, when it is served there. */
+  readonly servesModel?: string;
+}
+
+/** A server that the tool's models run on. */
+export interface ModelServer {
+  readonly origin: string;
+  /** The paths of its base URLs. */
+  readonly basePaths: readonly string[];
+  /** Set when it is one of the `hostPorts`. */
+  readonly port?: number;
+  /** Each takes the place of its placeholder in these headers, on the way to this server alone. */
+  readonly keys: readonly {
+    readonly placeholder: string;
+    readonly value: string;
+    readonly headers: readonly string[];
+  }[];
+}
+
+/** The `host:port` at which the container reaches a host port, or nothing when that port stays closed. */
+export type AddressOf = (port: number) => string | undefined;
+
+export interface NetworkView {
+  readonly isLocked: boolean;
+  readonly addressOf: AddressOf;
+  /** The origin that stands in for a model server's inside. Nothing when it is reached under its own name. */
+  standIn(origin: string): string | undefined;
+}
