@@ -2,9 +2,10 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseManifest } from "../src/adapters/manifest/schema.ts";
-import { Configuration } from "../src/config/configuration.ts";
+import { configurationSchema } from "../src/config/configuration.ts";
 import { parseProjectSettings } from "../src/config/project-settings.ts";
 import { parseYaml } from "../src/support/yaml.ts";
+import { NO_EVENTS, TOOLS } from "./helpers/app.ts";
 
 const ROOT = join(import.meta.dir, "..");
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
@@ -12,8 +13,10 @@ const example = (page, language) => read(page).split(`\`\`\`${language}\n`)[1].s
 
 test("the examples of settings files load", () => {
   expect(parseManifest({ path: "example", text: example("docs/tools.md", "yaml") }).name).toBe("aider");
-  expect(parseYaml(Configuration, example("docs/configuration.md", "yaml"), "example").network).toBe("locked");
-  expect(parseProjectSettings(example("docs/environment.md", "json"), "example").sources).toHaveLength(2);
+  expect(parseYaml(configurationSchema(TOOLS), example("docs/configuration.md", "yaml"), "example").network).toBe(
+    "locked",
+  );
+  expect(parseProjectSettings(example("docs/environment.md", "json"), "example", NO_EVENTS).sources).toHaveLength(2);
 });
 
 test("every link between pages leads to a file and a heading", () => {

@@ -24,9 +24,15 @@ export class BenchUser implements AsyncDisposable {
     major: Major,
   ) {
     this.env = {
-      ...{ HOME: home, PWD: cwd, PATCHLAB_HOME: undefined, XDG_CONFIG_HOME: undefined, XDG_DATA_HOME: undefined },
+      HOME: home,
+      PWD: cwd,
+      PATCHLAB_HOME: undefined,
+      XDG_CONFIG_HOME: undefined,
+      XDG_DATA_HOME: undefined,
       PATH: [dirname(BINARY), openCodeFolder(major), process.env.PATH].join(":"),
-      ...{ OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1", npm_config_offline: "true" },
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      npm_config_offline: "true",
       // No fill of the cache may run beside a measurement.
       CI: "true",
     };

@@ -16,7 +16,7 @@ export async function dispatch(
   path: readonly string[],
   command: Command,
   argv: readonly string[],
-  loadApp: LoadApp,
+  loadApp: LoadApp = noApp,
 ): Promise<number> {
   const nameIndex = argv.findIndex((word) => word !== "--verbose");
   const name = argv[nameIndex];
@@ -37,4 +37,8 @@ export async function dispatch(
   const { renderHelp } = await import("./help.ts");
   (args.help ? process.stdout : process.stderr).write(await renderHelp(path, command));
   return args.help ? ExitCode.done : ExitCode.usage;
+}
+
+async function noApp(): Promise<never> {
+  throw new Error("This command needs an engine and tools, and none were given");
 }

@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import { suggest } from "../../src/cli/completion/suggest.ts";
 import root from "../../src/cli/root.ts";
+import { APP } from "../helpers/app.ts";
 
-const complete = async (line: string) => (await suggest(root, line.split(" "))).map(({ word }) => word);
+const complete = async (line: string) => (await suggest(APP, root, line.split(" "))).map(({ word }) => word);
 
 test.each([
   ["cre", ["create"]],

@@ -1,12 +1,13 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { Configuration } from "../../src/config/configuration.ts";
+import { configurationSchema } from "../../src/config/configuration.ts";
 import { findCredentials, fingerprintsOf } from "../../src/support/fingerprints.ts";
 import { run } from "../../src/support/process.ts";
 import { exportLines } from "../../src/support/runner.ts";
 import { parseYaml } from "../../src/support/yaml.ts";
+import { TOOLS } from "../helpers/app.ts";
 
-const parse = (text: string) => parseYaml(Configuration, text, "c.yaml");
+const parse = (text: string) => parseYaml(configurationSchema(TOOLS), text, "c.yaml");
 
 test("an empty file, or one whose values are commented out, gives the defaults", () => {
   const defaults = { copy_host_auth: true, copy_host_configuration: true, proxy_local_models: true, environment: {} };

@@ -92,8 +92,6 @@ test("the action installs a release, passes its inputs as data, and keeps the pu
   expect(await user.git("-C", "../origin", "diff", "--name-only", "main", outputs.branch)).toBe("fixed");
 });
 
-if (!HAS_NPM) console.warn("Skipping the action's build from source, because npm is not on PATH");
-
 test.skipIf(lacksNpm("the action's build from source"))(
   "the action builds itself, and a failed check fails the step but sets the outputs",
   async () => {

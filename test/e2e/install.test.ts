@@ -31,8 +31,6 @@ test("curl | sh installs a binary that runs the main job, and replaces it while 
   expect(user.archives()).toEqual([]);
 });
 
-if (!HAS_NPM) console.warn("Skipping the tests of npm install -g, because npm is not on PATH");
-
 describe.skipIf(lacksNpm("npm install -g"))("npm install -g", () => {
   async function npm(user: SandboxUser, args: string[], cwd = user.root) {
     return user.must(["npm", ...args], { cwd, env: { ...(await offlineNpm()), npm_config_prefix: user.home } });

@@ -101,7 +101,11 @@ test("a manifest's login and variables are left out and named, until the user as
   user.writeHome({
     "login.json": { token: "real-secret-file" },
     ".config/patchlab/tools/echo.yaml": {
-      ...{ name: "echo", display_name: "Echo", base_image: BASE_IMAGE, image_user: "node", launch_command: ["sh"] },
+      name: "echo",
+      display_name: "Echo",
+      base_image: BASE_IMAGE,
+      image_user: "node",
+      launch_command: ["sh"],
       authentication: { method: "file_copy", copies: [{ host: "~/login.json", container: "~/login.json" }] },
     },
   });

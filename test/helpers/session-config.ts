@@ -3,6 +3,7 @@ import { buildDelivery } from "../../src/adapters/opencode/config/delivery.ts";
 import { hideKeys } from "../../src/adapters/opencode/credentials/host-keys.ts";
 import { readSessionConfig } from "../../src/adapters/opencode/session-config.ts";
 import { OpenCodeSettings } from "../../src/adapters/opencode/settings.ts";
+import { NO_EVENTS } from "./app.ts";
 import type { User } from "./user.ts";
 import { writeFiles } from "./user.ts";
 
@@ -23,7 +24,11 @@ export function sessionOf(
   const project = { hostRoot: user.project, containerRoot: "/w", folder: "", readFiles };
   const request = { launch: { mode, passthrough }, project, stagingFolder: user.root } as const;
   const settings = v.parse(OpenCodeSettings, { copy_secret_files: true });
-  return readSessionConfig(request, settings, major === 2, { HOME: user.home, ...env });
+  return readSessionConfig(
+    request,
+    { settings, isVersion2: major === 2, events: NO_EVENTS },
+    { HOME: user.home, ...env },
+  );
 }
 
 /** The same user's sandbox under `--keys host`. */
@@ -33,7 +38,11 @@ export async function keyless(...args: Parameters<typeof sessionOf>) {
     const index = hidden.modelServers.findIndex((server) => server.origin === origin);
     return index < 0 ? undefined : `http://127.0.0.1:${9000 + index}`;
   };
-  const delivery = await buildDelivery(hidden.session, NO_EXTRAS, () => undefined, { isLocked: true, standIn });
+  const delivery = await buildDelivery(hidden.session, NO_EXTRAS, {
+    isLocked: true,
+    addressOf: () => undefined,
+    standIn,
+  });
   const { files, environment } = hidden.scrub(delivery);
   const inside = JSON.stringify([
     [...files.keys()].map((path) => files.text(path)),

@@ -63,7 +63,7 @@ export class Workspace {
       branch: BRANCH,
       folders: this.scope.sources,
     };
-    return sendCheckout(this.repository, this.copy, checkout);
+    return sendCheckout({ repository: this.repository, inside: this.copy, ...checkout });
   }
 
   inside(script: string) {

@@ -4,6 +4,7 @@ import { parseProjectSettings } from "../../src/config/project-settings.ts";
 import { detectBaseImage } from "../../src/project/base-image.ts";
 import { findInstallers } from "../../src/project/installers.ts";
 import { stateFolder } from "../../src/support/paths.ts";
+import { NO_EVENTS } from "../helpers/app.ts";
 import { User, writeFiles } from "../helpers/user.ts";
 
 test.each([
@@ -29,7 +30,7 @@ test.each([
 ])("%j gets the base %s", async (files, image) => {
   using user = new User();
   user.write(files);
-  expect((await detectBaseImage([user.project]))?.image).toBe(image);
+  expect((await detectBaseImage([user.project], NO_EVENTS))?.image).toBe(image);
 });
 
 test("a subfolder's language comes before the root's, and the user's detectors join in", async () => {
@@ -40,7 +41,7 @@ test("a subfolder's language comes before the root's, and the user's detectors j
   writeFiles(stateFolder(), {
     "languages/elixir.yml": `language: elixir\nmarker: mix.json\ndefault_image: elixir\n${version}`,
   });
-  expect((await detectBaseImage([join(user.project, "api"), user.project]))?.image).toBe("elixir:1.18");
+  expect((await detectBaseImage([join(user.project, "api"), user.project], NO_EVENTS))?.image).toBe("elixir:1.18");
 });
 
 test("each ecosystem gets one installer, chosen by its lockfile", () => {
@@ -61,5 +62,5 @@ test.each([
   ['{ "environment_variables": { "PATH": "/x" } }', "keeps its own value"],
   ['{\n"sources": [', "p.json:2: not valid JSON"],
 ])(".patchlab.json %s is refused", (text, message) => {
-  expect(() => parseProjectSettings(text, "p.json")).toThrow(message);
+  expect(() => parseProjectSettings(text, "p.json", NO_EVENTS)).toThrow(message);
 });

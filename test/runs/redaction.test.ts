@@ -4,8 +4,10 @@ import { parseEvents } from "../../src/adapters/opencode/run/events.ts";
 import { Meter } from "../../src/adapters/opencode/run/meter/meter.ts";
 import { clipWords } from "../../src/handoff/clip.ts";
 import { Budget } from "../../src/runs/budget.ts";
-import { discreet } from "../../src/runs/redact.ts";
+import { redacting } from "../../src/runs/redact.ts";
+import { askAgent } from "../../src/runs/turn.ts";
 import { lastWords } from "../../src/support/cut.ts";
+import { Events } from "../../src/support/events.ts";
 import { fingerprintsOf } from "../../src/support/fingerprints.ts";
 
 const KEY = `sk-${"Z".repeat(105)}`;
@@ -14,12 +16,11 @@ const sandbox = { record: { fingerprints: fingerprintsOf([KEY]) } };
 /** All that a run prints or keeps of these events. */
 async function hear(events: object[]) {
   const said: string[] = [];
-  const say = (text: string) => said.push(text);
-  const agent = { signal: new AbortController().signal, turn: () => events, supervise: (running) => running };
-  const narrator = discreet({ info: say, warn: say, error: say, raw: say }, sandbox);
-  const exchange = new Exchange({ agent, narrator, sandbox, budget: new Budget({}, []) });
-  await exchange.run({ prompt: "", files: [] });
-  return [...said, exchange.rawOutput, exchange.alarm?.message].join("\n");
+  const session = { signal: new AbortController().signal, turn: () => events, supervise: (running) => running };
+  const heard = redacting(new Events(({ message }) => said.push(message)), sandbox);
+  const context = { session, events: heard, sandbox, budget: new Budget({}, []) };
+  const { rawOutput, ending } = await askAgent(context, { prompt: "", files: [] });
+  return [...said, rawOutput, JSON.stringify(ending)].join("\n");
 }
 
 test("a long command is shortened only after its key is taken out", async () => {

@@ -3,13 +3,17 @@ import * as v from "valibot";
 import { decideLimits, LIMIT_VALUES } from "../../src/engine/limits.ts";
 import { overflow } from "../../src/sandbox/cache/entries.ts";
 import { layOut } from "../../src/sandbox/spec/layout.ts";
+import { NO_EVENTS } from "../helpers/app.ts";
 
 const GIB = 1024 ** 3;
-const ENGINE = { MemTotal: 16 * GIB, NCPU: 8, MemoryLimit: true, CpuCfsQuota: true, PidsLimit: true };
+const ENGINE = { memory: 16 * GIB, cpus: 8, enforces: { memory: true, cpus: true, pids: true, blkioWeight: true } };
+const decide = (capacity, user, repositories) => decideLimits(capacity, { user, repositories }, NO_EVENTS);
 
 test("limits follow the engine, 0 lifts them, and a repository can only tighten them", () => {
-  expect(decideLimits(ENGINE, {}, [])).toEqual({ memory: 12 * GIB, cpus: 0, pids: 1024, blkioWeight: 0 });
-  expect(decideLimits({ ...ENGINE, NCPU: 1, MemoryLimit: false }, { pids: 0, cpus: 4 }, [])).toMatchObject({
+  expect(decide(ENGINE, {}, [])).toEqual({ memory: 12 * GIB, cpus: 0, pids: 1024, blkioWeight: 0 });
+  expect(
+    decide({ ...ENGINE, cpus: 1, enforces: { ...ENGINE.enforces, memory: false } }, { pids: 0, cpus: 4 }, []),
+  ).toMatchObject({
     memory: 0,
     cpus: 1,
     pids: 0,
@@ -18,7 +22,7 @@ test("limits follow the engine, 0 lifts them, and a repository can only tighten 
     { memory: 64 * GIB, cpus: 2, pids: 0 },
     { cpus: 1, blkioWeight: 900 },
   ];
-  expect(decideLimits(ENGINE, { cpus: 0 }, repositories)).toEqual({
+  expect(decide(ENGINE, { cpus: 0 }, repositories)).toEqual({
     memory: 12 * GIB,
     cpus: 1,
     pids: 1024,

@@ -1,14 +1,18 @@
 import { expect, test } from "bun:test";
 import { decideNetwork } from "../../src/sandbox/network/policy.ts";
+import { NO_EVENTS } from "../helpers/app.ts";
 
 const settings = (some: object = {}) => ({ allow_hosts: [], host_ports: [], ...some });
 const decide = ({ flags = {}, user = {}, repository = {}, earlier = undefined as never }) =>
-  decideNetwork({
-    wishes: { hostPorts: [], ...flags },
-    user: settings(user),
-    repositories: [settings(repository)],
-    earlier,
-  });
+  decideNetwork(
+    {
+      options: { hostPorts: [], ...flags },
+      user: settings(user),
+      repositories: [settings(repository)],
+      earlier,
+    },
+    NO_EVENTS,
+  );
 const LOCKED = decide({ flags: { mode: "locked", allowedHosts: ["a.test"] } }) as never;
 
 test.each([

@@ -32,8 +32,10 @@ test("a credential is recognised by its name, its place or its file, and ordinar
     user,
     { ...files, ".config/opencode/.env": "A=harmless-value\nexport MY_PAT='secret-dotenv'\n" },
     {
-      ...{ AWS_BEARER_TOKEN_BEDROCK: "secret-bedrock", AWS_REGION: "eu-central-1" },
-      ...{ TEAM: "secret-header", ODD: "0123456789abcdef0123456789" },
+      AWS_BEARER_TOKEN_BEDROCK: "secret-bedrock",
+      AWS_REGION: "eu-central-1",
+      TEAM: "secret-header",
+      ODD: "0123456789abcdef0123456789",
       GOOGLE_APPLICATION_CREDENTIALS: join(user.home, "gcp.json"),
       OPENCODE_AUTH_CONTENT: JSON.stringify({ a: { type: "api", key: "secret-nested" } }),
     },

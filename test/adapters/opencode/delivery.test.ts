@@ -9,6 +9,7 @@ import { mapField } from "../../../src/adapters/opencode/config/frontmatter.ts";
 import { readSessionConfig } from "../../../src/adapters/opencode/session-config.ts";
 import { OpenCodeSettings } from "../../../src/adapters/opencode/settings.ts";
 import type { Launch } from "../../../src/tools/tool.ts";
+import { NO_EVENTS } from "../../helpers/app.ts";
 import { User, writeFiles } from "../../helpers/user.ts";
 
 const CONFIG = ".config/opencode/opencode.json";
@@ -26,13 +27,24 @@ async function deliver(user: User, { project = {}, settings, mode = "prompt", en
     launch: { mode, passthrough: [] },
     stagingFolder: user.root,
     project: {
-      ...{ hostRoot: user.project, containerRoot: "/work", folder: "", repairAdvice: "Mend it" },
+      hostRoot: user.project,
+      containerRoot: "/work",
+      folder: "",
+      repairAdvice: "Mend it",
       readFiles: async () => new Map(Object.entries(project)),
     },
   };
   const parsed = v.parse(OpenCodeSettings, { copy_host_auth: false, ...settings });
-  const found = await readSessionConfig(request, parsed, true, { HOME: user.home, ...env });
-  const { files, environment } = await buildDelivery(found, NO_EXTRAS, (port) => `gateway:${port + 1}`);
+  const found = await readSessionConfig(
+    request,
+    { settings: parsed, isVersion2: true, events: NO_EVENTS },
+    { HOME: user.home, ...env },
+  );
+  const { files, environment } = await buildDelivery(found, NO_EXTRAS, {
+    isLocked: false,
+    addressOf: (port) => `gateway:${port + 1}`,
+    standIn: () => undefined,
+  });
   const elsewhere = `.patchlab/host${user.home}/`;
   const paths = [...files.keys()].map((path) => path.replace(elsewhere, "~/")).sort();
   return { found, files, environment, paths, elsewhere };

@@ -8,6 +8,7 @@ import { hostedSideModels, sideModelLayer } from "../../../src/adapters/opencode
 import { hostHeaderLayer } from "../../../src/adapters/opencode/providers/host-headers.ts";
 import { readSessionConfig } from "../../../src/adapters/opencode/session-config.ts";
 import { OpenCodeSettings } from "../../../src/adapters/opencode/settings.ts";
+import { NO_EVENTS } from "../../helpers/app.ts";
 import { User, writeFiles } from "../../helpers/user.ts";
 import { webServer } from "../../proxy/fixture.ts";
 
@@ -19,7 +20,11 @@ async function sessionOf(config: object, projectConfig = {}) {
   writeFiles(user.home, { ".config/opencode/opencode.json": config });
   const readFiles = async () => new Map([["opencode.json", JSON.stringify(projectConfig)]]);
   const request = { launch: { mode: "prompt", passthrough: [] }, project: { folder: "", readFiles } };
-  return await readSessionConfig(request, v.parse(OpenCodeSettings, {}), false, { HOME: user.home });
+  return await readSessionConfig(
+    request,
+    { settings: v.parse(OpenCodeSettings, {}), isVersion2: false, events: NO_EVENTS },
+    { HOME: user.home },
+  );
 }
 
 function ollama(show: object, loaded: object[] = []) {
