@@ -3,7 +3,6 @@
 import { join } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import * as v from "valibot";
-import { log } from "../cli/output/log.ts";
 import { PatchlabError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { readText } from "../support/files.ts";
@@ -71,7 +70,7 @@ export function parseProjectSettings(text: string, path: string, events: Events)
       [path, v.getDotPath(result.issues[0]), result.issues[0].message].filter(Boolean).join(": "),
     );
   const unknown = Object.keys(value).filter((key) => !Object.hasOwn(FILE, key) && key !== "$schema");
-  if (unknown.length > 0) log.warn(`${path} has keys that mean nothing to patchlab: ${nameList(unknown)}`);
+  if (unknown.length > 0) events.warn(`${path} has keys that mean nothing to patchlab: ${nameList(unknown)}`);
 
   const parts = [result.output, result.output.requirements];
   const variables = parts.map((part) => part.environment_variables);

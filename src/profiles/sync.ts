@@ -5,12 +5,13 @@ import { join } from "node:path";
 import { redirectCommandFiles } from "../opencode/agent-references.ts";
 import type { EditOptions } from "../opencode/config-file.ts";
 import { lockConfig, readConfigForEditing, saveConfigChange } from "../opencode/config-file.ts";
-import { applyPlan, type Backup, type FileChange, type FilePlan, planInstall } from "../opencode/owned-files.ts";
+import { applyPlan, type Backup, type FilePlan, planInstall } from "../opencode/owned-files.ts";
 import { ownedPlugin } from "../plugins/installer.ts";
 import { unlessMissing } from "../support/files.ts";
 import { homeFolder } from "../support/paths.ts";
 import type { Assignments } from "./assignments.ts";
 import type { PromptFolder } from "./generate.ts";
+import type { SyncOutcome } from "./outcome.ts";
 import { type ConfigPlan, planProfileRemoval, planProfiles, type Strategy } from "./plan.ts";
 import { globalConfig } from "./profiles.ts";
 import { recordForUndo } from "./undo.ts";
@@ -22,16 +23,6 @@ export interface SyncRequest extends EditOptions {
   readonly strategy?: Strategy;
   /** Replaces edited prompts and commands, after a backup. */
   readonly force?: boolean;
-}
-
-export interface SyncOutcome {
-  readonly folder: string;
-  /** In the order in which they are made. */
-  readonly changes: readonly FileChange[];
-  /** Files that we ship but did not replace, because they hold somebody else's text. */
-  readonly kept: readonly string[];
-  readonly backups: readonly Backup[];
-  readonly warnings: readonly string[];
 }
 
 export async function sync(request: SyncRequest): Promise<SyncOutcome & { readonly strategy: Strategy }> {

@@ -10,8 +10,8 @@ import { PatchlabError } from "../support/errors.ts";
 import { readText, unlessMissing, writeAtomically } from "../support/files.ts";
 import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
+import type { SyncOutcome } from "./outcome.ts";
 import { globalConfig } from "./profiles.ts";
-import type { SyncOutcome } from "./sync.ts";
 
 const FORMAT_VERSION = 1;
 

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
-import { log } from "../cli/output/log.ts";
 import type { Events } from "../support/events.ts";
 import { readText } from "../support/files.ts";
 import { readCustomLanguages } from "./custom-languages.ts";
@@ -25,7 +24,7 @@ export async function detectBaseImage(folders: readonly string[], events: Events
     if (text === undefined) continue;
     const image: unknown = parse(text, [], { allowTrailingComma: true })?.image;
     if (typeof image === "string" && !image.includes("${")) return { image, reason: `${file} names it` };
-    log.info(`${file} names no plain image, and its builds are not run`);
+    events.info(`${file} names no plain image, and its builds are not run`);
   }
 
   const languages = await knownLanguages(events);

@@ -3,7 +3,6 @@
 import { join } from "node:path";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import * as v from "valibot";
-import { log } from "../cli/output/log.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { stateFolder } from "../support/paths.ts";
@@ -31,7 +30,7 @@ export async function readCustomLanguages(events: Events): Promise<Language[]> {
     try {
       languages.push(toLanguage(await readYaml(Detector, path)));
     } catch (error) {
-      log.warn(`Skipped the language in ${path}: ${messageOf(error).replace(`${path}:`, "line ")}`);
+      events.warn(`Skipped the language in ${path}: ${messageOf(error).replace(`${path}:`, "line ")}`);
     }
   }
   return languages;

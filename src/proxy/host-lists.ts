@@ -1,6 +1,9 @@
 // The two lists that change while the proxy runs: the hosts that it lets through, and those that it refused.
+
 import * as v from "valibot";
+import { messageOf } from "../support/errors.ts";
 import { readJson, writePrivateJson } from "../support/json.ts";
+import { trace } from "../support/trace.ts";
 import { proxyFiles } from "./files.ts";
 import type { Endpoint } from "./relay.ts";
 
@@ -43,7 +46,9 @@ export function refusalRecorder(folder: string): (target: Endpoint, rule: string
     await writePrivateJson(proxyFiles(folder).refused, { formatVersion: 1, refusals });
   };
   return (target, rule) => {
-    previous = previous.then(() => record(target, rule)).catch(console.error);
+    previous = previous
+      .then(() => record(target, rule))
+      .catch((error) => trace(`A refusal was not recorded: ${messageOf(error)}`));
     return previous;
   };
 }

@@ -3,7 +3,6 @@
 import { realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import * as v from "valibot";
-import { log } from "../../cli/output/log.ts";
 import type { ImageRecipe, InstallStep, Platform } from "../../engine/images.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
@@ -60,7 +59,7 @@ async function inspectHostOpenCode(events: Events): Promise<HostOpenCode | undef
   });
   const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(stdout.toString())?.[0];
   if (!version) {
-    log.warn(`${command} does not tell its version, so the sandbox gets OpenCode ${DEFAULT_VERSION}`);
+    events.warn(`${command} does not tell its version, so the sandbox gets OpenCode ${DEFAULT_VERSION}`);
     return undefined;
   }
   const magic = await Bun.file(path).slice(0, 4).text();

@@ -2,7 +2,6 @@
 
 import { posix } from "node:path";
 import * as v from "valibot";
-import { log } from "../../cli/output/log.ts";
 import type { JsonObject } from "../../opencode/config-text.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
@@ -108,7 +107,7 @@ function onBroken({ launch }: PrepareRequest, events: Events, advice: string): O
   return (problem) => {
     const message = `OpenCode cannot start with a broken config: ${problem}`;
     if (launch.mode !== "none") throw new PatchlabError(message, { hints: [advice] });
-    log.warn(message);
+    events.warn(message);
   };
 }
 

@@ -1,7 +1,8 @@
 import { parseAssignments } from "../../profiles/assignments.ts";
 import { agentName } from "../../profiles/names.ts";
+import type { SyncOutcome } from "../../profiles/outcome.ts";
 import { STRATEGIES } from "../../profiles/plan.ts";
-import { type SyncOutcome, sync } from "../../profiles/sync.ts";
+import { sync } from "../../profiles/sync.ts";
 import { undo } from "../../profiles/undo.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";

@@ -5,8 +5,8 @@ import type { ModelChoice } from "../../opencode/model-choice.ts";
 import type { FileChange } from "../../opencode/owned-files.ts";
 import { RECORD_FOLDER } from "../../opencode/owned-files-record.ts";
 import { PHASES, type Role } from "../../profiles/names.ts";
+import type { SyncOutcome } from "../../profiles/outcome.ts";
 import type { Profile } from "../../profiles/profiles.ts";
-import type { SyncOutcome } from "../../profiles/sync.ts";
 import { formatTable, nameList, plural } from "../../support/text.ts";
 import { log, print } from "./log.ts";
 

@@ -131,6 +131,7 @@ test("a locked sandbox gets no plain port to a model server, whatever the reposi
   const routes = planRoutes("id", network as never, {
     hostPorts: findHostPorts(session),
     usesProxy: true,
+    ownUrls: [],
     modelServers,
   });
   expect(routes).toMatchObject([

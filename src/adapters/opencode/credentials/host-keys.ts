@@ -1,6 +1,5 @@
 // `--keys host`: which credentials the proxy can add for the sandbox, and a set-up that holds none of them.
 import { stripComments } from "jsonc-parser";
-import { log } from "../../../cli/output/log.ts";
 import { fingerprintsOf, SHORTEST_CREDENTIAL } from "../../../support/fingerprints.ts";
 import { contentHash } from "../../../support/hash.ts";
 import { nameList } from "../../../support/text.ts";
@@ -80,7 +79,7 @@ export function hideKeys(session: SessionConfig): HiddenKeys {
       const opaqueFiles = findOpaqueFiles();
       const unnamed = opaqueFiles.filter((path) => !leftOut.includes(path));
       if (unnamed.length > 0)
-        log.warn(`Left empty, as they may hold credentials: ${nameList(unnamed, Number.POSITIVE_INFINITY)}`);
+        session.events.warn(`Left empty, as they may hold credentials: ${nameList(unnamed, Number.POSITIVE_INFINITY)}`);
       // Emptied, because a missing file that the config names is fatal.
       for (const path of opaqueFiles) files.set(path, { content: "" });
       // A key that is commented out is a key all the same.

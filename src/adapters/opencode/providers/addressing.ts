@@ -1,6 +1,5 @@
 // How the two versions of OpenCode differ in working out where a provider is.
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { SessionConfig } from "../session-config.ts";
 import { factsOf } from "./facts.ts";
 
 export interface Addressing {
@@ -77,6 +76,9 @@ export function addressingOf(isVersion2: boolean): Addressing {
 }
 
 /** The variables in which this version looks for a base URL. */
-export function urlVariables(session: Pick<SessionConfig, "isVersion2" | "variables">): SessionConfig["variables"] {
+export function urlVariables(session: {
+  readonly isVersion2: boolean;
+  readonly variables: Readonly<Record<string, string>>;
+}): Readonly<Record<string, string>> {
   return addressingOf(session.isVersion2).readsUrlVariables ? session.variables : {};
 }
