@@ -30,7 +30,7 @@ const PROGRAMS = {
   jq: "jq",
   zsh: "zsh",
   fish: "fish",
-  ...(process.platform === "linux" && { "lowntfs-3g": "ntfs-3g" }),
+  ...(process.platform === "linux" && { "lowntfs-3g": "ntfs-3g", iptables: "iptables" }),
 };
 
 export function runInEnvironment(...command: Parameters<Launch>): Promise<number> {
