@@ -1,24 +1,31 @@
 // Runs the tests, or those that the arguments select, and ends with what was not run and one line of totals.
+// With `--fast` first, only those that need no engine and no download.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../src/support/errors.ts";
 import { readText } from "../src/support/files.ts";
+import { startAttached } from "../src/support/process.ts";
+import { buildLocal } from "./build.ts";
 import { MISSING_BOXES_VARIABLE, prepareBoxes } from "./environment/box.ts";
 import { CACHE } from "./environment/cache.ts";
 import { installFromConda } from "./environment/conda.ts";
 import { OLDEST_GIT } from "./environment/git.ts";
 import { type Launch, withEnvironment } from "./environment/index.ts";
 import { NOT_RUN_VARIABLE, unlessUnavailable } from "./environment/not-run.ts";
+import { reportingErrors } from "./environment/report.ts";
 
 const TEST_TIMEOUT_MS = 240_000;
 /** One file works while the other waits for Docker. */
 const FILES_AT_ONCE = 2;
 /** These are about git and need no engine. They run a second time, on the oldest git that we support. */
 const GIT_TESTS = /^test\/(workspace|handoff)\//;
+/** These need an engine, or a program that is downloaded. */
+const SLOW_TESTS = ["test/e2e/**"];
 
-const args = process.argv.slice(2);
+const isFast = process.argv[2] === "--fast";
+const args = process.argv.slice(isFast ? 3 : 2);
 const scratch = await mkdtemp(join(tmpdir(), "patchlab-test-"));
 const notRunList = join(scratch, "not-run");
 const totals = { passed: 0, failed: 0 };
@@ -65,7 +72,15 @@ async function repeatOnOldestGit(launch: Launch, files: readonly string[]): Prom
   await runTests(launch, [...files, ...(pattern ? [`--test-name-pattern=${pattern}`] : [])], [git]);
 }
 
-const setUpCode = await withEnvironment(async (launch) => {
+async function runFast(): Promise<number> {
+  await buildLocal();
+  const launch: Launch = (argv, env) => startAttached(argv, { env }).exited;
+  await runTests(launch, [...SLOW_TESTS.map((pattern) => `--path-ignore-patterns=${pattern}`), ...args]);
+  return 0;
+}
+
+async function runAll(launch: Launch): Promise<number> {
+  await buildLocal();
   const missing: Record<number, string> = {};
   for (const release of [12, 13] as const) {
     await prepareBoxes(release).catch((error) => Object.assign(missing, { [release]: messageOf(error) }));
@@ -77,7 +92,9 @@ const setUpCode = await withEnvironment(async (launch) => {
     files.filter((file) => GIT_TESTS.test(file)),
   );
   return 0;
-});
+}
+
+const setUpCode = await (isFast ? reportingErrors(runFast) : withEnvironment(runAll));
 if (setUpCode !== 0) totals.failed++;
 
 const notRun = new Set(((await readText(notRunList)) ?? "").split("\n").filter(Boolean));

@@ -1,5 +1,3 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import type { Major } from "../../scripts/environment/opencode.ts";
@@ -10,7 +8,7 @@ import {
   scriptedConfig,
   startScriptedModel,
 } from "../../scripts/scripted-model.ts";
-import { User, writeFiles } from "./user.ts";
+import { RepositoryUser } from "./repository-user.ts";
 
 /** A model that runs a prompt of the form `run: COMMAND` in the shell, and answers with the output. */
 export function obey({ prompt, toolResults, model }: ModelRequest): Reply {
@@ -20,18 +18,15 @@ export function obey({ prompt, toolResults, model }: ModelRequest): Reply {
 }
 
 /** A user with OpenCode, a scripted model on loopback and a repository. Disposing removes their containers. */
-export class SandboxUser extends User {
+export class SandboxUser extends RepositoryUser {
   readonly model;
   /** Set by a test that fills the warm cache, to have its images removed. */
   madeImages = false;
-  readonly state = join(this.home, ".patchlab");
 
   private constructor(major: Major, script: Script) {
     super(major);
     this.model = startScriptedModel(script);
     this.env.OPENCODE_DISABLE_MODELS_FETCH = "1";
-    // No test wants a cache that fills behind its back, unless it says so.
-    this.env.CI = "true";
     this.configure({});
   }
 
@@ -48,35 +43,8 @@ export class SandboxUser extends User {
     });
   }
 
-  writeHome(files: Parameters<typeof writeFiles>[1]) {
-    writeFiles(this.home, files);
-  }
-
   createCommand(...args: string[]) {
     return [BINARY, "create", "--image", BASE_IMAGE, ...args];
-  }
-
-  create(...args: string[]) {
-    return this.run(this.createCommand(...args));
-  }
-
-  /** Makes a sandbox without starting the agent, and returns its id. */
-  idle(...args: string[]) {
-    return this.must(this.createCommand("--no-interactive", ...args));
-  }
-
-  /** The same with the shell as its tool, for tests that need no OpenCode. */
-  plain(...args: string[]) {
-    return this.idle("--tool", "shell", ...args);
-  }
-
-  /** Runs a shell script in the repository's only sandbox. */
-  inside(script: string) {
-    return this.must([BINARY, "exec", "--", "sh", "-ec", script]);
-  }
-
-  async inspect(...id: string[]) {
-    return JSON.parse(await this.must([BINARY, "inspect", ...id, "--json"]));
   }
 
   async containers() {
@@ -93,11 +61,6 @@ export class SandboxUser extends User {
     await this.must(["docker", "build", "--tag", name, ...(context ? ["--file", "-", context] : ["-"])], { input });
     this.madeImages = true;
     return name;
-  }
-
-  archives() {
-    const names = existsSync(this.state) ? readdirSync(this.state) : [];
-    return names.filter((name) => /^[0-9a-f]{8}$/.test(name));
   }
 
   async [Symbol.asyncDispose]() {

@@ -27,6 +27,7 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
 /** Somebody with a scratch home, a project folder, a cleared environment and no git identity. */
 export class User {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "user-")));
+  readonly binary: string = BINARY;
   readonly home = join(this.root, "home");
   readonly project = join(this.root, "project");
   readonly openCodeConfig = join(this.home, ".config/opencode");
@@ -70,7 +71,7 @@ export class User {
   }
 
   patchlab(...args: string[]) {
-    return this.run([BINARY, ...args]);
+    return this.run([this.binary, ...args]);
   }
 
   /** OpenCode on the host, kept from waiting for a network that the tests do not have. */
