@@ -1,6 +1,9 @@
 // Writes docs/commands.md from the command definitions.
+
 import { join } from "node:path";
 import type { Command, Parameter, Parameters } from "../src/cli/command.ts";
+import { listedParameters } from "../src/cli/command.ts";
+import { usageLine } from "../src/cli/help.ts";
 import { aliasesOf, COMMON_FLAGS } from "../src/cli/parse.ts";
 import root from "../src/cli/root.ts";
 import { PROJECT } from "./build.ts";
@@ -40,27 +43,14 @@ function section({ name, command }: Entry): string[] {
   return [
     `${name.split(" ").length > 2 ? "###" : "##"} ${name}`,
     `${prose(command.description)}.`,
-    `Usage: \`${usage(name, command)}\``,
+    `Usage: \`${usageLine(name, command)}\``,
     ...parameterTable(command.args),
     ["```sh", ...command.examples, "```"].join("\n"),
   ];
 }
 
-function usage(name: string, { args, subCommands, run, takesTrailing }: Command): string {
-  const parameters = Object.entries(args);
-  const positionals = parameters
-    .filter(([, { type }]) => type === "positional")
-    .map(([word, { required }]) => (required ? word.toUpperCase() : `[${word.toUpperCase()}]`));
-  return [
-    name,
-    ...(subCommands ? [run ? "[COMMAND]" : "COMMAND"] : positionals),
-    ...(parameters.length > positionals.length ? ["[FLAGS]"] : []),
-    ...(takesTrailing ? ["-- WORDS…"] : []),
-  ].join(" ");
-}
-
 function parameterTable(parameters: Parameters): string[] {
-  const rows = Object.entries(parameters)
+  const rows = listedParameters(parameters)
     .toSorted(([, a], [, b]) => Number(b.type === "positional") - Number(a.type === "positional"))
     .map(([name, parameter]) => parameterRow(name, parameter));
   return rows.length > 0 ? [table(["Argument", "Meaning"], rows)] : [];

@@ -8,9 +8,15 @@ export type Parameter = ArgDef & {
   readonly bare?: string;
   /** A value counts only when joined with `=`, so that `--flag word` leaves the word alone. */
   readonly joinedOnly?: boolean;
+  /** Its heading in `--help`. */
+  readonly group?: string;
+  /** Accepted, so that old scripts keep working, but listed nowhere. */
+  readonly hidden?: boolean;
 };
 
 export type Parameters = Readonly<Record<string, Parameter>>;
+
+export type NamedParameter = readonly [name: string, parameter: Parameter];
 
 type Value<P extends Parameter> = P extends { type: "boolean" }
   ? boolean
@@ -34,6 +40,8 @@ export interface Command<T extends Parameters = Parameters> extends Described {
   /** The words after `--` reach `run` as they are, instead of filling positionals. */
   readonly takesTrailing?: boolean;
   readonly subCommands?: CommandTable;
+  /** The subcommands as `--help` lists them, by heading. */
+  readonly groups?: Readonly<Record<string, CommandTable>>;
   /** Resolves to an exit code, or to nothing for success. Left out, a subcommand is required. */
   run?(args: Arguments<T>, trailing: readonly string[], loadApp: LoadApp): Result;
 }
@@ -59,4 +67,12 @@ export function appCommand<const T extends Parameters>({ run, ...definition }: A
     ...definition,
     run: async (args, trailing, loadApp) => (await run(args, await loadApp(), trailing)) ?? undefined,
   });
+}
+
+export function inGroup<const T extends Parameters>(group: string, flags: T): T {
+  return Object.fromEntries(Object.entries(flags).map(([name, flag]) => [name, { ...flag, group }])) as T;
+}
+
+export function listedParameters(parameters: Parameters): NamedParameter[] {
+  return Object.entries(parameters).filter(([, { hidden }]) => !hidden);
 }

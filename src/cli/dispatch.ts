@@ -23,10 +23,12 @@ export async function dispatch(
   if (command.subCommands && name !== undefined && !name.startsWith("-")) {
     const load = Object.hasOwn(command.subCommands, name) ? command.subCommands[name] : undefined;
     if (load) return dispatch([...path, name], await load(), argv.toSpliced(nameIndex, 1), loadApp);
-    const names = Object.keys(command.subCommands);
+    const tables = command.groups ? Object.values(command.groups) : [command.subCommands];
+    const names = tables.flatMap(Object.keys);
     const synonyms = SYNONYMS.find((words) => words.includes(name));
     const suggestion = synonyms?.find((word) => names.includes(word)) ?? nearest(name, names);
-    throw new UsageError(`Unknown command ${name}`, `The nearest is ${path.join(" ")} ${suggestion}`);
+    const hint = suggestion ? `The nearest is ${path.join(" ")} ${suggestion}` : `See: ${path.join(" ")} --help`;
+    throw new UsageError(`Unknown command ${name}`, hint);
   }
 
   const { args, trailing } = parseInvocation(command, argv);

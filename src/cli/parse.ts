@@ -46,9 +46,7 @@ function assignFlag(args: Record<string, Value>, parameters: Parameters, token: 
   const negated = token.name.startsWith("no-") ? findFlag(parameters, token.name.slice(3)) : undefined;
   const found = negated?.[1].type === "boolean" ? negated : findFlag(parameters, token.name);
   if (!found) {
-    const hint = command.takesTrailing
-      ? "A command and its flags go after --"
-      : `The nearest is --${nearestFlag(parameters, token.name)}`;
+    const hint = command.takesTrailing ? "A command and its flags go after --" : flagHint(parameters, token.name);
     throw new UsageError(`Unknown flag ${rawName}`, hint);
   }
 
@@ -106,9 +104,13 @@ function findFlag(parameters: Parameters, spelling: string): [string, Parameter]
   return flagsOf(parameters).find(([name, flag]) => name === spelling || aliasesOf(flag).includes(spelling));
 }
 
-function nearestFlag(parameters: Parameters, spelling: string): string | undefined {
-  const names = flagsOf(parameters).map(([name, flag]) => (flag.default === true ? `no-${name}` : name));
-  return nearest(spelling, names);
+function flagHint(parameters: Parameters, spelling: string): string {
+  const listed = flagsOf(parameters).filter(([, { hidden }]) => !hidden);
+  const meant = nearest(
+    spelling,
+    listed.map(([name, flag]) => (flag.default === true ? `no-${name}` : name)),
+  );
+  return meant ? `The nearest is --${meant}` : "--help lists the flags";
 }
 
 function toOptions(parameters: Parameters): ParseArgsOptionsConfig {

@@ -1,7 +1,16 @@
-/** The candidate that is the fewest edits away from a mistyped word. */
+const LONGEST_WORD = 100;
+const SHORTEST_START = 3;
+
+/** What a mistyped or unfinished word was meant to be. Nothing when no candidate is near. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
-  const ranked = candidates.map((candidate) => ({ candidate, distance: editDistance(word.slice(0, 100), candidate) }));
-  return ranked.sort((a, b) => a.distance - b.distance)[0]?.candidate;
+  const typed = word.slice(0, LONGEST_WORD);
+  const [best] = candidates
+    .map((candidate) => ({ candidate, distance: editDistance(typed.toLowerCase(), candidate.toLowerCase()) }))
+    .sort((a, b) => a.distance - b.distance);
+  const completed = candidates.find((candidate) => typed.length >= SHORTEST_START && candidate.startsWith(typed));
+  if (best && best.distance <= 1) return best.candidate;
+  // About one slip in three characters, where a swap counts as two.
+  return completed ?? (best && best.distance <= Math.ceil(typed.length / 3) ? best.candidate : undefined);
 }
 
 function editDistance(from: string, to: string): number {

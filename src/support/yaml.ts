@@ -15,7 +15,11 @@ export function mapping<const Entries extends v.ObjectEntries>(
   return v.strictObject(entries, (issue) => {
     if (issue.expected === "Object") return `expected keys and values, but got ${issue.received}`;
     if (issue.expected !== "never") return "this key is required";
-    return `unknown key; the nearest valid one is ${nearest(String(issue.input), Object.keys(entries))}`;
+    const keys = Object.keys(entries);
+    const meant = nearest(String(issue.input), keys);
+    return meant
+      ? `unknown key; the nearest valid one is ${meant}`
+      : `unknown key; the valid ones are ${keys.join(", ")}`;
   });
 }
 

@@ -29,7 +29,8 @@ export default appCommand({
     },
     repository: REPOSITORY_FLAG,
     "dry-run": { type: "boolean", description: "Say what would happen, and change nothing" },
-    force: { type: "boolean", description: "No effect: apply asks no question" },
+    // There is no question for it to skip.
+    force: { type: "boolean", hidden: true },
   },
   async run({ target, "patch-file": patchFile, merge, repository, "dry-run": dryRun }, app) {
     if (target !== undefined && patchFile !== undefined) {

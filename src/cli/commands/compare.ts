@@ -15,7 +15,7 @@ import { ExitCode, UsageError } from "../../support/errors.ts";
 import { catchInterruption } from "../../support/interruption.ts";
 import { formatTable } from "../../support/text.ts";
 import type { Arguments } from "../command.ts";
-import { appCommand } from "../command.ts";
+import { appCommand, inGroup } from "../command.ts";
 import { CREATE_FLAGS, readCreateFlags } from "../flags/create.ts";
 import { NETWORK_FLAGS, readNetworkFlags } from "../flags/network.ts";
 import { MOST_CANDIDATES, RUN_FLAGS, readCandidates, readRunFlags } from "../flags/run.ts";
@@ -29,13 +29,15 @@ const DEFAULT_JOBS = 4;
 const FLAGS = {
   ...TASK_FLAGS,
   prompt: { ...TASK_FLAGS.prompt, description: "The task; alone or as - it reads stdin" },
-  with: { type: "string", valueHint: "A,B,C", description: "The profiles or models to compare" },
-  jobs: { type: "string", default: `${DEFAULT_JOBS}`, valueHint: "N", description: "How many work at a time" },
+  ...inGroup("Comparison", {
+    with: { type: "string", valueHint: "A,B,C", description: "The profiles or models to compare" },
+    jobs: { type: "string", default: `${DEFAULT_JOBS}`, valueHint: "N", description: "How many work at a time" },
+    json: { type: "boolean", description: "Print the reports as a JSON array, the best first" },
+    html: { type: "string", valueHint: "FILE", description: "Write a page with the answers and diffs side by side" },
+  }),
   ...RUN_FLAGS,
   "max-cost": { ...RUN_FLAGS["max-cost"], description: "What each candidate may spend before it is stopped" },
   timeout: { ...RUN_FLAGS.timeout, description: "Stop each candidate after this long, such as 10m, and keep its work" },
-  json: { type: "boolean", description: "Print the reports as a JSON array, the best first" },
-  html: { type: "string", valueHint: "FILE", description: "Write a page with the answers and diffs side by side" },
   ...NETWORK_FLAGS,
   ...CREATE_FLAGS,
 } as const;

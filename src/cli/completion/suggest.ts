@@ -1,9 +1,8 @@
 import type { App } from "../../sandbox/app.ts";
-import type { Command, Parameter } from "../command.ts";
+import type { Command, NamedParameter } from "../command.ts";
+import { listedParameters } from "../command.ts";
 import { aliasesOf, COMMON_FLAGS } from "../parse.ts";
 import { type Suggestion, suggestValues } from "./values.ts";
-
-type Named = readonly [name: string, parameter: Parameter];
 
 /** What the last of `words` could become. With no suggestion, the shell offers file names. */
 export async function suggest(app: App, command: Command, words: readonly string[], path = ""): Promise<Suggestion[]> {
@@ -25,10 +24,10 @@ async function candidates(
   earlier: string[],
   current: string,
 ): Promise<Suggestion[]> {
-  const parameters: Named[] = Object.entries({ ...command.args, ...COMMON_FLAGS });
+  const parameters: NamedParameter[] = listedParameters({ ...command.args, ...COMMON_FLAGS });
   const flags = parameters.filter(([, { type }]) => type !== "positional");
-  const findFlag = (word = ""): Named | undefined => flags.find((flag) => spellingsOf(flag).includes(word));
-  const awaitingValue = (word?: string): Named | undefined => {
+  const findFlag = (word = ""): NamedParameter | undefined => flags.find((flag) => spellingsOf(flag).includes(word));
+  const awaitingValue = (word?: string): NamedParameter | undefined => {
     const flag = findFlag(word);
     return flag && flag[1].type !== "boolean" && !flag[1].joinedOnly ? flag : undefined;
   };
@@ -49,11 +48,11 @@ async function candidates(
   return positional ? suggestValues(app, path, ...positional, current) : flags.map(describeFlag);
 }
 
-function spellingsOf([name, flag]: Named): string[] {
+function spellingsOf([name, flag]: NamedParameter): string[] {
   return [name, ...aliasesOf(flag)].map((spelling) => (spelling.length === 1 ? `-${spelling}` : `--${spelling}`));
 }
 
-function describeFlag([name, flag]: Named): Suggestion {
+function describeFlag([name, flag]: NamedParameter): Suggestion {
   return flag.type === "boolean" && flag.default === true
     ? { word: `--no-${name}`, description: flag.negativeDescription ?? "" }
     : { word: `--${name}`, description: flag.description ?? "" };

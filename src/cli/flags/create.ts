@@ -7,72 +7,91 @@ import type { CreateOptions } from "../../sandbox/spec/resolve.ts";
 import { PLAIN_OPTIONS } from "../../sandbox/spec/resolve.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
+import { inGroup } from "../command.ts";
+
+const FILES = "Files";
+const ENVIRONMENT = "Tool and environment";
 
 /** What decides the tool's image. */
 export const IMAGE_FLAGS = {
   folder: { type: "positional", description: "A repository, or one folder of it; by default, the current folder" },
-  tool: { type: "string", valueHint: "NAME", description: "The tool to run; see patchlab list-tools" },
-  image: {
-    type: "string",
-    valueHint: "BASE",
-    description: "The base image, instead of the one that suits the project",
-  },
-  "force-rebuild": { type: "boolean", description: "Build the tool's image again" },
-  "allow-untrusted-manifests": {
-    type: "boolean",
-    description: "Trust the repository's tool manifests, host ports, host variables and sources",
-  },
-  "allow-untrusted-default-tool": { type: "boolean", description: "Trust the repository's default_tool" },
+  ...inGroup(ENVIRONMENT, {
+    tool: { type: "string", valueHint: "NAME", description: "The tool to run; see patchlab list-tools" },
+    image: {
+      type: "string",
+      valueHint: "BASE",
+      description: "The base image, instead of the one that suits the project",
+    },
+    "force-rebuild": { type: "boolean", description: "Build the tool's image again" },
+  }),
+  ...inGroup("Trust", {
+    "allow-untrusted-manifests": {
+      type: "boolean",
+      description: "Trust the repository's tool manifests, host ports, host variables and sources",
+    },
+    "allow-untrusted-default-tool": { type: "boolean", description: "Trust the repository's default_tool" },
+  }),
 } as const;
 
 /** What decides the container's files before the agent starts. */
 export const WORKSPACE_FLAGS = {
+  ...inGroup(FILES, {
+    source: {
+      type: "string",
+      multiple: true,
+      valueHint: "PATH",
+      description: "Another folder or repository (repeatable)",
+    },
+    mount: {
+      type: "string",
+      multiple: true,
+      valueHint: "NAME",
+      description: "The sources' names in the workspace, in order (repeatable)",
+    },
+    include: { type: "string", multiple: true, valueHint: "GLOB", description: "Copy only these files (repeatable)" },
+    exclude: { type: "string", multiple: true, valueHint: "GLOB", description: "Leave these files out (repeatable)" },
+    "include-secrets": { type: "boolean", description: "Also copy files such as .env and *.pem" },
+  }),
   ...IMAGE_FLAGS,
-  source: {
-    type: "string",
-    multiple: true,
-    valueHint: "PATH",
-    description: "Another folder or repository (repeatable)",
-  },
-  mount: {
-    type: "string",
-    multiple: true,
-    valueHint: "NAME",
-    description: "The sources' names in the workspace, in order (repeatable)",
-  },
-  include: { type: "string", multiple: true, valueHint: "GLOB", description: "Copy only these files (repeatable)" },
-  exclude: { type: "string", multiple: true, valueHint: "GLOB", description: "Leave these files out (repeatable)" },
-  "include-secrets": { type: "boolean", description: "Also copy files such as .env and *.pem" },
-  setup: { type: "string", valueHint: "CMD", description: "Install dependencies with this shell command" },
-  install: {
-    type: "boolean",
-    default: true,
-    description: "Install dependencies first",
-    negativeDescription: "Install no dependencies",
-  },
-  memory: { type: "string", valueHint: "SIZE", description: "Memory limit, such as 4g; 0 for none" },
-  cpus: { type: "string", valueHint: "N", description: "Processor limit, in cores; 0 for none" },
-  "pids-limit": { type: "string", valueHint: "N", description: "Process limit; 0 for none" },
-  "blkio-weight": { type: "string", valueHint: "N", description: "Share of disk access, from 10 to 1000" },
+  ...inGroup(ENVIRONMENT, {
+    setup: { type: "string", valueHint: "CMD", description: "Install dependencies with this shell command" },
+    install: {
+      type: "boolean",
+      default: true,
+      description: "Install dependencies first",
+      negativeDescription: "Install no dependencies",
+    },
+  }),
+  ...inGroup("Limits", {
+    memory: { type: "string", valueHint: "SIZE", description: "Memory limit, such as 4g; 0 for none" },
+    cpus: { type: "string", valueHint: "N", description: "Processor limit, in cores; 0 for none" },
+    "pids-limit": { type: "string", valueHint: "N", description: "Process limit; 0 for none" },
+    "blkio-weight": { type: "string", valueHint: "N", description: "Share of disk access, from 10 to 1000" },
+  }),
 } as const;
 
 export const CREATE_FLAGS = {
   ...WORKSPACE_FLAGS,
-  copy: {
-    type: "string",
-    multiple: true,
-    valueHint: "PATH",
-    description: "Bring in an ignored file, which never returns (repeatable)",
-  },
-  pack: { type: "string", multiple: true, valueHint: "NAME", description: "Give the sandbox an agent pack" },
-  cache: {
-    type: "boolean",
-    default: true,
-    description: "Start from the warm cache, and fill it",
-    negativeDescription: "Neither use nor fill the warm cache",
-  },
-  "allow-dirty-tree": { type: "boolean", description: "No effect: uncommitted changes always come along" },
-  "allow-submodules": { type: "boolean", description: "No effect: submodules always come along" },
+  ...inGroup(FILES, {
+    copy: {
+      type: "string",
+      multiple: true,
+      valueHint: "PATH",
+      description: "Bring in an ignored file, which never returns (repeatable)",
+    },
+  }),
+  ...inGroup(ENVIRONMENT, {
+    pack: { type: "string", multiple: true, valueHint: "NAME", description: "Give the sandbox an agent pack" },
+    cache: {
+      type: "boolean",
+      default: true,
+      description: "Start from the warm cache, and fill it",
+      negativeDescription: "Neither use nor fill the warm cache",
+    },
+  }),
+  // Uncommitted changes and submodules always come along.
+  "allow-dirty-tree": { type: "boolean", hidden: true },
+  "allow-submodules": { type: "boolean", hidden: true },
 } as const;
 
 export function readImageFlags(args: Arguments<typeof IMAGE_FLAGS>): CreateOptions {

@@ -3,9 +3,10 @@ import { HOST_RULE_FORMS, normalHostRule } from "../../proxy/hosts.ts";
 import type { NetworkOptions } from "../../sandbox/network/policy.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
+import { inGroup } from "../command.ts";
 import { parsePort } from "./values.ts";
 
-export const NETWORK_FLAGS = {
+export const NETWORK_FLAGS = inGroup("Network and keys", {
   network: {
     type: "enum",
     options: Array.from(NETWORK_MODES),
@@ -28,7 +29,7 @@ export const NETWORK_FLAGS = {
     valueHint: "PORT",
     description: "Let the sandbox reach this loopback port (repeatable)",
   },
-} as const;
+});
 
 export function readNetworkFlags(args: Arguments<typeof NETWORK_FLAGS>): NetworkOptions {
   return {

@@ -5,6 +5,7 @@ import type { Candidate, Rules } from "../../runs/request.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Arguments } from "../command.ts";
+import { inGroup } from "../command.ts";
 import { parseCount, parseDollars, parseDuration, parseTokens } from "./values.ts";
 
 const DEFAULT_ATTEMPTS = 2;
@@ -13,7 +14,9 @@ const MOST_ATTEMPTS = 100;
 const LEAST_PREPARATION_MS = 5 * 60_000;
 export const MOST_CANDIDATES = 16;
 
-export const RUN_FLAGS = {
+export const RUN_GROUP = "Unattended runs";
+
+export const RUN_FLAGS = inGroup(RUN_GROUP, {
   verify: { type: "string", valueHint: "COMMAND", description: "A shell command that must pass in the sandbox" },
   attempts: {
     type: "string",
@@ -29,7 +32,7 @@ export const RUN_FLAGS = {
   },
   "idle-timeout": { type: "string", valueHint: "DURATION", description: "Stop an agent or check silent for this long" },
   report: { type: "string", valueHint: "FILE", description: "Write the outcome as JSON, whatever it is" },
-} as const;
+});
 
 export function readRunFlags(args: Arguments<typeof RUN_FLAGS>): Rules {
   const read = (name: keyof typeof RUN_FLAGS, parse: (flag: string, text: string) => number): number | undefined =>

@@ -7,31 +7,35 @@ import { UsageError } from "../../support/errors.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Launch } from "../../tools/tool.ts";
 import type { Arguments } from "../command.ts";
+import { inGroup } from "../command.ts";
 import { NETWORK_FLAGS, readNetworkFlags } from "./network.ts";
-import { RUN_FLAGS, readCandidates, readRunFlags } from "./run.ts";
+import { RUN_FLAGS, RUN_GROUP, readCandidates, readRunFlags } from "./run.ts";
 import { readTaskFlags, TASK_FLAGS, type Task } from "./task.ts";
 
 export const SESSION_FLAGS = {
   ...TASK_FLAGS,
-  model: {
-    type: "string",
-    alias: "m",
-    valueHint: "PROVIDER/MODEL",
-    description: "The model, optionally with #variant",
-  },
-  profile: { type: "string", valueHint: "NAME", description: "Run on a model profile's agent and model" },
-  interactive: {
-    type: "boolean",
-    default: true,
-    description: "Open the TUI",
-    negativeDescription: "Start no agent, and print the sandbox's id",
-  },
+  ...inGroup("Task", {
+    model: {
+      type: "string",
+      alias: "m",
+      valueHint: "PROVIDER/MODEL",
+      description: "The model, optionally with #variant",
+    },
+    profile: { type: "string", valueHint: "NAME", description: "Run on a model profile's agent and model" },
+    interactive: {
+      type: "boolean",
+      default: true,
+      description: "Open the TUI",
+      negativeDescription: "Start no agent, and print the sandbox's id",
+    },
+  }),
+  ...RUN_FLAGS,
   escalate: {
+    group: RUN_GROUP,
     type: "string",
     valueHint: "A,B,C",
     description: "Profiles or models to try in turn, until one succeeds",
   },
-  ...RUN_FLAGS,
   ...NETWORK_FLAGS,
 } as const;
 

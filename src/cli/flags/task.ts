@@ -5,12 +5,13 @@ import type { ContextFiles } from "../../sandbox/provision/context.ts";
 import { nameContextFiles } from "../../sandbox/provision/context.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
+import { inGroup } from "../command.ts";
 import { log } from "../output/log.ts";
 
 const STDIN = "-";
 const LONGEST_PROMPT_BYTES = 16 * 1024 ** 2;
 
-export const TASK_FLAGS = {
+export const TASK_FLAGS = inGroup("Task", {
   prompt: {
     type: "string",
     alias: "p",
@@ -36,7 +37,7 @@ export const TASK_FLAGS = {
     valueHint: "WORD",
     description: "Pass one word to the tool (repeatable); write --passthrough=--flag",
   },
-} as const;
+});
 
 export interface Task {
   readonly prompt?: string;
