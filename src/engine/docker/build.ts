@@ -92,6 +92,8 @@ async function build(builder: Builder, name: string, { instructions, files }: Do
   const { exitCode, stdout, stderr } = await docker.attempt(["build", ...flags, context], { signal, env });
   signal?.throwIfAborted();
   if (exitCode === 0) return;
+  // On the containerd store, of two builds that give the same name at once, one fails.
+  if (!builder.forceRebuild && (await inspectImage(docker, name))) return;
   const output = `${stdout}${stderr.replace(/^DEPRECATED: The legacy builder.*?\n\n/s, "")}`;
   throw new BuildError(`The image did not build. Its last lines:\n${lastLines(redact(output), 25)}`, {
     hints: ["Check the engine's network access, or choose a Debian or Alpine base with --image"],
