@@ -168,7 +168,7 @@ export class HostConfig {
     const paths = [...this.files.keys()].filter((path) => isInside(staged, path)).map((path) => relative(staged, path));
     const textOf = (path: string): string => this.files.text(join(staged, path)) ?? "";
     // Installed packages are large, so they come along only for a plugin or tool that needs them.
-    if (paths.some((path) => JAVASCRIPT.test(path) && importsOf(textOf(path)).some(isPackageName))) {
+    if (paths.some((path) => JAVASCRIPT.test(path) && importsOf(path, textOf(path)).some(isPackageName))) {
       this.needsPackages = true;
       await this.bringFolder(folder, staged, (path) => !PACKAGE_FILES.test(path.split("/")[0] ?? ""));
     }

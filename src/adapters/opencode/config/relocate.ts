@@ -12,7 +12,7 @@ import { findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "../providers
 import { connectionTexts } from "./addresses.ts";
 import { mapField } from "./frontmatter.ts";
 import type { HostConfig, HostDocument } from "./host-config.ts";
-import { Importer } from "./imports.ts";
+import { Importer } from "./importer.ts";
 import { isObject, mapTexts, mcpServers, parseLayer, valueAt } from "./layers.ts";
 
 const FILE_PLACEHOLDER = /^\s*\/\/.*|\{file:((?:\{env:[^}]*\}|[^}\n])+)\}/gm;
