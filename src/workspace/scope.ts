@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
 import { type GitPath, toText } from "./paths.ts";
+import { matcherOf } from "./patterns.ts";
 
 /** Which of a repository's files a sandbox may see. */
 export const Scope = v.object({
@@ -36,14 +37,16 @@ export function holdsLogin(text: string): boolean {
 }
 
 export function judgeBy(scope: Scope): (path: GitPath) => Visibility {
-  const [isIncluded, isExcluded] = [matcherOf(scope.include), matcherOf(scope.exclude)];
-  const prefixes = scope.sources.map((source) => (source ? `${source}/` : ""));
+  const sources = scope.sources.map((source) => ({
+    prefix: source ? `${source}/` : "",
+    isIncluded: scope.include.length > 0 ? matcherOf(scope.include, source) : () => true,
+    isExcluded: matcherOf(scope.exclude, source),
+  }));
   return (gitPath) => {
     const path = toText(gitPath);
-    const prefix = prefixes.find((candidate) => path.startsWith(candidate));
-    if (prefix === undefined) return "outside";
-    const spellings = prefix ? [path, path.slice(prefix.length)] : [path];
-    if (spellings.some(isExcluded) || (scope.include.length > 0 && !spellings.some(isIncluded))) return "excluded";
+    const source = sources.find(({ prefix }) => path.startsWith(prefix));
+    if (!source) return "outside";
+    if (source.isExcluded(path) || !source.isIncluded(path)) return "excluded";
     return isWithheld(scope, path) ? "secret" : "admitted";
   };
 }
@@ -54,14 +57,4 @@ export function isWithheld(scope: Scope, path: string): boolean {
 
 export function isSecretFile(path: string): boolean {
   return SECRET.test(path) && !TEMPLATE.test(path);
-}
-
-/** As in `.gitignore`, a pattern without a slash matches at any depth, and a folder matches all it holds. */
-export function matcherOf(patterns: readonly string[]): (path: string) => boolean {
-  const globs = patterns.flatMap((pattern) => {
-    const trimmed = pattern.replace(/\/+$/, "");
-    const anchored = trimmed.includes("/") ? trimmed.replace(/^\.?\//, "") : `**/${trimmed}`;
-    return [new Bun.Glob(anchored), new Bun.Glob(`${anchored}/**`)];
-  });
-  return (path) => globs.some((glob) => glob.match(path));
 }

@@ -22,6 +22,40 @@ test("a source admits its own folder only, and patterns may start there or at th
   expect(verdicts).toEqual(["admitted", "outside", "excluded", "excluded"]);
 });
 
+test.each([
+  ["*.{a,b}", ["x.a", "d/x.b"], ["x.c", "x.{a,b}"]],
+  ["{a,b/{c,d}}/x", ["a/x", "b/d/x/y"], ["b/x", "z/a/x"]],
+  ["./docs", ["docs", "docs/a"], ["a/docs/a"]],
+  ["/docs", ["docs/a"], ["a/docs/a"]],
+  ["docs/", ["docs", "a/docs/a"], ["docs2"]],
+  ["Docs", ["Docs/a"], ["docs/a"]],
+  ["#notes", ["#notes"], ["notes"]],
+  ["\\!notes", ["!notes"], ["notes"]],
+  ["notes ", ["notes "], ["notes"]],
+  ["\\[id\\].{js,ts}", ["app/[id].ts"], ["app/i.ts"]],
+  ["/", [], ["a", "a/b"]],
+])("--exclude %j", (pattern, excluded, admitted) => {
+  const judge = judgeBy({ ...EVERYTHING, exclude: [pattern] });
+  expect([...excluded, ...admitted].filter((path) => judge(path) === "excluded")).toEqual(excluded);
+});
+
+test("a pattern with ! takes back an earlier one, as in .gitignore", () => {
+  const paths = ["a.ts", "docs/keep.md", "docs/other.md"];
+  const admitted = (...exclude: string[]) =>
+    paths.filter((path) => judgeBy({ ...EVERYTHING, exclude })(path) === "admitted");
+  expect(admitted("!docs/keep.md")).toEqual(paths);
+  expect(admitted("docs/*", "!docs/keep.md")).toEqual(["a.ts", "docs/keep.md"]);
+  expect(admitted("!docs/keep.md", "docs/*")).toEqual(["a.ts"]);
+  // Nothing comes back from a folder that is itself excluded.
+  expect(admitted("docs", "!docs/keep.md")).toEqual(["a.ts"]);
+});
+
+test("a pattern with ! may start at the source or at the root", () => {
+  const judge = judgeBy({ ...EVERYTHING, sources: ["p[1]"], exclude: ["*.md", "!docs/a.md", "!p\\[1]/docs/b.md"] });
+  const verdicts = ["p[1]/docs/a.md", "p[1]/docs/b.md", "p[1]/docs/c.md"].map(judge);
+  expect(verdicts).toEqual(["admitted", "admitted", "excluded"]);
+});
+
 test("an .npmrc is secret only with a literal login", () => {
   expect(holdsLogin("//example.com/:_authToken=abc")).toBe(true);
   expect(holdsLogin("//example.com/:_authToken=$TOKEN\nsave-exact=true")).toBe(false);

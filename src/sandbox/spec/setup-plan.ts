@@ -3,7 +3,8 @@ import { join, posix } from "node:path";
 import type { RepositoryConfiguration } from "../../config/configuration.ts";
 import { DEPENDENCY_FILE, findInstallers } from "../../project/installers.ts";
 import { type GitPath, toGitPath, toText } from "../../workspace/paths.ts";
-import { judgeBy, matcherOf } from "../../workspace/scope.ts";
+import { matcherOf } from "../../workspace/patterns.ts";
+import { judgeBy } from "../../workspace/scope.ts";
 import type { ContainerPlan, Placement, SetupStep } from "../state/plan.ts";
 
 export interface SetupOptions {
