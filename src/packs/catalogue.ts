@@ -1,8 +1,8 @@
 // The packs that are embedded in the binary.
 import * as v from "valibot";
 import { parse } from "yaml";
+import { readAssets } from "../support/embed.macro.ts" with { type: "macro" };
 import { UsageError } from "../support/errors.ts";
-import { readPackAssets } from "./assets.macro.ts" with { type: "macro" };
 import { type Fields, parseFrontmatter } from "./frontmatter.ts";
 import { type ItemId, itemAt } from "./items.ts";
 
@@ -25,7 +25,7 @@ export interface PackItem extends ItemId {
   readonly keywords: readonly string[];
 }
 
-const ASSETS: ReadonlyMap<string, Files> = new Map(Object.entries(readPackAssets()));
+const ASSETS: ReadonlyMap<string, Files> = byPack(readAssets("src/assets/packs", "*/**"));
 const Manifest = v.strictObject({ description: v.string(), version: v.string(), defaultAgent: v.string() });
 const WithKeywords = v.object({ metadata: v.object({ keywords: v.string() }) });
 
@@ -68,4 +68,14 @@ export function renderPack(pack: Pack, folder: string): Files {
 export function keywordsOf(fields: Fields): string[] {
   const keywords = v.is(WithKeywords, fields) ? fields.metadata.keywords.split(",") : [];
   return keywords.map((keyword) => keyword.trim()).filter(Boolean);
+}
+
+/** The first folder of each path is its pack. */
+function byPack(files: Files): Map<string, Files> {
+  const packs = new Map<string, Files>();
+  for (const [path, text] of Object.entries(files)) {
+    const [pack = "", ...rest] = path.split("/");
+    packs.set(pack, { ...packs.get(pack), [rest.join("/")]: text });
+  }
+  return packs;
 }

@@ -1,10 +1,10 @@
 // The texts of the SDD workflow: the files that all profiles share, and each orchestrator's prompt.
 import { joinVariant, type ModelChoice } from "../opencode/model-choice.ts";
 import type { OwnedFiles } from "../opencode/owned-files.ts";
-import { readWorkflowAssets } from "./assets.macro.ts" with { type: "macro" };
+import { readAssets } from "../support/embed.macro.ts" with { type: "macro" };
 import { agentName, PHASES, type Phase } from "./names.ts";
 
-const ASSETS: Readonly<Record<string, string>> = readWorkflowAssets();
+const ASSETS: Readonly<Record<string, string>> = readAssets("src/assets/sdd", "**/*.md");
 
 const GENERATED_PART = "sdd-orchestrator";
 

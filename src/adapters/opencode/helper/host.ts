@@ -1,6 +1,7 @@
 // The host's side of the helper in `inner/`, which handles OpenCode's files so that we never open the container's.
 import { rename } from "node:fs/promises";
 import * as v from "valibot";
+import { bundle } from "../../../support/embed.macro.ts" with { type: "macro" };
 import { parseJson } from "../../../support/json.ts";
 import type { Runner } from "../../../support/runner.ts";
 import { shellScript } from "../../../support/runner.ts";
@@ -8,13 +9,12 @@ import { lastLines } from "../../../support/text.ts";
 import type { Conversation, SaveRequest } from "../../../tools/tool.ts";
 import { type Accounts, Entries } from "../credentials/logins.ts";
 import { EXECUTABLE } from "../install.ts";
-import { bundleHelper } from "./bundle.macro.ts" with { type: "macro" };
 import type * as protocol from "./inner/protocol.ts";
 
 const COMMAND = shellScript(
   'cd && BUN_BE_BUN=1 exec "$1" --no-env-file --config=/dev/null -e "$2"',
   EXECUTABLE,
-  bundleHelper(),
+  bundle("src/adapters/opencode/helper/inner/main.ts", "script"),
 );
 
 const ActivateReply = v.object({ missingCommands: v.array(v.string()), connectionFailure: v.optional(v.string()) });

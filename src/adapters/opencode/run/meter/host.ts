@@ -1,12 +1,14 @@
 // The host's side of the meter: a plugin that lives only in sandboxes, for the length of an unattended session.
 import { posix } from "node:path";
 import * as v from "valibot";
+import { bundle } from "../../../../support/embed.macro.ts" with { type: "macro" };
 import { shellScript } from "../../../../support/runner.ts";
 import type { Allowance } from "../../../../tools/turn.ts";
 import { CONFIG_FOLDER } from "../../config/host-config.ts";
-import { bundleMeter } from "./bundle.macro.ts" with { type: "macro" };
 import script from "./metered.sh" with { type: "text" };
 import { READING_MARK, type Reading } from "./protocol.ts";
+
+const PLUGIN = bundle("src/adapters/opencode/run/meter/plugin.ts", "plugin");
 
 const Amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 const ReadingLine = v.pipe(
@@ -22,7 +24,7 @@ const ReadingLine = v.pipe(
 
 export function metered(argv: readonly string[], allowance: Allowance | undefined): string[] {
   const path = posix.join(CONFIG_FOLDER, "plugins/patchlab-meter.js");
-  return shellScript(script, path, bundleMeter(), allowance ? JSON.stringify(allowance) : "", ...argv);
+  return shellScript(script, path, PLUGIN, allowance ? JSON.stringify(allowance) : "", ...argv);
 }
 
 /** Nothing for a line of OpenCode's own. A reading may follow a message that lacked its line feed. */

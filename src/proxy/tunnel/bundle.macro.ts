@@ -1,6 +1,0 @@
-import { join } from "node:path";
-import { bundleScript } from "../../support/bundle-script.ts";
-
-export function bundleInnerEnd(): string {
-  return bundleScript(join(import.meta.dir, "inner.ts"));
-}
