@@ -2,7 +2,8 @@
 import * as v from "valibot";
 import type { ConfigFile } from "./config-file.ts";
 import { configError, readSetting } from "./config-text.ts";
-import { type ModelChoice, ModelObject, splitVariant } from "./model-choice.ts";
+import { type ModelChoice, splitVariant } from "./model-choice.ts";
+import { ModelObject } from "./model-object.ts";
 import { type DelegationRule, delegationRules, PermissionFields } from "./permissions.ts";
 
 /** Version 1's key, which both versions read, and version 2's own. */

@@ -1,29 +1,46 @@
-import * as v from "valibot";
+// Reads and writes `provider/model#variant`. The meter plugin is built from this too, so it imports nothing.
 
-export interface ModelChoice {
-  /** `provider/model`, where the model's id may hold further slashes and colons. */
-  readonly model: string;
+export interface Model {
+  readonly provider: string;
+  /** May hold further slashes, and colons. */
+  readonly id: string;
   /** The reasoning effort. Left out, the provider decides. */
   readonly variant?: string;
 }
 
-/** OpenCode 2's other way to write `provider/model#variant`. */
-export const ModelObject = v.pipe(
-  v.object({ providerID: v.string(), model: v.string(), variant: v.optional(v.string()) }),
-  v.transform(({ providerID, model, variant }) => joinVariant({ model: `${providerID}/${model}`, variant })),
-);
+/** A model as an agent's config holds it. */
+export interface ModelChoice {
+  /** `provider/model`, or a placeholder such as `{env:MODEL}`. */
+  readonly model: string;
+  readonly variant?: string;
+}
 
-/** Splits `provider/model#variant`. */
+/** Takes any text: a part that is missing comes out empty. */
+export function parseModel(text: string): Model {
+  const { model, variant } = splitVariant(text);
+  const [provider = "", ...rest] = model.split("/");
+  return { provider, id: rest.join("/"), variant };
+}
+
+export function isModel(text: string): boolean {
+  const model = parseModel(text);
+  return model.provider !== "" && model.id !== "" && spellModel(model) === text;
+}
+
+/** Without the variant. */
+export function modelName({ provider, id }: Model): string {
+  return `${provider}/${id}`;
+}
+
+export function spellModel(model: Model): string {
+  return joinVariant({ model: modelName(model), variant: model.variant });
+}
+
 export function splitVariant(text: string): ModelChoice {
-  const [, model = text, variant] = /^(.+)#([^#]*)$/.exec(text) ?? [];
+  const [, model = text, variant] = /^([^#]+)#(.*)$/s.exec(text) ?? [];
   return variant ? { model, variant } : { model };
 }
 
 export function joinVariant({ model, variant }: ModelChoice): string {
   return variant ? `${model}#${variant}` : model;
-}
-
-export function splitProvider(model: string): [provider: string, id: string] {
-  const [provider = "", ...rest] = model.split("/");
-  return [provider, rest.join("/")];
 }

@@ -21,7 +21,7 @@ export function parseAssignments(profileFlags: readonly string[], phaseFlags: re
   };
   for (const flag of profileFlags) {
     const [, name = "", text = ""] = /^([^:]*):(.*)$/s.exec(flag) ?? [];
-    const model = parseModel(text);
+    const model = parseTypedModel(text);
     if (!model) throw malformed("--profile", "name:provider/model", flag);
     if (ROLES.some((role) => text.startsWith(`sdd-${role}:`))) {
       throw new UsageError(`--profile takes no phase, but got "${flag}"`, `Use --profile-phase ${flag}`);
@@ -30,15 +30,15 @@ export function parseAssignments(profileFlags: readonly string[], phaseFlags: re
   }
   for (const flag of phaseFlags) {
     const [, name = "", phase = "", text = ""] = /^([^:]*):([^:]*):(.*)$/s.exec(flag) ?? [];
-    const model = parseModel(text);
+    const model = parseTypedModel(text);
     if (!model) throw malformed("--profile-phase", "name:phase:provider/model", flag);
     assign(name, [parseRole(phase)], model);
   }
   return assignments;
 }
 
-/** `provider/model#variant`. A colon may stand for the first slash. */
-export function parseModel(text: string): ModelChoice | undefined {
+/** Stricter than a config, as the result is written into one. A colon may stand for the first slash. */
+export function parseTypedModel(text: string): ModelChoice | undefined {
   const [, provider, rest] = MODEL.exec(text) ?? [];
   return provider === undefined ? undefined : splitVariant(`${provider}/${rest}`);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { joinVariant } from "../../src/opencode/model-choice.ts";
-import { parseAssignments, parseModel } from "../../src/profiles/assignments.ts";
+import { parseAssignments, parseTypedModel } from "../../src/profiles/assignments.ts";
 
 test("--profile assigns all eleven agents, except phases given beside it", () => {
   const models = parseAssignments(["LOUD:openrouter/qwen/qwen3:free"], ["loud:sdd-apply:openai:gpt-5#high"]).get(
@@ -39,7 +39,7 @@ test("a model survives being written and read", () => {
   const id = fc.stringMatching(/^[a-zA-Z0-9@./:_-]{1,20}$/);
   const property = fc.property(word, id, fc.option(word, { nil: undefined }), (provider, rest, variant) => {
     const choice = { model: `${provider}/${rest}`, variant };
-    expect(parseModel(joinVariant(choice))).toEqual(choice);
+    expect(parseTypedModel(joinVariant(choice))).toEqual(choice);
   });
   fc.assert(property, { seed: 3 });
 });

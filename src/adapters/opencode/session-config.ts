@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import * as v from "valibot";
 import type { JsonObject } from "../../opencode/config-text.ts";
+import { modelName } from "../../opencode/model-choice.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
 import type { Environment } from "../../support/process.ts";
@@ -115,5 +116,5 @@ function onBroken({ launch }: PrepareRequest, events: Events, advice: string): O
 function recentModel(host: HostConfig): string | undefined {
   const parsed = v.safeParse(RecentModels, host.files.text(RECENT_MODELS));
   const [latest] = parsed.success ? parsed.output.recent : [];
-  return latest && `${latest.providerID}/${latest.modelID}`;
+  return latest && modelName({ provider: latest.providerID, id: latest.modelID });
 }

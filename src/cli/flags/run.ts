@@ -1,5 +1,6 @@
 // The flags of an unattended run, which `create`, `resume` and `compare` share.
 
+import { isModel } from "../../opencode/model-choice.ts";
 import { resolveProfile } from "../../profiles/profiles.ts";
 import type { Candidate, Rules } from "../../runs/request.ts";
 import { UsageError } from "../../support/errors.ts";
@@ -62,7 +63,7 @@ export async function readCandidates(
   if (pinning) throw new UsageError(`${flag} cannot be combined with --passthrough=${pinning}`);
   const names = list.split(",").map((name) => name.trim());
   if (names.length > MOST_CANDIDATES) throw new UsageError(`${flag} takes at most ${MOST_CANDIDATES} candidates`);
-  const malformed = names.find((name) => !/^[^/#\s]+(\/[^#]+(#.+)?)?$/.test(name));
+  const malformed = names.find((name) => !/^[^/#\s]+(\/|$)/.test(name) || (name.includes("/") && !isModel(name)));
   if (malformed !== undefined)
     throw new UsageError(`${flag} takes profile names and provider/model[#variant], but got "${malformed}"`);
   return Promise.all(

@@ -1,7 +1,7 @@
 import { autocomplete } from "@clack/prompts";
 import type { ModelCatalogue } from "../../opencode/model-catalogue.ts";
-import { type ModelChoice, splitProvider } from "../../opencode/model-choice.ts";
-import { parseModel } from "../../profiles/assignments.ts";
+import { type ModelChoice, parseModel } from "../../opencode/model-choice.ts";
+import { parseTypedModel } from "../../profiles/assignments.ts";
 import { stripControlCodes } from "../../support/text.ts";
 import { chooseFrom } from "./menu.ts";
 import { ask, output } from "./terminal.ts";
@@ -15,7 +15,7 @@ export async function pickModel(
   subject: string,
   current: ModelChoice | null | undefined,
 ): Promise<ModelChoice | null | undefined> {
-  const [currentProvider, currentId] = current ? splitProvider(current.model) : [];
+  const { provider: currentProvider, id: currentId } = current ? parseModel(current.model) : {};
   for (;;) {
     const providers = [...[...catalogue.keys()].sort(), NO_MODEL];
     const provider = await search(`Provider for ${subject}`, providers, currentProvider, (typed) =>
@@ -25,7 +25,7 @@ export async function pickModel(
     if (provider === NO_MODEL) return null;
 
     const models = catalogue.get(provider) ?? new Map<string, readonly string[]>();
-    const toChoice = (id: string): ModelChoice | undefined => parseModel(`${provider}/${id}`);
+    const toChoice = (id: string): ModelChoice | undefined => parseTypedModel(`${provider}/${id}`);
     const id = await search(`Model for ${subject}`, [...models.keys()].sort(), currentId, (typed) => !!toChoice(typed));
     if (id === undefined) continue;
 

@@ -1,6 +1,7 @@
 // Which strings in a config are addresses that OpenCode connects to.
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import { mcpServers, textsIn, valueAt } from "./layers.ts";
+import { textsIn, valueAt } from "./json.ts";
+import { mcpServers } from "./layers.ts";
 
 /**
  * Prompts and permission rules may mention a URL too. They open no port, and keep their text.

@@ -3,11 +3,11 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { type JsonObject, parseConfig } from "../../../opencode/config-text.ts";
+import { modelName } from "../../../opencode/model-choice.ts";
 import { nameList } from "../../../support/text.ts";
 import type { NetworkView } from "../../../tools/network.ts";
 import type { Delivery } from "../../../tools/session.ts";
 import { foldersDownTo } from "../../../workspace/paths.ts";
-import { modelName } from "../models/choose.ts";
 import { hostHeaderLayer } from "../providers/host-headers.ts";
 import { routingLayer } from "../providers/host-ports.ts";
 import { routeLoopbackUrls } from "../providers/loopback-urls.ts";
@@ -17,7 +17,8 @@ import type { SessionConfig } from "../session-config.ts";
 import { placeholderVariables } from "./environment.ts";
 import type { Extras } from "./extras.ts";
 import { CONFIG_FOLDER, STAGED_FOLDERS } from "./host-config.ts";
-import { CONFIG_NAMES, mergeConfigs, textsAt } from "./layers.ts";
+import { textsAt } from "./json.ts";
+import { CONFIG_NAMES, mergeConfigs } from "./layers.ts";
 import { Relocator } from "./relocate.ts";
 import { GUARD_PLUGIN } from "./schema-guard.ts";
 

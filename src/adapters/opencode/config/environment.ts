@@ -2,7 +2,8 @@ import type { Environment } from "../../../support/process.ts";
 import { type Logins, loginsTo, NO_LOGINS } from "../credentials/logins.ts";
 import { factsOf, KNOWN_PROVIDERS } from "../providers/facts.ts";
 import type { HostDocument } from "./host-config.ts";
-import { section, textsAt } from "./layers.ts";
+import { textsAt } from "./json.ts";
+import { section } from "./layers.ts";
 
 /** OpenCode's variables that name a host path or a host process. Those that can come along are staged instead. */
 const HOST_BOUND =

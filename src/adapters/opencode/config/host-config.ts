@@ -9,17 +9,8 @@ import type { Environment } from "../../../support/process.ts";
 import { holdsLogin, isSecretFile, MAY_HOLD_LOGIN } from "../../../workspace/scope.ts";
 import { CONTAINER_HOME } from "../install.ts";
 import { importsOf, isPackageName, JAVASCRIPT } from "./imports.ts";
-import {
-  AGENT_FILE,
-  agentLayer,
-  CONFIG_NAMES,
-  type Layer,
-  mapTexts,
-  type OnBroken,
-  objectAt,
-  parseLayer,
-  spellModels,
-} from "./layers.ts";
+import { mapTexts, objectAt } from "./json.ts";
+import { AGENT_FILE, agentLayer, CONFIG_NAMES, type Layer, type OnBroken, parseLayer, spellModels } from "./layers.ts";
 
 /** From the container's home. */
 export const CONFIG_FOLDER = ".config/opencode";

@@ -13,7 +13,8 @@ import { connectionTexts } from "./addresses.ts";
 import { mapField } from "./frontmatter.ts";
 import type { HostConfig, HostDocument } from "./host-config.ts";
 import { Importer } from "./importer.ts";
-import { isObject, mapTexts, mcpServers, parseLayer, valueAt } from "./layers.ts";
+import { isObject, mapTexts, valueAt } from "./json.ts";
+import { mcpServers, parseLayer } from "./layers.ts";
 
 const FILE_PLACEHOLDER = /^\s*\/\/.*|\{file:((?:\{env:[^}]*\}|[^}\n])+)\}/gm;
 

@@ -1,14 +1,15 @@
 import { posix } from "node:path";
 import { HOST_NAME } from "../../../engine/container.ts";
+import { modelName } from "../../../opencode/model-choice.ts";
 import { FileSet } from "../../../support/file-set.ts";
 import type { Runner } from "../../../support/runner.ts";
 import type { AddressOf, NetworkView } from "../../../tools/network.ts";
 import type { Delivery } from "../../../tools/session.ts";
 import { ModelUnavailableError } from "../../../tools/tool.ts";
-import { mcpServers, textsAt } from "../config/layers.ts";
+import { textsAt } from "../config/json.ts";
+import { mcpServers } from "../config/layers.ts";
 import { activateInside } from "../helper/host.ts";
 import { AUTH_FILE, MCP_AUTH_FILE, STAGED_IDS, stagedIds } from "../helper/inner/protocol.ts";
-import { modelName } from "../models/choose.ts";
 import { routeLoopbackUrls } from "../providers/loopback-urls.ts";
 import { standInUrl } from "../providers/model-servers.ts";
 import type { SessionConfig } from "../session-config.ts";

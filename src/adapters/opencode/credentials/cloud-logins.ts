@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { displayCommand } from "../../../support/text.ts";
-import { objectAt, section, textAt } from "../config/layers.ts";
+import { objectAt, textAt } from "../config/json.ts";
+import { section } from "../config/layers.ts";
 import { factsOf } from "../providers/facts.ts";
 import { ownConfig } from "../providers/providers.ts";
 import type { SessionConfig } from "../session-config.ts";

@@ -12,7 +12,8 @@ import {
 } from "../../../support/secrets.ts";
 import { isSecretFile } from "../../../workspace/scope.ts";
 import type { HostConfig } from "../config/host-config.ts";
-import { type Layer, textsIn } from "../config/layers.ts";
+import { textsIn } from "../config/json.ts";
+import type { Layer } from "../config/layers.ts";
 import type { SessionConfig } from "../session-config.ts";
 
 export interface Credential {

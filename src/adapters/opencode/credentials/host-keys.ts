@@ -5,7 +5,7 @@ import { contentHash } from "../../../support/hash.ts";
 import { nameList } from "../../../support/text.ts";
 import type { ModelServer } from "../../../tools/network.ts";
 import type { Delivery } from "../../../tools/session.ts";
-import { mapTexts, objectAt, textAt } from "../config/layers.ts";
+import { mapTexts, objectAt, textAt } from "../config/json.ts";
 import { namedProviders } from "../models/choose.ts";
 import { factsOf } from "../providers/facts.ts";
 import { findModelServers } from "../providers/model-servers.ts";

@@ -8,7 +8,7 @@ import type { JsonObject } from "../../../opencode/config-text.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
 import { parseJson, readJson } from "../../../support/json.ts";
 import type { Environment } from "../../../support/process.ts";
-import { isObject, textAt } from "../config/layers.ts";
+import { isObject, textAt } from "../config/json.ts";
 
 export type Accounts = Readonly<Record<string, JsonObject>>;
 

@@ -1,8 +1,8 @@
 // `--keys host`: refuses a session whose model could not be reached with what the proxy can add.
 
+import { modelName } from "../../../opencode/model-choice.ts";
 import { PatchlabError } from "../../../support/errors.ts";
 import { ModelUnavailableError } from "../../../tools/tool.ts";
-import { modelName } from "../models/choose.ts";
 import { factsOf } from "../providers/facts.ts";
 import { allUrls, ownConfig, type Provider, providersIn } from "../providers/providers.ts";
 import type { SessionConfig } from "../session-config.ts";

@@ -1,29 +1,16 @@
 // Which model a session will use, and where it is served.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
+import { type Model, parseModel } from "../../../opencode/model-choice.ts";
 import type { Conversation } from "../../../tools/tool.ts";
-import { MODEL_KEY, objectAt, section, textAt, textsAt, textsIn, valueAt } from "../config/layers.ts";
+import { objectAt, textAt, textsAt, textsIn, valueAt } from "../config/json.ts";
+import { MODEL_KEY, section } from "../config/layers.ts";
 import { factsOf } from "../providers/facts.ts";
 import { defaultLoopbackUrl } from "../providers/loopback-urls.ts";
 import type { Choices } from "../run/passthrough.ts";
 
-export interface Model {
-  readonly provider: string;
-  readonly id: string;
-  readonly variant?: string;
-}
-
 export interface ChosenModel extends Model {
   readonly chosenBy: "flag" | "conversation" | "config" | "recent use";
-}
-
-export function parseModel(text: string): Model {
-  const [, provider = text, id = "", variant] = /^([^/]*)\/([^#]*)(?:#(.+))?$/s.exec(text) ?? [];
-  return { provider, id, variant };
-}
-
-export function modelName({ provider, id }: Model): string {
-  return `${provider}/${id}`;
 }
 
 export function chooseModel(

@@ -1,7 +1,9 @@
+import { modelName } from "../../../opencode/model-choice.ts";
 import { HostConfig } from "../config/host-config.ts";
-import { mergeConfigs, objectAt, section } from "../config/layers.ts";
+import { objectAt } from "../config/json.ts";
+import { mergeConfigs, section } from "../config/layers.ts";
 import { defaultLoopbackUrl, loopbackPortOf } from "../providers/loopback-urls.ts";
-import { chooseModel, modelName, modelServer, namedProviders } from "./choose.ts";
+import { chooseModel, modelServer, namedProviders } from "./choose.ts";
 import { findRunningModels } from "./local-servers.ts";
 
 export interface LoopbackModel {

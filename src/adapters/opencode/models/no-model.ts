@@ -1,6 +1,7 @@
 // Finds out that a user has no model, before anything is made for them.
 
 import { join } from "node:path";
+import { modelName } from "../../../opencode/model-choice.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
 import { CancelledError, PatchlabError } from "../../../support/errors.ts";
 import type { Confirm } from "../../../support/events.ts";
@@ -8,12 +9,13 @@ import { readText } from "../../../support/files.ts";
 import { isSecretName } from "../../../support/secrets.ts";
 import type { Intent, Launch } from "../../../tools/tool.ts";
 import { forwardedVariables } from "../config/environment.ts";
-import { CONFIG_NAMES, valueAt } from "../config/layers.ts";
+import { valueAt } from "../config/json.ts";
+import { CONFIG_NAMES } from "../config/layers.ts";
 import type { OpenCodeContext } from "../session-config.ts";
 import { readSessionConfig, type SessionConfig } from "../session-config.ts";
 import type { OpenCodeSettings } from "../settings.ts";
 import { modelAdvice, NO_MODEL } from "./advice.ts";
-import { modelName, namedProviders } from "./choose.ts";
+import { namedProviders } from "./choose.ts";
 import { findRunningModels } from "./local-servers.ts";
 
 const MODEL_SETTING = /^\s*model:|"(model|providers?|enabled_providers|plugins?)"\s*:/m;

@@ -1,9 +1,11 @@
 // What a session says about its model, each thing once.
+
+import { modelName } from "../../../opencode/model-choice.ts";
 import { nameList } from "../../../support/text.ts";
 import type { Notice } from "../../../tools/turn.ts";
 import { findModelServers } from "../providers/model-servers.ts";
 import type { SessionConfig } from "../session-config.ts";
-import { type ChosenModel, modelName } from "./choose.ts";
+import type { ChosenModel } from "./choose.ts";
 import { isLocalUrl } from "./local-servers.ts";
 import { findSmallContext } from "./ollama-context.ts";
 import type { SideModel } from "./side-models.ts";

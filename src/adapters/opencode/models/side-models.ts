@@ -1,9 +1,12 @@
 // OpenCode sends the conversation to other models for titles, summaries and compaction.
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import { mergeConfigs, nest, textAt } from "../config/layers.ts";
+import type { Model } from "../../../opencode/model-choice.ts";
+import { modelName, parseModel } from "../../../opencode/model-choice.ts";
+import { nest, textAt } from "../config/json.ts";
+import { mergeConfigs } from "../config/layers.ts";
 import { urlVariables } from "../providers/addressing.ts";
 import type { SessionConfig } from "../session-config.ts";
-import { type Model, modelName, modelServer, parseModel } from "./choose.ts";
+import { modelServer } from "./choose.ts";
 import { isCloudModel, isLocalUrl } from "./local-servers.ts";
 
 export interface SideModel {

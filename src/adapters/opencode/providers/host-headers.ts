@@ -2,7 +2,8 @@
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { AddressOf } from "../../../tools/network.ts";
-import { mergeConfigs, nest, objectAt, section, textAt } from "../config/layers.ts";
+import { nest, objectAt, textAt } from "../config/json.ts";
+import { mergeConfigs, section } from "../config/layers.ts";
 import { configuredUrl, namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { defaultLoopbackUrl, loopbackPortOf } from "./loopback-urls.ts";

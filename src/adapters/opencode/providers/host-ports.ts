@@ -1,10 +1,12 @@
 // The host ports that a session needs, and the config that points OpenCode at them.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
+import { modelName } from "../../../opencode/model-choice.ts";
 import type { AddressOf, HostPort } from "../../../tools/network.ts";
 import { connectionTexts } from "../config/addresses.ts";
-import { type Layer, mapTexts, mcpServers, mergeConfigs, nest, objectAt, valueAt } from "../config/layers.ts";
-import { type ChosenModel, configuredUrl, modelName, namedProviders } from "../models/choose.ts";
+import { mapTexts, nest, objectAt, valueAt } from "../config/json.ts";
+import { type Layer, mcpServers, mergeConfigs } from "../config/layers.ts";
+import { type ChosenModel, configuredUrl, namedProviders } from "../models/choose.ts";
 import {
   defaultLoopbackUrl,
   findLoopbackUrls,

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { AddressOf } from "../../../tools/network.ts";
-import { objectAt, textAt } from "../config/layers.ts";
+import { objectAt, textAt } from "../config/json.ts";
 import { factsOf } from "./facts.ts";
 
 const LOOPBACK_URL =

@@ -2,7 +2,8 @@
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { ModelServer, NetworkView } from "../../../tools/network.ts";
-import { mcpServers, mergeConfigs, nest, textAt } from "../config/layers.ts";
+import { nest, textAt } from "../config/json.ts";
+import { mcpServers, mergeConfigs } from "../config/layers.ts";
 import { loginsTo } from "../credentials/logins.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { addressingOf } from "./addressing.ts";

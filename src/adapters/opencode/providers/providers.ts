@@ -1,6 +1,7 @@
 // The providers that a config puts to use, and where OpenCode sends the requests for each.
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import { mergeConfigs, objectAt, section, textAt, textsAt } from "../config/layers.ts";
+import { objectAt, textAt, textsAt } from "../config/json.ts";
+import { mergeConfigs, section } from "../config/layers.ts";
 import { loginsTo } from "../credentials/logins.ts";
 import { namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";

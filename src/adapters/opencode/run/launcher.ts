@@ -1,5 +1,7 @@
 // Starts OpenCode in the container, in the way that its version needs.
 
+import type { Model } from "../../../opencode/model-choice.ts";
+import { modelName, parseModel } from "../../../opencode/model-choice.ts";
 import { PatchlabError } from "../../../support/errors.ts";
 import type { Events } from "../../../support/events.ts";
 import { nearest } from "../../../support/nearest.ts";
@@ -11,7 +13,7 @@ import { guarded } from "../config/schema-guard.ts";
 import { selectModelInside } from "../helper/host.ts";
 import { EXECUTABLE } from "../install.ts";
 import { modelAdvice, NO_MODEL } from "../models/advice.ts";
-import { type ChosenModel, type Model, modelName, parseModel } from "../models/choose.ts";
+import type { ChosenModel } from "../models/choose.ts";
 import type { ModelNotices } from "../models/notices.ts";
 import { parseEvents } from "./events.ts";
 import { metered, parseReading } from "./meter/host.ts";

@@ -1,3 +1,4 @@
+import { isModel } from "../../../opencode/model-choice.ts";
 import { UsageError } from "../../../support/errors.ts";
 import type { Launch } from "../../../tools/tool.ts";
 
@@ -62,7 +63,7 @@ export function parseChoices({ mode, passthrough, model, agent }: Launch): Choic
   if (format && mode !== "prompt") throw new UsageError("OpenCode's --format applies only with -p");
   if (format && !["json", "default"].includes(format)) throw new UsageError("OpenCode's --format is json or default");
   const chosenModel = taken.get("model") ?? model;
-  if (chosenModel !== undefined && !/^[^/]+\/./.test(chosenModel)) {
+  if (chosenModel !== undefined && !isModel(chosenModel)) {
     throw new UsageError(`A model is written provider/model, but got "${chosenModel}"`);
   }
   return {

@@ -1,6 +1,7 @@
 // Runs inside OpenCode, where the requests of sub-agents can be seen and held back.
 import { constants, openSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { splitVariant } from "../../../../opencode/model-choice.ts";
 import { firstWords } from "../../../../support/cut.ts";
 import type { Allowance } from "../../../../tools/turn.ts";
 import { ALLOWANCE_VARIABLE, PIPE_VARIABLE, READING_MARK, type Reading } from "./protocol.ts";
@@ -80,7 +81,7 @@ export class Meter {
 
   private findRefusal(model: string, prices: PriceList): Reading | undefined {
     const { tokens = Infinity, cost = Infinity, laterModels = [] } = this.allowance ?? {};
-    const later = laterModels.map((name) => name.replace(/#.*/, "")).filter((name) => prices.has(name));
+    const later = laterModels.map((name) => splitVariant(name).model).filter((name) => prices.has(name));
     const unpriced = [model, ...later].find((name) => !prices.get(name));
     if (unpriced && cost !== Infinity) return { kind: "unpriced", model: unpriced };
     return this.tokens >= tokens || Number(this.cost.toFixed(10)) >= cost ? { kind: "capped" } : undefined;
