@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { buildDelivery } from "../../src/adapters/opencode/config/delivery.ts";
 import { hideKeys } from "../../src/adapters/opencode/credentials/host-keys.ts";
+import { dialectOf } from "../../src/adapters/opencode/dialects/versions.ts";
 import { readSessionConfig } from "../../src/adapters/opencode/session-config.ts";
 import { OpenCodeSettings } from "../../src/adapters/opencode/settings.ts";
 import { NO_EVENTS } from "./app.ts";
@@ -26,7 +27,7 @@ export function sessionOf(
   const settings = v.parse(OpenCodeSettings, { copy_secret_files: true });
   return readSessionConfig(
     request,
-    { settings, isVersion2: major === 2, events: NO_EVENTS },
+    { settings, dialect: dialectOf(`${major}.0.0`), events: NO_EVENTS },
     { HOME: user.home, ...env },
   );
 }

@@ -10,7 +10,8 @@ import type { Diagnosis } from "../../support/diagnosis.ts";
 import { type Check, ok, warning } from "../../support/diagnosis.ts";
 import type { Events, Interaction } from "../../support/events.ts";
 import type { ToolDoctor } from "../../tools/registry.ts";
-import { DEFAULT_VERSION, findHostOpenCode, isVersion2 } from "./install.ts";
+import { dialectOf } from "./dialects/versions.ts";
+import { DEFAULT_VERSION, findHostOpenCode } from "./install.ts";
 import { NO_MODEL } from "./models/advice.ts";
 import { findLoopbackModels } from "./models/list-local.ts";
 import { adviceIfNoModel } from "./models/no-model.ts";
@@ -20,7 +21,7 @@ import type { OpenCodeSettings } from "./settings.ts";
 export function openCodeDoctor({ events }: Interaction): ToolDoctor<OpenCodeSettings> {
   return {
     hostChecks: { opencode: () => checkProgram(events), config: checkConfig, plugins: checkPlugins },
-    listLocalModels: (version) => findLoopbackModels(isVersion2(version)),
+    listLocalModels: (version) => findLoopbackModels(dialectOf(version)),
     findModelProblems: (settings) => findModelProblems(settings, events),
   };
 }
@@ -65,13 +66,13 @@ function configLocations(): ConfigLocation[] {
 
 async function findModelProblems(settings: OpenCodeSettings, events: Events): Promise<Check[]> {
   const version = (await findHostOpenCode(events))?.version ?? DEFAULT_VERSION;
-  const context = { settings, isVersion2: isVersion2(version), events };
+  const context = { settings, dialect: dialectOf(version), events };
   const launch = { mode: "none", passthrough: [] } as const;
   const folders = [repositoryTop(process.cwd()) ?? process.cwd(), process.cwd()];
   const advice = await adviceIfNoModel({ launch, folders }, context);
   if (advice) return [{ name: "model", ...warning(NO_MODEL, ...advice) }];
 
-  const models = await findLoopbackModels(context.isVersion2);
+  const models = await findLoopbackModels(context.dialect);
   const found = await Promise.all(models.map(({ url, id }) => findSmallContext(url, id)));
   return found.flatMap((small) => (small ? [{ name: "context", ...warning(small.problem, small.fix) }] : []));
 }

@@ -11,11 +11,11 @@ import { DownloadError, downloadPackage } from "../../support/npm-package.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { tryRun } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
+import { dialectOf } from "./dialects/versions.ts";
+import { CONTAINER_HOME, EXECUTABLE } from "./paths.ts";
 
 /** For a host that has no OpenCode. */
 export const DEFAULT_VERSION = "1.19.5";
-export const CONTAINER_HOME = "/home/patchlab";
-export const EXECUTABLE = "/usr/local/bin/opencode";
 
 const VERSION_TIMEOUT_MS = 30_000;
 const ARCHITECTURES: Readonly<Record<string, string>> = { amd64: "x64", arm64: "arm64" };
@@ -29,10 +29,6 @@ const HostOpenCode = v.object({
   contentHash: v.optional(v.string()),
 });
 export type HostOpenCode = v.InferOutput<typeof HostOpenCode>;
-
-export function isVersion2(version: string): boolean {
-  return Number.parseInt(version, 10) >= 2;
-}
 
 let hostOpenCode: Promise<HostOpenCode | undefined> | undefined;
 
@@ -94,9 +90,9 @@ export function imageRecipe(version: string, host: HostOpenCode | undefined): Im
 export function packageNames(version: string, { architecture, libc }: Platform): string[] {
   const cpu = ARCHITECTURES[architecture];
   if (!cpu) throw new PatchlabError(`OpenCode has no build for the engine's architecture, ${architecture}`);
-  const family = isVersion2(version) ? "@opencode/cli" : "opencode";
+  const { packagePrefix } = dialectOf(version);
   const builds = cpu === "x64" ? ["", "-baseline"] : [""];
-  return builds.map((build) => `${family}-linux-${cpu}${build}${libc === "musl" ? "-musl" : ""}`);
+  return builds.map((build) => `${packagePrefix}-linux-${cpu}${build}${libc === "musl" ? "-musl" : ""}`);
 }
 
 async function download(name: string, version: string, scratchFolder: string): Promise<string> {

@@ -13,6 +13,7 @@ import { forwardedVariables } from "./config/environment.ts";
 import { HostConfig, RECENT_MODELS } from "./config/host-config.ts";
 import { CONFIG_NAMES, type Layer, mergeConfigs, type OnBroken, projectLayers } from "./config/layers.ts";
 import { type Logins, NO_LOGINS, readHostLogins } from "./credentials/logins.ts";
+import type { Dialect } from "./dialects/dialect.ts";
 import { type ChosenModel, chooseModel, modelServer, namedProviders } from "./models/choose.ts";
 import { urlVariables } from "./providers/addressing.ts";
 import { type Choices, parseChoices } from "./run/passthrough.ts";
@@ -21,12 +22,12 @@ import type { OpenCodeSettings } from "./settings.ts";
 /** What holds for all sessions of one sandbox. */
 export interface OpenCodeContext {
   readonly settings: OpenCodeSettings;
-  readonly isVersion2: boolean;
+  readonly dialect: Dialect;
   readonly events: Events;
 }
 
 export interface SessionConfig {
-  readonly isVersion2: boolean;
+  readonly dialect: Dialect;
   readonly events: Events;
   readonly request: PrepareRequest;
   readonly choices: Choices;
@@ -53,7 +54,7 @@ const RecentModels = v.pipe(
 
 export async function readSessionConfig(
   request: PrepareRequest,
-  { settings, isVersion2, events }: OpenCodeContext,
+  { settings, dialect, events }: OpenCodeContext,
   env: Environment = process.env,
 ): Promise<SessionConfig> {
   const choices = parseChoices(request.launch);
@@ -70,7 +71,7 @@ export async function readSessionConfig(
   );
   const [projectFiles, logins] = await Promise.all([
     request.project.readFiles(projectPaths, PROJECT_FILE),
-    settings.copy_host_auth ? readHostLogins(env, isVersion2) : NO_LOGINS,
+    settings.copy_host_auth ? readHostLogins(env, dialect.loginStore) : NO_LOGINS,
     settings.copy_host_configuration ? host.read() : undefined,
   ]);
 
@@ -83,10 +84,10 @@ export async function readSessionConfig(
     ...(choices.model || model?.chosenBy === "recent use" ? [model?.provider ?? ""] : []),
   ];
   const variables = { ...settings.environment, ...forwardedVariables(env, host.documents, ownProviders, logins) };
-  const server = model && modelServer(config, model, urlVariables({ isVersion2, variables }));
+  const server = model && modelServer(config, model, urlVariables(dialect.addressing, variables));
   const baseUrls = Object.entries(variables).flatMap(([name, value]) => (name.endsWith("_BASE_URL") ? [value] : []));
   return {
-    isVersion2,
+    dialect,
     events,
     request,
     choices,

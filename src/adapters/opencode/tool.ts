@@ -11,11 +11,13 @@ import { cloudLoginAdvice } from "./credentials/cloud-logins.ts";
 import { stagedCredentials } from "./credentials/find.ts";
 import { hideKeys } from "./credentials/host-keys.ts";
 import { returnLogins } from "./credentials/renewed-logins.ts";
-import { DEFAULT_VERSION, EXECUTABLE, findHostOpenCode, imageRecipe, isVersion2 } from "./install.ts";
+import { dialectOf } from "./dialects/versions.ts";
+import { DEFAULT_VERSION, findHostOpenCode, imageRecipe } from "./install.ts";
 import { isDeclared } from "./models/choose.ts";
 import { requireModel, withRunningModel } from "./models/no-model.ts";
 import { ModelNotices } from "./models/notices.ts";
 import { hostedSideModels, sideModelLayer } from "./models/side-models.ts";
+import { EXECUTABLE } from "./paths.ts";
 import { findHostPorts } from "./providers/host-ports.ts";
 import { findModelServers, ownUrls } from "./providers/model-servers.ts";
 import { interactiveCommand, type LaunchPlan, runTurn } from "./run/launcher.ts";
@@ -33,7 +35,7 @@ export async function openCodeTool(
   const extras = extrasFor(packs, settings);
   const host = await findHostOpenCode(events);
   const version = recorded ?? host?.version ?? DEFAULT_VERSION;
-  const context: OpenCodeContext = { settings, isVersion2: isVersion2(version), events };
+  const context: OpenCodeContext = { settings, dialect: dialectOf(version), events };
   return {
     name: "opencode",
     version,
@@ -74,18 +76,18 @@ async function prepare(request: PrepareRequest, context: OpenCodeContext, given:
     },
     async delivery(network) {
       const delivery = await buildDelivery(session, extras, network);
-      return withLogins(hidden?.scrub(delivery) ?? delivery, session, network.addressOf);
+      return withLogins(hidden?.scrub(delivery) ?? delivery, session, network);
     },
-    activate: (sandbox, network) => activate(session, sandbox, { network, usesProxy }),
+    activate: (sandbox, network) => activate(session, sandbox, network, usesProxy),
     interactiveCommand: (sandbox) => interactiveCommand(sandbox, plan, events),
     turn: (sandbox, turn) => runTurn(sandbox, plan, turn),
   };
 }
 
 function launchPlan(session: SessionConfig, notices: ModelNotices): LaunchPlan {
-  const { isVersion2, request, choices, model } = session;
+  const { dialect, request, choices, model } = session;
   return {
-    isVersion2,
+    dialect,
     choices,
     model,
     conversation: choices.session ?? request.conversation?.id,

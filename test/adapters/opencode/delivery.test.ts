@@ -6,6 +6,7 @@ import * as v from "valibot";
 import { parse, stringify } from "yaml";
 import { buildDelivery } from "../../../src/adapters/opencode/config/delivery.ts";
 import { mapField } from "../../../src/adapters/opencode/config/frontmatter.ts";
+import { OPENCODE_2 } from "../../../src/adapters/opencode/dialects/opencode-2.ts";
 import { readSessionConfig } from "../../../src/adapters/opencode/session-config.ts";
 import { OpenCodeSettings } from "../../../src/adapters/opencode/settings.ts";
 import type { Launch } from "../../../src/tools/tool.ts";
@@ -37,7 +38,7 @@ async function deliver(user: User, { project = {}, settings, mode = "prompt", en
   const parsed = v.parse(OpenCodeSettings, { copy_host_auth: false, ...settings });
   const found = await readSessionConfig(
     request,
-    { settings: parsed, isVersion2: true, events: NO_EVENTS },
+    { settings: parsed, dialect: OPENCODE_2, events: NO_EVENTS },
     { HOME: user.home, ...env },
   );
   const { files, environment } = await buildDelivery(found, NO_EXTRAS, {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
+import { OPENCODE_1 } from "../../../src/adapters/opencode/dialects/opencode-1.ts";
 import { modelAdvice } from "../../../src/adapters/opencode/models/advice.ts";
 import { findRunningModels } from "../../../src/adapters/opencode/models/local-servers.ts";
 import { ModelNotices } from "../../../src/adapters/opencode/models/notices.ts";
@@ -22,7 +23,7 @@ async function sessionOf(config: object, projectConfig = {}) {
   const request = { launch: { mode: "prompt", passthrough: [] }, project: { folder: "", readFiles } };
   return await readSessionConfig(
     request,
-    { settings: v.parse(OpenCodeSettings, {}), isVersion2: false, events: NO_EVENTS },
+    { settings: v.parse(OpenCodeSettings, {}), dialect: OPENCODE_1, events: NO_EVENTS },
     { HOME: user.home },
   );
 }
@@ -135,7 +136,8 @@ test("only a relayed server is sent its own Host, in the spelling of its entry",
     },
     providers: { native: { settings: { baseURL: "http://localhost:9001" } } },
   });
-  expect(hostHeaderLayer(found, (port) => ([9001, 11434].includes(port) ? "gateway:1" : undefined))).toEqual({
+  const addressOf = (port: number) => ([9001, 11434].includes(port) ? "gateway:1" : undefined);
+  expect(hostHeaderLayer(found, { isLocked: false, addressOf, standIn: () => undefined })).toEqual({
     provider: {
       ollama: { options: { headers: { Host: "localhost:11434" } } },
       mixed: {

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { returnLogins, stageLogins } from "../../../src/adapters/opencode/credentials/renewed-logins.ts";
+import { OPENCODE_1 } from "../../../src/adapters/opencode/dialects/opencode-1.ts";
 import type { Runner } from "../../../src/support/runner.ts";
 import { NO_EVENTS } from "../../helpers/app.ts";
 import { User, writeFiles } from "../../helpers/user.ts";
@@ -23,7 +24,7 @@ test.each([
   writeFiles(user.home, { [PATH]: { openai: onHost, other: { type: "api", key: "kept" } } });
   await stageLogins(user.root, { openai: STAGED });
   const container = { pipe: async () => JSON.stringify({ openai: inside }) } as unknown as Runner;
-  await returnLogins(container, user.root, { isVersion2: false, events: NO_EVENTS }, { HOME: user.home });
+  await returnLogins(container, user.root, { dialect: OPENCODE_1, events: NO_EVENTS }, { HOME: user.home });
   expect(JSON.parse(user.read(join(user.home, PATH)))).toEqual({
     openai: expected,
     other: { type: "api", key: "kept" },

@@ -6,7 +6,7 @@ import { stagePack } from "../../../packs/staged.ts";
 import { pluginFile } from "../../../plugins/catalogue.ts";
 import { INNER_BASELINE_REF } from "../../../workspace/transfer.ts";
 import { TURN_LOG } from "../helper/inner/protocol.ts";
-import { CONTAINER_HOME } from "../install.ts";
+import { CONTAINER_HOME } from "../paths.ts";
 import type { OpenCodeSettings } from "../settings.ts";
 import { CONFIG_FOLDER } from "./host-config.ts";
 

@@ -7,7 +7,7 @@ import { isInside } from "../../../support/files.ts";
 import { homeFolder } from "../../../support/paths.ts";
 import type { Environment } from "../../../support/process.ts";
 import { holdsLogin, isSecretFile, MAY_HOLD_LOGIN } from "../../../workspace/scope.ts";
-import { CONTAINER_HOME } from "../install.ts";
+import { CONTAINER_HOME } from "../paths.ts";
 import { importsOf, isPackageName, JAVASCRIPT } from "./imports.ts";
 import { mapTexts, objectAt } from "./json.ts";
 import { AGENT_FILE, agentLayer, CONFIG_NAMES, type Layer, type OnBroken, parseLayer, spellModels } from "./layers.ts";

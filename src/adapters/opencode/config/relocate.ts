@@ -5,9 +5,9 @@ import type { JsonObject } from "../../../opencode/config-text.ts";
 import { type ConfigEdit, editConfig, type Json } from "../../../opencode/config-text.ts";
 import { isInside } from "../../../support/files.ts";
 import { trace } from "../../../support/trace.ts";
-import type { AddressOf } from "../../../tools/network.ts";
+import type { NetworkView } from "../../../tools/network.ts";
 import type { Project } from "../../../tools/tool.ts";
-import { CONTAINER_HOME } from "../install.ts";
+import { CONTAINER_HOME } from "../paths.ts";
 import { findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "../providers/loopback-urls.ts";
 import { connectionTexts } from "./addresses.ts";
 import { mapField } from "./frontmatter.ts";
@@ -29,7 +29,7 @@ export class Relocator {
   constructor(
     private readonly host: HostConfig,
     private readonly project: Pick<Project, "hostRoot" | "containerRoot">,
-    private readonly addressOf: AddressOf,
+    private readonly network: NetworkView,
   ) {}
 
   /** Returns a document's text for the container, and notes the files that it names. */
@@ -81,7 +81,7 @@ export class Relocator {
       // The URL may stand behind a placeholder, so the filled-in value takes the place of the written one.
       const written = valueAt(config, ...path);
       change(path, (item) =>
-        routeLoopbackUrls(typeof written === "string" ? text : this.host.fillVariables(item), this.addressOf),
+        routeLoopbackUrls(typeof written === "string" ? text : this.host.fillVariables(item), this.network),
       );
     }
     for (const path of [["instructions"], ["skills", "paths"]]) change(path, (item) => this.placeAbsolute(item));
@@ -94,7 +94,7 @@ export class Relocator {
     }
     for (const { path } of mcpServers(config)) change([...path, "command"], (word) => this.placeScript(word));
     const hostHeaders = mcpServers(values).flatMap(({ path, server }) => {
-      const value = hostHeaderFor(server, this.addressOf);
+      const value = hostHeaderFor(server, this.network);
       return value ? [{ path: [...path, "headers", "Host"], value }] : [];
     });
     return [...changed.values(), ...hostHeaders];

@@ -3,7 +3,7 @@ import { HOST_NAME } from "../../../engine/container.ts";
 import { modelName } from "../../../opencode/model-choice.ts";
 import { FileSet } from "../../../support/file-set.ts";
 import type { Runner } from "../../../support/runner.ts";
-import type { AddressOf, NetworkView } from "../../../tools/network.ts";
+import type { NetworkView } from "../../../tools/network.ts";
 import type { Delivery } from "../../../tools/session.ts";
 import { ModelUnavailableError } from "../../../tools/tool.ts";
 import { textsAt } from "../config/json.ts";
@@ -16,27 +16,27 @@ import type { SessionConfig } from "../session-config.ts";
 import type { Accounts } from "./logins.ts";
 import { stageLogins } from "./renewed-logins.ts";
 
-export interface Connections {
-  readonly network: NetworkView;
-  readonly usesProxy: boolean;
-}
-
 /** Installs the logins, and finds out from inside what will not work. */
-export async function activate(session: SessionConfig, sandbox: Runner, connections: Connections): Promise<void> {
-  const { isVersion2, logins, request, model } = session;
+export async function activate(
+  session: SessionConfig,
+  sandbox: Runner,
+  network: NetworkView,
+  usesProxy: boolean,
+): Promise<void> {
+  const { dialect, logins, request, model } = session;
   const servers = mcpServers(session.config).flatMap(({ path, server }) => {
     const [command] = textsAt(server, "command");
     const isStaged =
       command !== undefined && session.host.files.has(session.host.stagedPath(session.host.resolve(command, "/")));
     return command && !isStaged ? [{ name: path.at(-1), command }] : [];
   });
-  const modelUrl = urlToTry(session, connections);
+  const modelUrl = urlToTry(session, network, usesProxy);
   await stageLogins(request.stagingFolder, logins.accounts);
   if (deliversLogins(session) && servers.length === 0 && !modelUrl) return;
   const { missingCommands, connectionFailure } = await activateInside(sandbox, {
     task: "activate",
-    isVersion2,
-    accounts: routedAccounts(session, connections.network.addressOf),
+    loginStore: dialect.loginStore,
+    accounts: routedAccounts(session, network),
     mcp: logins.mcp,
     commands: servers.map(({ command }) => command),
     workingFolder: posix.join(request.project.containerRoot, request.project.folder),
@@ -60,9 +60,9 @@ export async function activate(session: SessionConfig, sandbox: Runner, connecti
 }
 
 /** Adds the logins where they are plain files with nothing to merge, which mostly leaves `activate` no work inside. */
-export function withLogins(delivery: Delivery, session: SessionConfig, addressOf: AddressOf): Delivery {
+export function withLogins(delivery: Delivery, session: SessionConfig, network: NetworkView): Delivery {
   if (!deliversLogins(session)) return delivery;
-  const [accounts, { mcp }] = [routedAccounts(session, addressOf), session.logins];
+  const [accounts, { mcp }] = [routedAccounts(session, network), session.logins];
   const files = new FileSet();
   for (const [path, file] of delivery.files) files.set(path, file);
   const contents = { [AUTH_FILE]: accounts, [MCP_AUTH_FILE]: mcp, [STAGED_IDS]: stagedIds(accounts, mcp) };
@@ -72,19 +72,20 @@ export function withLogins(delivery: Delivery, session: SessionConfig, addressOf
   return { ...delivery, files };
 }
 
-function deliversLogins({ request, isVersion2, logins }: SessionConfig): boolean {
-  return request.isContainerNew && !(isVersion2 && Object.keys(logins.accounts).length > 0);
+function deliversLogins({ request, dialect, logins }: SessionConfig): boolean {
+  const needsImport = dialect.loginStore === "database" && Object.keys(logins.accounts).length > 0;
+  return request.isContainerNew && !needsImport;
 }
 
-function routedAccounts({ logins }: SessionConfig, addressOf: AddressOf): Accounts {
+function routedAccounts({ logins }: SessionConfig, network: NetworkView): Accounts {
   return Object.fromEntries(
-    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, addressOf), login]),
+    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, network), login]),
   );
 }
 
 /** Nothing for a model behind our proxy, both ends of which have been tried already. */
-function urlToTry({ request, modelUrl }: SessionConfig, { network, usesProxy }: Connections): string | undefined {
+function urlToTry({ request, modelUrl }: SessionConfig, network: NetworkView, usesProxy: boolean): string | undefined {
   if (request.launch.mode === "none" || !modelUrl || standInUrl(modelUrl, network)) return undefined;
-  const routed = routeLoopbackUrls(modelUrl, network.addressOf);
+  const routed = routeLoopbackUrls(modelUrl, network);
   return usesProxy && routed !== modelUrl ? undefined : routed;
 }

@@ -1,4 +1,5 @@
 // The host's logins, in the form that the sandbox's version of OpenCode takes.
+
 import { constants, Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -9,6 +10,7 @@ import { openCodeFolders } from "../../../opencode/paths.ts";
 import { parseJson, readJson } from "../../../support/json.ts";
 import type { Environment } from "../../../support/process.ts";
 import { isObject, textAt } from "../config/json.ts";
+import type { LoginStore } from "../helper/inner/protocol.ts";
 
 export type Accounts = Readonly<Record<string, JsonObject>>;
 
@@ -32,15 +34,19 @@ const Row = v.object({
   value: v.string(),
 });
 
-export async function readHostLogins(env: Environment, forVersion2: boolean): Promise<Logins> {
-  const { data } = openCodeFolders(env);
-  const mcp = (await readJson(Entries, join(data, "mcp-auth.json"))) ?? {};
-  // Once OpenCode 2 has run, `auth.json` is only a leftover.
-  const stored = forVersion2 ? readDatabase(databasePath(env)) : undefined;
-  const authFile = stored ? {} : ((await readJson(Entries, join(data, "auth.json"))) ?? {});
-  if (!forVersion2) return { accounts: authFile, mcp, providers: Object.keys(authFile) };
+export async function readHostLogins(env: Environment, store: LoginStore): Promise<Logins> {
+  const read = async (name: string): Promise<Accounts> =>
+    (await readJson(Entries, join(openCodeFolders(env).data, name))) ?? {};
+  const mcp = await read("mcp-auth.json");
+  if (store === "file") {
+    const accounts = await read("auth.json");
+    return { accounts, mcp, providers: Object.keys(accounts) };
+  }
 
-  const accounts = stored ?? Object.entries(authFile).map(([provider, login]) => toVersion2(provider, login));
+  // Once OpenCode 2 has run, `auth.json` is only a leftover.
+  const accounts =
+    readDatabase(databasePath(env)) ??
+    Object.entries(await read("auth.json")).map(([provider, login]) => toDatabaseAccount(provider, login));
   return {
     accounts: Object.fromEntries(accounts.map((account) => [account.id, account])),
     mcp,
@@ -97,7 +103,7 @@ function openForReading(path: string): Database {
   return database;
 }
 
-function toVersion2(provider: string, login: JsonObject): JsonObject {
+function toDatabaseAccount(provider: string, login: JsonObject): JsonObject {
   const account = {
     id: `cred_${provider.replace(/\W/g, "_")}`,
     integrationID: provider,

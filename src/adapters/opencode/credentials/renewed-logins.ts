@@ -37,29 +37,29 @@ export async function stageLogins(folder: string, accounts: Accounts): Promise<v
 export async function returnLogins(
   container: Runner,
   folder: string,
-  { isVersion2, events }: Pick<OpenCodeContext, "isVersion2" | "events">,
+  { dialect: { loginStore }, events }: Pick<OpenCodeContext, "dialect" | "events">,
   env: Environment = process.env,
 ): Promise<void> {
   const staged = (await readJson(Entries, stagedPath(folder))) ?? {};
   const renewable = Object.entries(staged).map(([id, account]) => ({ id, ...describeLogin(id, account) }));
   if (renewable.length === 0) return;
 
-  const inside = await readLoginsInside(container, { task: "read logins", isVersion2 });
+  const inside = await readLoginsInside(container, { task: "read logins", loginStore });
   for (const { id, provider, login } of renewable) {
     const candidate = describeLogin(id, inside[id] ?? {}).login;
     const tokens = v.safeParse(Tokens, candidate);
     if (!tokens.success || tokens.output.expires <= Number(login.expires)) continue;
-    const { accounts } = await readHostLogins(env, isVersion2);
+    const { accounts } = await readHostLogins(env, loginStore);
     const isUnchanged = Bun.deepEquals(describeLogin(id, accounts[id] ?? {}).login, login);
     if (!isUnchanged || !isSameAccount(login, candidate)) {
       const reason = isUnchanged ? "it is for another account" : "this machine's has changed meanwhile";
       events.warn(`The sandbox's newer ${provider} login is not carried back, because ${reason}`);
       continue;
     }
-    if (isVersion2 && readDatabase(databasePath(env)))
+    if (loginStore === "database" && readDatabase(databasePath(env)))
       updateDatabase(databasePath(env), id, { ...login, ...tokens.output });
     else await updateAuthFile(join(openCodeFolders(env).data, "auth.json"), provider, tokens.output);
-    staged[id] = (await readHostLogins(env, isVersion2)).accounts[id] ?? {};
+    staged[id] = (await readHostLogins(env, loginStore)).accounts[id] ?? {};
     await stageLogins(folder, staged);
     events.info(`The sandbox renewed your ${provider} login, and this machine now has the new token`);
   }

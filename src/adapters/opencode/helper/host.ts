@@ -6,7 +6,7 @@ import type { Runner } from "../../../support/runner.ts";
 import { shellScript } from "../../../support/runner.ts";
 import { lastLines } from "../../../support/text.ts";
 import { type Accounts, Entries } from "../credentials/logins.ts";
-import { EXECUTABLE } from "../install.ts";
+import { EXECUTABLE } from "../paths.ts";
 import type * as protocol from "./inner/protocol.ts";
 
 const COMMAND = shellScript(

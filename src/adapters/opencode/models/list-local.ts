@@ -2,6 +2,7 @@ import { modelName } from "../../../opencode/model-choice.ts";
 import { HostConfig } from "../config/host-config.ts";
 import { objectAt } from "../config/json.ts";
 import { mergeConfigs, section } from "../config/layers.ts";
+import type { Dialect } from "../dialects/dialect.ts";
 import { defaultLoopbackUrl, loopbackPortOf } from "../providers/loopback-urls.ts";
 import { chooseModel, modelServer, namedProviders } from "./choose.ts";
 import { findRunningModels } from "./local-servers.ts";
@@ -14,11 +15,11 @@ export interface LoopbackModel {
 }
 
 /** The models in the user's own config that this machine serves. With no provider there, those that OpenCode 2 finds. */
-export async function findLoopbackModels(isVersion2: boolean): Promise<LoopbackModel[]> {
+export async function findLoopbackModels(dialect: Dialect): Promise<LoopbackModel[]> {
   const host = new HostConfig(process.env);
   await host.read();
   const config = mergeConfigs([...host.lower, ...host.upper].map(({ values }) => values));
-  if (isVersion2 && namedProviders(config).length === 0) {
+  if (dialect.findsLocalServers && namedProviders(config).length === 0) {
     const running = await findRunningModels();
     return running.map((model) => ({
       name: modelName(model),

@@ -37,20 +37,21 @@ export async function adviceIfNoModel(
   { launch, folders }: Intent,
   context: OpenCodeContext,
 ): Promise<string[] | undefined> {
-  const { settings, isVersion2 } = context;
+  const { settings, dialect } = context;
   // This spares most users a second reading of their whole set-up.
   const globalFolder = settings.copy_host_configuration ? [openCodeFolders().config] : [];
   if (launch.model || (await mentionsModel([...globalFolder, ...folders]))) return undefined;
   if (hasModelSource(await readHostOnly(launch, context), settings)) return undefined;
   const running = await findRunningModels();
-  if (isVersion2 && running.length > 0) return undefined;
+  if (dialect.findsLocalServers && running.length > 0) return undefined;
   return modelAdvice(running.find(({ provider }) => provider === "ollama")?.id);
 }
 
 /** With nothing else to go on, OpenCode 2 uses a server at its usual port. Inside, only a model that is named is relayed. */
 export async function withRunningModel(found: SessionConfig, context: OpenCodeContext): Promise<SessionConfig> {
-  const { request, isVersion2 } = found;
-  if (!isVersion2 || request.launch.mode === "none" || hasModelSource(found, context.settings)) return found;
+  const { request, dialect } = found;
+  if (!dialect.findsLocalServers || request.launch.mode === "none" || hasModelSource(found, context.settings))
+    return found;
   const [model] = await findRunningModels();
   if (!model) return found;
   return readSessionConfig({ ...request, launch: { ...request.launch, model: modelName(model) } }, context);

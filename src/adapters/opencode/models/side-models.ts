@@ -36,6 +36,6 @@ export function sideModelLayer({ model }: SessionConfig, replaced: readonly Side
 }
 
 function isLocal(session: SessionConfig, model: Model): boolean {
-  const url = modelServer(session.config, model, urlVariables(session))?.url;
+  const url = modelServer(session.config, model, urlVariables(session.dialect.addressing, session.variables))?.url;
   return url !== undefined && isLocalUrl(url) && !isCloudModel(model.id);
 }

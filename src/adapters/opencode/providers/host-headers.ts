@@ -1,7 +1,7 @@
 // Some model servers refuse a `Host` other than their own, and a relayed port carries bytes unchanged.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { AddressOf } from "../../../tools/network.ts";
+import type { NetworkView } from "../../../tools/network.ts";
 import { nest, objectAt, textAt } from "../config/json.ts";
 import { mergeConfigs, section } from "../config/layers.ts";
 import { configuredUrl, namedProviders } from "../models/choose.ts";
@@ -9,16 +9,16 @@ import type { SessionConfig } from "../session-config.ts";
 import { defaultLoopbackUrl, loopbackPortOf } from "./loopback-urls.ts";
 
 /** A top layer in which each relayed provider is sent the `Host` that it gets on the host. */
-export function hostHeaderLayer({ config, model, modelUrl }: SessionConfig, addressOf: AddressOf): JsonObject {
+export function hostHeaderLayer({ config, model, modelUrl }: SessionConfig, network: NetworkView): JsonObject {
   const ids = new Set([...namedProviders(config), ...(model ? [model.provider] : [])]);
   const layers = [...ids].flatMap((provider) => {
     const usual = provider === model?.provider ? modelUrl : defaultLoopbackUrl(provider);
-    return headersOf(config, provider, configuredUrl(config, { provider, id: "" }) ?? usual, addressOf);
+    return headersOf(config, provider, configuredUrl(config, { provider, id: "" }) ?? usual, network);
   });
   return mergeConfigs(layers);
 }
 
-function headersOf(config: JsonObject, provider: string, url: string | undefined, addressOf: AddressOf): JsonObject[] {
+function headersOf(config: JsonObject, provider: string, url: string | undefined, network: NetworkView): JsonObject[] {
   const entry = objectAt(section(config, "provider"), provider);
   const isNative = provider in objectAt(config, "providers");
   const setAt = (path: readonly string[], target: string): JsonObject[] => {
@@ -26,7 +26,7 @@ function headersOf(config: JsonObject, provider: string, url: string | undefined
     const Host = URL.parse(target)?.host;
     return Host && !hasOwn ? [nest([isNative ? "providers" : "provider", provider, ...path], { Host })] : [];
   };
-  const isRelayed = (target: string): boolean => addressOf(loopbackPortOf(target) ?? 0) !== undefined;
+  const isRelayed = (target: string): boolean => network.addressOf(loopbackPortOf(target) ?? 0) !== undefined;
 
   const shared = url && isRelayed(url) ? setAt(isNative ? ["headers"] : ["options", "headers"], url) : [];
   // A model with a server of its own must not inherit the provider's header.

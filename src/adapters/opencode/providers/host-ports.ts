@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { modelName } from "../../../opencode/model-choice.ts";
-import type { AddressOf, HostPort } from "../../../tools/network.ts";
+import type { HostPort, NetworkView } from "../../../tools/network.ts";
 import { connectionTexts } from "../config/addresses.ts";
 import { mapTexts, nest, objectAt, valueAt } from "../config/json.ts";
 import { type Layer, mcpServers, mergeConfigs } from "../config/layers.ts";
@@ -51,8 +51,8 @@ export function findHostPorts(sources: PortSources): HostPort[] {
 }
 
 /** A top layer that redirects what we may not rewrite: the repository's URLs, and providers' built-in ones. */
-export function routingLayer({ layers, config, model }: PortSources, addressOf: AddressOf): JsonObject {
-  const redirect = (text: string): string => routeLoopbackUrls(text, addressOf);
+export function routingLayer({ layers, config, model }: PortSources, network: NetworkView): JsonObject {
+  const redirect = (text: string): string => routeLoopbackUrls(text, network);
   const fromRepository = layers
     .filter(({ isTrusted }) => !isTrusted)
     .flatMap(({ config: own }) => {
@@ -65,7 +65,7 @@ export function routingLayer({ layers, config, model }: PortSources, addressOf: 
       return winning.map(({ path }) => wholeServer(path));
     })
     .flatMap((path) => {
-      const Host = path[0] === "mcp" ? hostHeaderFor(objectAt(config, ...path), addressOf) : undefined;
+      const Host = path[0] === "mcp" ? hostHeaderFor(objectAt(config, ...path), network) : undefined;
       const redirected = nest(path, mapTexts(valueAt(config, ...path) ?? null, redirect));
       return Host ? [redirected, nest([...path, "headers"], { Host })] : [redirected];
     });

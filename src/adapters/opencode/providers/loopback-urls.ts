@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import type { AddressOf } from "../../../tools/network.ts";
+import type { NetworkView } from "../../../tools/network.ts";
 import { objectAt, textAt } from "../config/json.ts";
 import { factsOf } from "./facts.ts";
 
@@ -27,19 +27,19 @@ export function loopbackPortOf(url: string): number | undefined {
   return findLoopbackUrls(URL.parse(url)?.origin ?? "")[0]?.port;
 }
 
-export function routeLoopbackUrls(text: string, addressOf: AddressOf): string {
+export function routeLoopbackUrls(text: string, network: NetworkView): string {
   return text.replace(LOOPBACK_URL, (url, scheme: string, user: string | undefined, _host, port?: string) => {
-    const address = addressOf(portOf(scheme, port));
+    const address = network.addressOf(portOf(scheme, port));
     return address ? `${scheme}://${user ?? ""}${address}` : url;
   });
 }
 
 /** MCP servers on loopback refuse a `Host` other than their own, so a routed one is sent the name that it had. */
-export function hostHeaderFor(server: JsonObject, addressOf: AddressOf): string | undefined {
+export function hostHeaderFor(server: JsonObject, network: NetworkView): string | undefined {
   const url = textAt(server, "url") ?? "";
   const hasOwn = Object.keys(objectAt(server, "headers")).some((name) => name.toLowerCase() === "host");
   const port = loopbackPortOf(url);
-  return !hasOwn && port && addressOf(port) ? new URL(url).host : undefined;
+  return !hasOwn && port && network.addressOf(port) ? new URL(url).host : undefined;
 }
 
 function portOf(scheme: string, port: string | undefined): number {

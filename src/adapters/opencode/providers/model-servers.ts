@@ -6,7 +6,6 @@ import { nest, textAt } from "../config/json.ts";
 import { mcpServers, mergeConfigs } from "../config/layers.ts";
 import { loginsTo } from "../credentials/logins.ts";
 import type { SessionConfig } from "../session-config.ts";
-import { addressingOf } from "./addressing.ts";
 import { factsOf } from "./facts.ts";
 import { loopbackPortOf } from "./loopback-urls.ts";
 import { allUrls, ownConfig, type Provider, providersIn } from "./providers.ts";
@@ -47,7 +46,7 @@ export function ownUrls(session: SessionConfig): string[] {
 }
 
 export function standInLayer(session: SessionConfig, network: NetworkView): JsonObject {
-  const { redirectedOptions } = addressingOf(session.isVersion2);
+  const { redirectedOptions } = session.dialect.addressing;
   return mergeConfigs(
     providersIn(session.config, session).flatMap(({ urls, keptUrls, optionsPath }) => {
       const rewritten = urls.flatMap(({ path, url }) => {

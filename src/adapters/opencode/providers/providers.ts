@@ -5,7 +5,6 @@ import { mergeConfigs, section } from "../config/layers.ts";
 import { loginsTo } from "../credentials/logins.ts";
 import { namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";
-import { addressingOf } from "./addressing.ts";
 import { factsOf, KNOWN_PROVIDERS } from "./facts.ts";
 import { defaultLoopbackUrl, loopbackPortOf } from "./loopback-urls.ts";
 import { builtInOrigins, fillUrl, type ProviderInputs } from "./origins.ts";
@@ -35,11 +34,11 @@ export function ownConfig({ layers }: SessionConfig): JsonObject {
 
 /** The providers that are named, logged in to or given a key, and not switched off. */
 export function providersIn(config: JsonObject, session: SessionConfig): Provider[] {
-  const { logins, variables, ownProviders, isVersion2 } = session;
+  const { logins, variables, ownProviders, dialect } = session;
   const keyed = KNOWN_PROVIDERS.filter((id) => factsOf(id).keys.some((name) => name in variables));
   const ids = new Set([...namedProviders(config), ...ownProviders, ...logins.providers, ...keyed]);
   const [enabled, disabled] = [textsAt(config, "enabled_providers"), textsAt(config, "disabled_providers")];
-  const { servedAs } = addressingOf(isVersion2);
+  const { servedAs } = dialect.addressing;
   const isOn = (id: string): boolean => !disabled.includes(id) && (enabled.length === 0 || enabled.includes(id));
   return [...ids].filter((id) => isOn(id) || isOn(servedAs(id))).map((id) => describeProvider(config, id, session));
 }
@@ -48,11 +47,11 @@ export function allUrls({ urls, keptUrls }: Provider): string[] {
   return [...urls.map(({ url }) => url), ...keptUrls];
 }
 
-function describeProvider(config: JsonObject, id: string, { isVersion2, logins, variables }: SessionConfig): Provider {
+function describeProvider(config: JsonObject, id: string, { dialect, logins, variables }: SessionConfig): Provider {
   const entry = objectAt(section(config, "provider"), id);
   const isNative = id in objectAt(config, "providers");
   const [sectionName, optionsName] = isNative ? ["providers", "settings"] : ["provider", "options"];
-  const addressing = addressingOf(isVersion2);
+  const { addressing } = dialect;
   const options = objectAt(entry, optionsName);
   const inputs: ProviderInputs = { addressing, options, login: loginsTo(id, logins)[0], variables };
   const at = (path: readonly string[], template = textAt(entry, ...path)): ConfigUrl[] => {

@@ -22,13 +22,13 @@ export async function activate(request: ActivateRequest): Promise<ActivateReply>
   return { connectionFailure, missingCommands: request.commands.filter(isMissing) };
 }
 
-async function installLogins({ isVersion2, accounts, mcp }: ActivateRequest): Promise<void> {
+async function installLogins({ loginStore, accounts, mcp }: ActivateRequest): Promise<void> {
   mkdirSync(DATA_FOLDER, { recursive: true, mode: 0o700 });
   const earlier = Object.keys(await readEntries(STAGED_IDS));
   const mergeFile = async (path: string, host: Entries): Promise<void> =>
     writeEntries(path, mergeLogins(await readEntries(path), host, earlier));
   await mergeFile(MCP_AUTH_FILE, mcp);
-  if (isVersion2) importAccounts(accounts, earlier);
+  if (loginStore === "database") importAccounts(accounts, earlier);
   else await mergeFile(AUTH_FILE, accounts);
   writeEntries(STAGED_IDS, stagedIds(accounts, mcp));
 }
@@ -54,8 +54,8 @@ function importAccounts(host: Entries, stagedEarlier: readonly string[]): void {
   if (!success) throw new Error("OpenCode refused to import the host's logins");
 }
 
-export async function readLogins({ isVersion2 }: ReadLoginsRequest): Promise<Entries> {
-  if (!isVersion2) return readEntries(AUTH_FILE);
+export async function readLogins({ loginStore }: ReadLoginsRequest): Promise<Entries> {
+  if (loginStore === "file") return readEntries(AUTH_FILE);
   using database = new Database(DATABASE);
   database.run("PRAGMA busy_timeout = 5000");
   return storedAccounts(database);

@@ -3,9 +3,12 @@ import type { Fingerprint } from "../../../../support/fingerprints.ts";
 
 export type Entries = Readonly<Record<string, unknown>>;
 
+/** Where OpenCode keeps the logins to providers: in `auth.json`, or in its database. */
+export type LoginStore = "file" | "database";
+
 export interface ActivateRequest {
   readonly task: "activate";
-  readonly isVersion2: boolean;
+  readonly loginStore: LoginStore;
   readonly accounts: Entries;
   readonly mcp: Entries;
   /** Programs to look for. */
@@ -34,7 +37,7 @@ export interface SelectModelRequest {
 
 export interface ReadLoginsRequest {
   readonly task: "read logins";
-  readonly isVersion2: boolean;
+  readonly loginStore: LoginStore;
 }
 
 export type Request = ActivateRequest | ReadLoginsRequest | SaveRequest | SelectModelRequest;
