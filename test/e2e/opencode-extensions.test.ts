@@ -54,7 +54,7 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
     const look = 'run: cat /tmp/mark; echo " $npm_config_fetch_retries"; ! grep -rl stays-at-home ~/.config';
     const { stdout, stderr } = await user.create("-p", look);
     expect(stdout).toBe("Output: all here 0\n");
-    expect(stderr).toContain(`Withheld as secret from your OpenCode set-up: ${user.openCodeConfig}/.env`);
+    expect(stderr).toContain(`Withheld as secret from your OpenCode configuration: ${user.openCodeConfig}/.env`);
     expect(user.model.requests[0]?.model).toBe("other");
     expect(mcp.methods).toContain("tools/list");
   });

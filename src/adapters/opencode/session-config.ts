@@ -41,7 +41,9 @@ export interface SessionConfig {
   readonly variables: Readonly<Record<string, string>>;
   readonly model?: ChosenModel;
   readonly modelUrl?: string;
+  /** False for a hosted provider's usual address, which a login or a plugin may replace. */
   readonly isModelUrlCertain: boolean;
+  /** What else of the user's may hold a URL: base URL variables and the names of logins. */
   readonly otherTexts: readonly string[];
 }
 
@@ -104,7 +106,7 @@ export async function readSessionConfig(
   };
 }
 
-/** A broken file stops only OpenCode, so that the user can still get in and mend it. */
+/** A broken file stops only OpenCode, so that the user can still get in and correct it. */
 function onBroken({ launch }: PrepareRequest, events: Events, advice: string): OnBroken {
   return (problem) => {
     const message = `OpenCode cannot start with a broken config: ${problem}`;

@@ -50,19 +50,20 @@ export async function openCodeTool(
   };
 }
 
-async function prepare(request: PrepareRequest, context: OpenCodeContext, given: Extras): Promise<ToolSession> {
+async function prepare(request: PrepareRequest, context: OpenCodeContext, toolExtras: Extras): Promise<ToolSession> {
   const { settings, events } = context;
-  const asked = await readSessionConfig(request, context);
-  const found = await withRunningModel(asked, context);
-  for (const advice of cloudLoginAdvice(found)) events.warn(advice);
-  const replaced = settings.hosted_side_models ? [] : hostedSideModels(found);
-  const notices = new ModelNotices(found, replaced, found !== asked);
-  const extras = { ...given, forcedConfig: sideModelLayer(found, replaced) };
+  const configured = await readSessionConfig(request, context);
+  const withKeys = await withRunningModel(configured, context);
+  for (const advice of cloudLoginAdvice(withKeys)) events.warn(advice);
+  const replacedModels = settings.hosted_side_models ? [] : hostedSideModels(withKeys);
+  const wasModelFound = withKeys !== configured;
+  const notices = new ModelNotices(withKeys, replacedModels, wasModelFound);
+  const extras = { ...toolExtras, forcedConfig: sideModelLayer(withKeys, replacedModels) };
 
-  const hidden = request.keys === "host" ? hideKeys(found) : undefined;
+  const hidden = request.keys === "host" ? hideKeys(withKeys) : undefined;
   if (hidden?.tooShort.length)
     events.warn(`Copied in, being too short to tell from other text: ${nameList(hidden.tooShort)}`);
-  const session = hidden?.session ?? found;
+  const session = hidden?.session ?? withKeys;
   const plan = launchPlan(session, notices);
   const usesProxy = settings.proxy_local_models;
   return {

@@ -1,4 +1,4 @@
-// Reads the user's OpenCode set-up on the host, and lays it out for the container.
+// Reads the user's OpenCode configuration on the host, and lays it out for the container.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { openCodeFolders } from "../../../opencode/paths.ts";

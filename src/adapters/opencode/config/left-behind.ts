@@ -13,10 +13,10 @@ export function warnOfWhatStaysBehind(
   unreadable: readonly string[],
 ): void {
   if (unreadable.length > 0)
-    events.warn(`Your OpenCode set-up names files that cannot be read: ${nameList(unreadable)}`);
+    events.warn(`Your OpenCode configuration refers to files that cannot be read: ${nameList(unreadable)}`);
   if (host.withheld.length > 0) {
     events.info(
-      `Withheld as secret from your OpenCode set-up: ${nameList(host.withheld)}`,
+      `Withheld as secret from your OpenCode configuration: ${nameList(host.withheld)}`,
       "To bring them in, set tool_configuration.opencode.copy_secret_files in ~/.patchlab/configuration.yaml",
     );
   }

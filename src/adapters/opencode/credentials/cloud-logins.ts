@@ -26,14 +26,14 @@ export function cloudLoginAdvice(session: SessionConfig): string[] {
   return [...new Set(lines)];
 }
 
-/** A profile that OpenCode's own set-up names wins over the variables. */
+/** A profile that OpenCode's own configuration names wins over the variables. */
 function awsAdvice({ host, variables }: SessionConfig, namedProfile: string | undefined): string | undefined {
   if (variables.AWS_ACCESS_KEY_ID && !namedProfile) return undefined;
   const profile = namedProfile ?? host.env.AWS_PROFILE;
   if (!profile && !existsSync(join(host.home, ".aws"))) return undefined;
   const flags = profile ? ["--profile", profile] : [];
   const command = displayCommand(["aws", "configure", "export-credentials", "--format", "env", ...flags]);
-  const first = namedProfile ? "take the profile out of your OpenCode set-up and " : "";
+  const first = namedProfile ? "take the profile out of your OpenCode configuration and " : "";
   return `Your AWS profile stays on this machine. To use it with --keys copy, ${first}run: eval "$(${command})"`;
 }
 

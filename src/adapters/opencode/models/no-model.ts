@@ -38,7 +38,7 @@ export async function adviceIfNoModel(
   context: OpenCodeContext,
 ): Promise<string[] | undefined> {
   const { settings, dialect } = context;
-  // This spares most users a second reading of their whole set-up.
+  // This spares most users a second reading of their whole configuration.
   const globalFolder = settings.copy_host_configuration ? [openCodeFolders().config] : [];
   if (launch.model || (await mentionsModel([...globalFolder, ...folders]))) return undefined;
   if (hasModelSource(await readHostOnly(launch, context), settings)) return undefined;
@@ -48,12 +48,12 @@ export async function adviceIfNoModel(
 }
 
 /** With nothing else to go on, OpenCode 2 uses a server at its usual port. Inside, only a model that is named is relayed. */
-export async function withRunningModel(found: SessionConfig, context: OpenCodeContext): Promise<SessionConfig> {
-  const { request, dialect } = found;
-  if (!dialect.findsLocalServers || request.launch.mode === "none" || hasModelSource(found, context.settings))
-    return found;
+export async function withRunningModel(session: SessionConfig, context: OpenCodeContext): Promise<SessionConfig> {
+  const { request, dialect } = session;
+  if (!dialect.findsLocalServers || request.launch.mode === "none" || hasModelSource(session, context.settings))
+    return session;
   const [model] = await findRunningModels();
-  if (!model) return found;
+  if (!model) return session;
   return readSessionConfig({ ...request, launch: { ...request.launch, model: modelName(model) } }, context);
 }
 

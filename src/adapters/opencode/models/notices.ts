@@ -30,10 +30,7 @@ export class ModelNotices {
 
   /** Asks the model's server, so call it only once that port is approved. */
   async opening(model: ChosenModel | undefined): Promise<Notice[]> {
-    const reason = this.wasFound
-      ? ", found on this machine (--model chooses another)"
-      : model && REASONS[model.chosenBy];
-    const line = model ? this.once(modelName(model), reason ?? "") : [];
+    const line = model ? this.once(modelName(model), this.reasonFor(model)) : [];
     if (this.hasOpened) return line;
     this.hasOpened = true;
     return [...line, ...this.sideModels(), ...(await this.smallContext())];
@@ -47,6 +44,10 @@ export class ModelNotices {
   /** For a turn that has ended. Only our plugin sees what OpenCode picks, and the user can switch plugins off. */
   closing(): Notice[] {
     return this.named.size === 0 ? this.once("not known", ", as OpenCode picked it without saying which") : [];
+  }
+
+  private reasonFor({ chosenBy }: ChosenModel): string {
+    return this.wasFound ? ", found on this machine (--model chooses another)" : REASONS[chosenBy];
   }
 
   private once(name: string, reason: string): Notice[] {

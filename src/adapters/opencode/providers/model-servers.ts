@@ -1,4 +1,4 @@
-// The servers that the user's own set-up talks to, and the config that points OpenCode at their stand-ins.
+// The servers that the user's own configuration talks to, and the config that points OpenCode at their stand-ins.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { ModelServer, NetworkView } from "../../../tools/network.ts";
@@ -10,7 +10,7 @@ import { factsOf } from "./facts.ts";
 import { loopbackPortOf } from "./loopback-urls.ts";
 import { allUrls, ownConfig, type Provider, providersIn } from "./providers.ts";
 
-/** Of the repository's servers, only those on host ports, which open by the user's yes. They get no key. */
+/** Of the repository's servers, only those on host ports, which open with the user's approval. They get no key. */
 export function findModelServers(
   session: SessionConfig,
   keysOf: (provider: Provider) => ModelServer["keys"] = () => [],
