@@ -7,12 +7,12 @@ import { checkLayout } from "./layout.ts";
 import { checkNames } from "./names.ts";
 import { checkReferences } from "./references.ts";
 import { checkRegistry } from "./registry.ts";
-import { survey } from "./surroundings.ts";
+import { readSurroundings } from "./surroundings.ts";
 
 /** Findings in the order of file and line. */
 export function lint(target: Target, env?: Environment): Finding[] {
   const inventory = takeInventory(target);
-  const around = survey(inventory, env);
+  const around = readSurroundings(inventory, env);
   const findings = [
     ...inventory.findings,
     ...checkLayout(inventory),

@@ -27,7 +27,7 @@ const Paths = v.array(v.string());
 /** OpenCode 2 takes the list itself. */
 const SkillsSetting = v.fallback(v.union([Paths, v.object({ paths: Paths })]), []);
 
-export function survey(own: Inventory, env?: Environment): Surroundings {
+export function readSurroundings(own: Inventory, env?: Environment): Surroundings {
   const home = homeFolder(env);
   const isProject = own.scope === "project";
   const global = isProject ? takeInventory(globalTarget(env)) : undefined;
