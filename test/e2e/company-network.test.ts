@@ -3,12 +3,14 @@ import { expect, test } from "bun:test";
 import { connect } from "node:net";
 import { BINARY } from "../../scripts/build.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
+import { noteNotRun } from "../../scripts/environment/not-run.ts";
 import { scriptedConfig } from "../../scripts/scripted-model.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { MAJORS } from "../helpers/user.ts";
 import { certificate, tcpServer, webServer } from "../proxy/fixture.ts";
 
-const PASSWORD = "proxy-password-7f3a";
+// New each time, as the engine's history of builds outlives a test.
+const PASSWORD = `proxy-password-${crypto.randomUUID()}`;
 const GET = "curl -sS https://packages.test";
 
 async function joinCompany(user: SandboxUser) {
@@ -32,6 +34,19 @@ async function joinCompany(user: SandboxUser) {
   user.env.HTTPS_PROXY = `http://me:${PASSWORD}@127.0.0.1:${proxy.port}`;
   user.env.NODE_EXTRA_CA_CERTS = path;
   return stack;
+}
+
+/** The builds that BuildKit remembers. Nothing if the client cannot say. */
+async function pastBuilds(user: SandboxUser) {
+  const { exitCode, stdout } = await user.run(["docker", "buildx", "history", "ls", "--format={{.Ref}}", "--no-trunc"]);
+  return exitCode === 0 ? stdout.split("\n").filter(Boolean) : undefined;
+}
+
+async function describeBuildsSince(user: SandboxUser, earlier: string[]) {
+  const builds = ((await pastBuilds(user)) ?? []).filter((build) => !earlier.includes(build));
+  // Some are another test's, and may be gone by now.
+  const inspect = (build: string) => user.run(["docker", "buildx", "history", "inspect", "--format=json", build]);
+  return (await Promise.all(builds.map(inspect))).map(({ stdout }) => stdout).join("");
 }
 
 test.each(MAJORS)("OpenCode %d reaches its model from an open sandbox", async (major) => {
@@ -61,6 +76,7 @@ test("the image build, set-up and the tool all get through, and the password sta
   });
   const create = [BINARY, "create", "--verbose", "--tool=fetcher", "--setup", `${GET} >~/set-up; env >~/seen`];
   const task = ["-p", `cat /built ~/set-up; ${GET}`];
+  const earlierBuilds = await pastBuilds(user);
   const open = await user.run([...create, ...task]);
   expect(open).toMatchObject({ exitCode: 0, stdout: `${"a package".repeat(3)}\n` });
   expect(open.stderr).not.toContain(PASSWORD);
@@ -70,6 +86,11 @@ test("the image build, set-up and the tool all get through, and the password sta
   expect(await user.must([BINARY, "exec", "--", "sh", "-c", search], { input: PASSWORD })).toBe("");
   expect(await user.must(["docker", "inspect", container, image])).not.toContain(PASSWORD);
   expect(await user.must(["docker", "history", "--no-trunc", image])).not.toContain(PASSWORD);
+  if (earlierBuilds) {
+    const builds = await describeBuildsSince(user, earlierBuilds);
+    expect(builds).toContain(base.replace(/.*:/, ""));
+    expect(builds).not.toContain(PASSWORD);
+  } else noteNotRun("the search of BuildKit's history", "this Docker has no `buildx history`");
   expect((await user.run(["grep", "-r", PASSWORD, archive])).exitCode).toBe(1);
   expect(await user.inside(`curl -si --noproxy '' -x "$https_proxy" ${user.model.url}/models`)).toContain("403");
 
