@@ -11,7 +11,7 @@ import { makeBaseImages } from "./images.ts";
 import { unlessUnavailable } from "./not-run.ts";
 import { fillNpmCache } from "./npm-cache.ts";
 import { downloadOpenCode } from "./opencode.ts";
-import { requirePrograms } from "./packages.ts";
+import { isDebianRoot, requirePrograms } from "./packages.ts";
 import { reportingErrors } from "./report.ts";
 
 /** Runs a command and returns its exit code. `programFolders` go first on its PATH. */
@@ -30,7 +30,9 @@ const PROGRAMS = {
   jq: "jq",
   zsh: "zsh",
   fish: "fish",
-  ...(process.platform === "linux" && { "lowntfs-3g": "ntfs-3g", iptables: "iptables" }),
+  ...(process.platform === "linux" && { "lowntfs-3g": "ntfs-3g" }),
+  // Only root has it on PATH. Anyone else runs it through sudo.
+  ...(isDebianRoot() && { iptables: "iptables" }),
 };
 
 export function runInEnvironment(...command: Parameters<Launch>): Promise<number> {

@@ -43,16 +43,22 @@ export async function buildToolImage(builder: Builder, request: ImageRequest, ba
     ...userInstructions(recipe),
     labelInstruction("tool", `${recipe.title} on ${request.base}`, { name: prepared, bytes: below?.Size ?? 0 }),
   ];
-  let failure: unknown;
-  for await (const steps of recipe.installations(platform, scratch)) {
-    const { instructions, files } = toDockerfile(steps);
-    try {
-      return await build(builder, tool, { instructions: [...start, ...instructions, ...end], files });
-    } catch (error) {
-      if (!(error instanceof BuildError)) throw error;
-      trace(error.message);
-      failure = error;
+  let failure: BuildError | undefined;
+  try {
+    for await (const steps of recipe.installations(platform, scratch)) {
+      const { instructions, files } = toDockerfile(steps);
+      try {
+        return await build(builder, tool, { instructions: [...start, ...instructions, ...end], files });
+      } catch (error) {
+        if (!(error instanceof BuildError)) throw error;
+        trace(error.message);
+        failure = error;
+      }
     }
+  } catch (error) {
+    // The next way could not even be tried, so the reason for needing it matters too.
+    if (failure) builder.events.warn(failure.message);
+    throw error;
   }
   throw failure;
 }

@@ -94,10 +94,12 @@ async function explainUnavailable(
   const advice = "  Choose one with --model provider/model, or log in on the host with: opencode auth login";
   const ofProvider = available.filter((name) => name.startsWith(`${model.provider}/`));
   const providers = [...new Set(available.map((name) => parseModel(name).provider))];
-  const detail =
+  const meant = nearest(modelName(model), ofProvider);
+  const choices =
     ofProvider.length > 0
-      ? `The nearest is ${nearest(modelName(model), ofProvider)}`
+      ? `Its provider has: ${nameList(ofProvider)}`
       : `The providers there are: ${nameList(providers) || "none"}`;
+  const detail = meant ? `The nearest is ${meant}` : choices;
   return `The model ${modelName(model)} is not available in the sandbox\n  ${detail}\n${advice}`;
 }
 
