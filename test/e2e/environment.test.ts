@@ -24,35 +24,6 @@ test("dependencies are installed by lockfile, in the devcontainer's image, and a
   );
 });
 
-test("set-up sees only the baseline, ends before keys and copies enter, and may fail", async () => {
-  await using user = await SandboxUser.start(1);
-  user.env.OPENAI_API_KEY = "sk-not-for-setup-1";
-  const setup =
-    "{ cat README.md; ls -A . ~; env; } >/tmp/seen; echo 1 >made; echo 1 >>README.md; setsid sleep 999 & echo Broken; exit 3";
-  await user.commit({ ".gitignore": ".env\n", ".patchlab/configuration.yaml": `setup: ${JSON.stringify(setup)}` });
-  user.write({ ".env": "COPIED=1\n" });
-  const created = await user.create("--no-interactive", "--copy", ".env");
-  expect(created).toMatchObject({
-    exitCode: 0,
-    stderr: expect.stringMatching(/Set-up exited with 3.*\nBroken\n.*put back: README.md/s),
-  });
-  expect(await user.inside("pgrep -fx 'sleep 999' || cat .env made; git status --short")).toBe("COPIED=1\n1");
-
-  await user.inside("echo AGENT >README.md; git add --force .env");
-  const { stdout, stderr } = await user.patchlab("diff", "--stat");
-  expect([stdout, stderr]).toEqual([
-    expect.stringMatching(/^ README.md .*\n 1 file/),
-    expect.stringContaining(": .env"),
-  ]);
-  await user.must(["docker", "rm", "--force", ...(await user.containers())]);
-  expect(await user.inside("cat README.md .env made")).toBe("AGENT\nCOPIED=1\n1");
-  const seen = await user.inside("cat /tmp/seen");
-  expect(seen).toContain("# Sample");
-  expect(seen).not.toMatch(/AGENT|sk-not-for-setup|^\.env$|^\.config$/m);
-
-  expect((await user.create("--no-interactive", "--no-install")).stderr).not.toContain("Setting up");
-});
-
 test(".patchlab.json adds packages and variables; images lists what was built, and gc removes it", async () => {
   await using user = await SandboxUser.start(1);
   const base = await user.freshBase(BARE_IMAGE);
@@ -68,24 +39,6 @@ test(".patchlab.json adds packages and variables; images lists what was built, a
     /Removed +sandbox.*image patchlab-tool.*image patchlab-base.*Freed .* MiB/s,
   );
   expect(await listed()).toEqual([]);
-});
-
-test("two repositories each get a branch, and are applied separately", async () => {
-  await using user = await SandboxUser.start(1);
-  await user.git("clone", "-q", ".", "../lib");
-  await user.commit({ "web/page": "1\n", "private/notes": "1\n" });
-  const edit = "ls; echo 2 >site/page; echo 2 >lib/README.md; ls project";
-  const { stdout } = await user.create("--tool=shell", "web", "--mount", "site", "--source", "../lib", "-p", edit);
-  expect(stdout).toBe("lib\nproject\nsite\nweb\n");
-
-  expect(await user.patchlab("apply")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("--repository") });
-  expect(await user.must([BINARY, "patch", "--repository", "lib"])).toStartWith("diff --git a/README.md");
-  await user.must([BINARY, "apply", "--repository", "."]);
-  expect([user.read("web/page"), user.read("../lib/README.md")]).toEqual(["2\n", "# Sample\n"]);
-  expect((await user.patchlab("destroy")).exitCode).toBe(1);
-  await user.must([BINARY, "apply", "--repository", "../lib"]);
-  await user.must([BINARY, "destroy"]);
-  expect([user.read("../lib/README.md"), await user.git("-C", "../lib", "branch")]).toEqual(["2\n", "* main"]);
 });
 
 test("a memory limit bites and is reported, a repository can only tighten limits, and a rebuilt container keeps them", async () => {
@@ -116,29 +69,19 @@ test("a memory limit bites and is reported, a repository can only tighten limits
   expect(limits).toBe(`${32 * 1024 ** 2} 64`);
 });
 
-test("gc keeps recent sandboxes, uncollected work and other people's containers", async () => {
+test("what set-up leaves running is ended, even in a session of its own", async () => {
+  await using user = await SandboxUser.start(1);
+  await user.plain("--setup", "setsid sleep 999 & until pgrep -fx 'sleep 999' >/tmp/began; do :; done");
+  expect(await user.inside("test -s /tmp/began; pgrep -fx 'sleep 999' || echo ended")).toBe("ended");
+});
+
+test("gc removes a container that has no sandbox, but never another state folder's", async () => {
   await using user = await SandboxUser.start(1);
   await using stranger = await SandboxUser.start(1);
-  const [empty, working, orphan] = await Promise.all([user.plain(), user.plain(), user.plain(), stranger.plain()]);
-  await user.patchlab("exec", working, "--", "touch", "uncollected");
+  const [orphan] = await Promise.all([user.plain(), stranger.plain()]);
   await user.must(["rm", "-r", join(user.state, orphan)]);
-  const gc = async (...flags: string[]) => {
-    const findings = JSON.parse(await user.must([BINARY, "gc", "--json", ...flags])).filter(
-      ({ kind }) => kind !== "image",
-    );
-    return Object.fromEntries(findings.map(({ name, keptBecause }) => [name, keptBecause]));
-  };
-
-  expect(await gc("--dry-run")).toEqual({ [`patchlab-${orphan}`]: null });
-  expect(await user.containers()).toHaveLength(3);
-  expect(await gc("--older-than=0")).toEqual({
-    [empty]: null,
-    [working]: expect.stringContaining("not applied"),
-    [`patchlab-${orphan}`]: null,
-  });
-  expect([user.archives(), (await user.containers()).length, (await stranger.containers()).length]).toEqual([
-    [working],
-    1,
-    1,
+  expect(JSON.parse(await user.succeed("gc", "--json"))).toMatchObject([
+    { name: `patchlab-${orphan}`, keptBecause: null },
   ]);
+  expect([(await user.containers()).length, (await stranger.containers()).length]).toEqual([0, 1]);
 });

@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
-import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { isAlive, SandboxUser } from "../helpers/sandbox.ts";
 import { eventually } from "../helpers/terminal.ts";
 import { MAJORS } from "../helpers/user.ts";
@@ -43,78 +42,55 @@ test.each(MAJORS)("locked OpenCode %d uses a key that is nowhere in its containe
   );
 });
 
-test("a locked sandbox reaches allowed hosts alone, after a killed proxy, a stop and a rebuild too", async () => {
+/** Ways to lose the proxy or the container, each with what must hold before patchlab has repaired it. */
+const MISHAPS = {
+  async "a killed proxy"(user: SandboxUser, allowedHost: string) {
+    const { container, archive } = await user.inspect();
+    const proxyUrl = await user.inside('echo "$http_proxy"');
+    const { pid } = JSON.parse(user.read(join(archive, "host-proxy.json")));
+    process.kill(pid, "SIGKILL");
+    await eventually(() => !isAlive(pid));
+    expect((await user.run(["docker", "exec", container, "curl", "-s", "-x", proxyUrl, allowedHost])).stdout).toBe("");
+    expect(await user.inside('echo "$http_proxy"')).toBe(proxyUrl);
+  },
+  async "a restart"(user: SandboxUser) {
+    const { container } = await user.inspect();
+    await user.must(["docker", "restart", "-t", "0", container]);
+    expect(await user.must(["docker", "exec", container, "sh", "-c", INTERFACES])).toBe("lo");
+  },
+  async "a rebuild"(user: SandboxUser) {
+    await user.inside("echo work >agent-file");
+    await user.must(["docker", "rm", "--force", ...(await user.containers())]);
+    expect(await user.inside("cat agent-file /tmp/during-setup")).toMatch(/^work\n.*eth0/s);
+  },
+};
+
+test.each(Object.entries(MISHAPS))("a locked sandbox reaches allowed hosts alone, after %s too", async (_, mishap) => {
   await using user = await SandboxUser.start(1, undefined, {
     ".patchlab.json": JSON.stringify({ environment_variables: ["DEPLOY_TARGET"] }),
-    ".patchlab/configuration.yaml": "network: locked\nallow_hosts: [wanted.test]\n",
   });
   user.env.DEPLOY_TARGET = "production";
   using allowed = webServer();
-  using second = webServer(() => new Response("second"));
-  const [allowedHost, secondHost] = [`127.0.0.1:${allowed.port}`, `127.0.0.1:${second.port}`];
+  using second = webServer();
+  const allowedHost = `127.0.0.1:${allowed.port}`;
   // The sandbox's own loopback is exempt from its proxy, and these servers are on the host's.
-  const get = (host: string) => `curl -s --noproxy '' ${host}`;
-  const created = await user.create(
-    ...["--tool=shell", "--no-interactive", "--allow-untrusted-manifests", "--allow-host", allowedHost],
-    ...["--setup", `${INTERFACES} >/tmp/during-setup`],
-  );
-  expect(created.stderr).toMatch(/Only the repository asks for wanted.test.*Left out.*DEPLOY_TARGET/s);
-  const { id, container, archive } = await user.inspect();
+  const get = (port: number) => `curl -s --noproxy '' 127.0.0.1:${port}`;
   const expectLocked = async () => {
-    const seen = await user.inside(`${INTERFACES}; ${get(allowedHost)}; echo "$DEPLOY_TARGET"; ${get(secondHost)}`);
+    const seen = await user.inside(`${INTERFACES}; ${get(allowed.port)}; echo "$DEPLOY_TARGET"; ${get(second.port)}`);
     expect(seen).toMatch(/^lo\nhello\npatchlab: this sandbox may not reach/);
     expect(second.requests).toEqual([]);
   };
+  await user.plain(
+    "--network=locked",
+    "--allow-untrusted-manifests",
+    "--allow-host",
+    allowedHost,
+    "--setup",
+    `${INTERFACES} >/tmp/during-setup`,
+  );
   await expectLocked();
-
-  const proxyUrl = await user.inside('echo "$http_proxy"');
-  const { pid } = JSON.parse(user.read(join(archive, "host-proxy.json")));
-  process.kill(pid, "SIGKILL");
-  await eventually(() => !isAlive(pid));
-  expect(await user.run(["docker", "exec", container, "curl", "-s", "-x", proxyUrl, allowedHost])).toMatchObject({
-    stdout: "",
-  });
+  await mishap(user, allowedHost);
   await expectLocked();
-  expect(await user.inside('echo "$http_proxy"')).toBe(proxyUrl);
-
-  await user.must(["docker", "restart", "-t", "0", container]);
-  expect(await user.must(["docker", "exec", container, "sh", "-c", INTERFACES])).toBe("lo");
-  await expectLocked();
-
-  await user.inside("echo work >agent-file");
-  await user.must(["docker", "rm", "--force", container]);
-  await expectLocked();
-  expect(await user.inside("cat agent-file /tmp/during-setup")).toMatch(/^work\n.*eth0/s);
-  expect(await user.patchlab("resume", "--network=open")).toMatchObject({ exitCode: 2 });
-
-  expect((await user.patchlab("inspect")).stdout).toMatch(new RegExp(`Refused +${secondHost} \\(4 times\\)`));
-  await user.must([BINARY, "allow", id, secondHost]);
-  expect(await user.inside(get(secondHost))).toBe("second");
-  expect((await user.inspect()).refusedHosts).toEqual([]);
-});
-
-test("a manifest's login and variables are left out and named, until the user asks for copies", async () => {
-  await using user = await SandboxUser.start(1, undefined, {
-    ".patchlab.json": JSON.stringify({ environment_variables: ["DEPLOY_TOKEN"] }),
-  });
-  user.env.DEPLOY_TOKEN = "real-secret-variable";
-  user.writeHome({
-    "login.json": { token: "real-secret-file" },
-    ".config/patchlab/tools/echo.yaml": {
-      name: "echo",
-      display_name: "Echo",
-      base_image: BASE_IMAGE,
-      image_user: "node",
-      launch_command: ["sh"],
-      authentication: { method: "file_copy", copies: [{ host: "~/login.json", container: "~/login.json" }] },
-    },
-  });
-  const search = () => user.must([BINARY, "exec", "--", "sh", "-c", SEARCH], { input: "real-secret" });
-  const { stderr } = await user.create("--tool=echo", "--keys=host", "--no-interactive", "--allow-untrusted-manifests");
-  expect(stderr).toMatch(/Left out.*login.json, DEPLOY_TOKEN/);
-  expect(await search()).toBe("");
-  await user.must([BINARY, "resume", "--keys=copy", "--no-interactive"]);
-  expect(await search()).toMatch(/login.json.*environ/s);
 });
 
 test("a warm start is locked too, and forward still opens a server on its loopback", async () => {

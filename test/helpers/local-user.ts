@@ -30,6 +30,12 @@ export class LocalUser extends RepositoryUser {
     return [this.binary, "create", ...args];
   }
 
+  /** Runs `create`, and adds the run's report to the result. */
+  async createWithReport(...args: string[]) {
+    const path = join(this.root, `report-${crypto.randomUUID()}.json`);
+    return { ...(await this.create(...args, "--report", path)), report: JSON.parse(this.read(path)) };
+  }
+
   containers() {
     return this.engine.containers();
   }

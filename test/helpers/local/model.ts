@@ -64,3 +64,12 @@ export class ScriptedModels implements Disposable {
     void this.server.stop(true);
   }
 }
+
+/** Runs one command, and then answers. */
+export function work({ toolResults, model }: ModelRequest, shell: string): Reply {
+  return toolResults.length === 0 ? { shell } : { text: `Done by ${model}` };
+}
+
+export function silence(): Promise<never> {
+  return new Promise(() => {});
+}

@@ -1,4 +1,5 @@
 // A built-in tool that does what the test's script says. `SCRIPTED_API_KEY` is its credential.
+// A model named `port-1234/any` needs that port of the host, as a local model does.
 import { FileSet } from "../../../src/support/file-set.ts";
 import type { Runner } from "../../../src/support/runner.ts";
 import { shellScript } from "../../../src/support/runner.ts";
@@ -51,14 +52,19 @@ async function prepare({ launch, keys, conversation }: PrepareRequest): Promise<
   const model = launch.model ?? conversation?.model ?? Object.keys(prices)[0] ?? "";
   if (launch.mode !== "none" && !(model in prices))
     throw new ModelUnavailableError(`The model ${model} is not available`);
+  const port = Number(/^port-(\d+)\//.exec(model)?.[1]);
   const { SCRIPTED_API_KEY } = process.env;
   const held: Record<string, string> = SCRIPTED_API_KEY ? { SCRIPTED_API_KEY } : {};
   const environment = keys === "copy" ? held : {};
   return {
-    needs: NO_NETWORK_NEEDS,
+    needs: { ...NO_NETWORK_NEEDS, hostPorts: port ? [{ host: "127.0.0.1", port, servesModel: model }] : [] },
     credentials: Object.values(environment),
     leftOut: keys === "copy" ? [] : Object.keys(held),
-    delivery: async () => ({ files: new FileSet(), replaces: [], environment }),
+    delivery: async () => ({
+      files: new FileSet().set(".config/scripted", { content: model }),
+      replaces: [],
+      environment,
+    }),
     async activate() {},
     interactiveCommand: async () => ["sh", ...launch.passthrough],
     async *turn(sandbox, request) {

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { BINARY } from "../../scripts/build.ts";
-import { SandboxUser } from "../helpers/sandbox.ts";
+import { LocalUser } from "../helpers/local-user.ts";
 
 // One character for each byte, so that names need not be UTF-8.
-const NAMES = ["a", "b", "with space", "-dash", "new\nline", 'q"uo\\te', "\xc3\xbc", "\xff\xfe", "*", ":(x)"];
+const NOT_UTF8 = process.platform === "darwin" ? "macOS refuses those" : "\xff\xfe";
+const NAMES = ["a", "b", "with space", "-dash", "new\nline", 'q"uo\\te', "\xc3\xbc", NOT_UTF8, "*", ":(x)"];
 const path = fc.array(fc.constantFrom(...NAMES), { minLength: 1, maxLength: 2 }).map((parts) => parts.join("/"));
 const content = fc.oneof(
   fc.uint8Array({ maxLength: 200 }).map((bytes) => Buffer.from(bytes).toString("latin1")),
@@ -51,7 +51,7 @@ test.each([
   ["as they are", {}],
   ["rebuilt around a withheld file", { ".env": "SECRET" }],
 ])("random edits inside arrive byte for byte on the branch, with commits %s", async (_, hidden) => {
-  await using user = await SandboxUser.start(1, undefined, { a: "start", ...hidden });
+  await using user = await LocalUser.start(undefined, { a: "start", ...hidden });
   const id = await user.idle();
   const files: Files = new Map([["a", { kind: "100644", content: "start" }]]);
   const blobId = (text: string) => Bun.SHA1.hash(Buffer.from(`blob ${text.length}\0${text}`, "latin1"), "hex");
@@ -59,7 +59,6 @@ test.each([
   await fc.assert(
     fc.asyncProperty(fc.array(edit, { minLength: 3, maxLength: 12 }), async (edits) => {
       await user.inside(edits.flatMap((change) => perform(files, change)).join("\n"));
-      await user.must([BINARY, "diff", "--stat"]);
       const listing = Bun.spawnSync(["git", "ls-tree", "-r", "-z", `patchlab/${id}`], { cwd: user.project }).stdout;
       const kept = Object.entries(hidden).map(([name, text]) => [name, { kind: "100644", content: text }] as const);
       const expected = [...files, ...kept].map(([name, file]) => `${file.kind} blob ${blobId(file.content)}\t${name}`);

@@ -1,0 +1,45 @@
+import { expect, test } from "bun:test";
+import { LocalUser } from "../helpers/local-user.ts";
+
+test("set-up sees only the baseline, ends before keys and copies enter, and may fail", async () => {
+  await using user = await LocalUser.start();
+  user.env.SCRIPTED_API_KEY = "sk-not-for-setup-1";
+  const setup =
+    "{ cat README.md; ls -A . ~; env; } >$TMPDIR/seen; echo 1 >made; echo 1 >>README.md; sleep 999 & echo Broken; exit 3";
+  await user.commit({ ".gitignore": ".env\n", ".patchlab/configuration.yaml": `setup: ${JSON.stringify(setup)}` });
+  user.write({ ".env": "COPIED=1\n" });
+  const created = await user.create("--no-interactive", "--copy", ".env");
+  expect(created).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringMatching(/Set-up exited with 3.*\nBroken\n.*put back: README.md/s),
+  });
+  expect(user.processes("setup")).toEqual([]);
+  expect(await user.inside("cat .env made; git status --short")).toBe("COPIED=1\n1");
+
+  await user.inside("echo AGENT >README.md; git add --force .env");
+  const { stdout, stderr } = await user.patchlab("diff", "--stat");
+  expect([stdout, stderr]).toEqual([
+    expect.stringMatching(/^ README.md .*\n 1 file/),
+    expect.stringContaining(": .env"),
+  ]);
+  await user.removeContainers();
+  expect(await user.inside("cat README.md .env made")).toBe("AGENT\nCOPIED=1\n1");
+  const seen = await user.inside("cat $TMPDIR/seen");
+  expect(seen).toContain("# Sample");
+  expect(seen).not.toMatch(/AGENT|sk-not-for-setup|^\.env$|^\.config$/m);
+});
+
+test("--no-install skips set-up", async () => {
+  await using user = await LocalUser.start(undefined, { ".patchlab/configuration.yaml": "setup: echo ran >~/mark" });
+  const script = ["--tool=shell", "-p", "cat ~/mark 2>/dev/null || echo skipped"];
+  expect(await user.create(...script)).toMatchObject({
+    exitCode: 0,
+    stdout: "ran\n",
+    stderr: expect.stringContaining("Setting up"),
+  });
+  expect(await user.create(...script, "--no-install")).toMatchObject({
+    exitCode: 0,
+    stdout: "skipped\n",
+    stderr: expect.not.stringContaining("Setting up"),
+  });
+});
