@@ -1,81 +1,143 @@
-import { describe, expect, test } from "bun:test";
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { BINARY } from "../../scripts/build.ts";
+import { scriptedConfig } from "../../scripts/scripted-model.ts";
 import { isAlive, obey, SandboxUser } from "../helpers/sandbox.ts";
 import { eventually, Terminal } from "../helpers/terminal.ts";
 import { MAJORS } from "../helpers/user.ts";
 
-describe.each(MAJORS)("OpenCode %i", (major) => {
-  test("create, prompt, resume in a rebuilt container, apply and destroy", async () => {
-    await using user = await SandboxUser.start(major);
-    user.env.OPENAI_API_KEY = "sk-from-the-environment-1";
-    user.writeHome({
-      ".local/share/opencode/auth.json": { scripted: { type: "api", key: "sk-first-login-1" } },
-      ".config/opencode/agents/helper.md": "---\ndescription: Helps\nmode: primary\n---\nYou are the helper.\n",
-    });
-    user.write({ mine: "uncommitted\n", ".env": "SECRET=1" });
+const TASK =
+  "run: cat mine >copy; git add copy; git commit -qm 'Copy it'; echo left >left; ls -A; echo $OPENAI_API_KEY; echo $OPENAI_API_KEY | cut -c4-";
+const AUTH = ".local/share/opencode/auth.json";
 
-    const task =
-      "run: cat mine >copy; git add copy; git commit -qm 'Copy it'; echo left >left; ls -A; echo $OPENAI_API_KEY | cut -c4-";
-    const first = await user.create("-p", task, "--passthrough=--agent", "--passthrough", "helper");
-    const { id, archive, container } = await user.inspect();
-    expect(first).toMatchObject({
+/** Does the whole job once, and notes what each step showed. A step that goes wrong leaves the others to be judged. */
+async function doMainJob(user: SandboxUser) {
+  user.env.OPENAI_API_KEY = "sk-from-the-environment-1";
+  user.writeHome({
+    [AUTH]: { scripted: { type: "api", key: "sk-first-login-1" } },
+    ".config/opencode/agents/helper.md": "---\ndescription: Helps\nmode: primary\n---\nYou are the helper.\n",
+  });
+  user.write({ mine: "uncommitted\n", ".env": "SECRET=1" });
+  const session = async (running: ReturnType<SandboxUser["run"]>) => ({
+    ...(await running),
+    request: user.model.requests.at(-1),
+  });
+
+  const created = await session(user.create("-p", TASK, "--passthrough=--agent", "--passthrough", "helper"));
+  const { id, archive, container } = await user.inspect();
+  const files = readdirSync(archive, { withFileTypes: true, recursive: true }).filter((entry) => entry.isFile());
+  const stored = {
+    mode: statSync(archive).mode & 0o777,
+    texts: new Map(
+      files.map(({ parentPath, name }) => [join(parentPath, name), readFileSync(join(parentPath, name), "latin1")]),
+    ),
+  };
+  stored.texts.set("docker inspect", await user.must(["docker", "inspect", container]));
+  const proxy = (): number => JSON.parse(user.read(join(archive, "host-proxy.json"))).pid;
+  const proxies = [proxy()];
+
+  await user.must(["docker", "rm", "--force", container]);
+  const endsWithContainer = await eventually(() => !proxies.some(isAlive)).catch(() => false);
+  user.writeHome({ [AUTH]: { scripted: { type: "api", key: "sk-second-login-2" } } });
+  user.write({ later: "" });
+  const resumed = await session(user.patchlab("resume", id.slice(0, 3), "-p", "run: echo more >>left; cat left"));
+
+  await user.must(["docker", "rm", "--force", container]);
+  const takenOver = await session(user.patchlab("resume", "--model", "scripted/other", "-p", "Go on"));
+  const onBranch = await user.git("ls-tree", "-r", "--name-only", `patchlab/${id}`);
+
+  proxies.push(proxy());
+  const ending = {
+    refused: await user.patchlab("destroy"),
+    applied: await user.patchlab("apply"),
+    destroyed: await user.patchlab("destroy"),
+  };
+  return { id, created, stored, proxies, endsWithContainer, resumed, takenOver, onBranch, ...ending };
+}
+
+describe.each(MAJORS)("the main job on OpenCode %i", (major) => {
+  let user: SandboxUser;
+  let job: Awaited<ReturnType<typeof doMainJob>>;
+  beforeAll(async () => {
+    user = await SandboxUser.start(major);
+    job = await doMainJob(user);
+  });
+  afterAll(() => user[Symbol.asyncDispose]());
+
+  test("create works on the uncommitted files, with the user's keys, and says what to do next", () => {
+    const { id, created } = job;
+    expect(created).toMatchObject({
       exitCode: 0,
-      stdout: "Output: .git\nREADME.md\ncopy\nleft\nmine\nfrom-the-environment-1\n",
+      stdout: "Output: .git\nREADME.md\ncopy\nleft\nmine\n[credential]\nfrom-the-environment-1\n",
     });
-    expect(first.stderr).toContain("Withheld as secret: .env");
-    expect(first.stderr).toMatch(
+    expect(created.stderr).toContain("Withheld as secret: .env");
+    expect(created.stderr).toMatch(
       new RegExp(`Branch patchlab/${id}.*2 files changed.*diff ${id}.*apply ${id}.*resume ${id}.*destroy ${id}`, "s"),
     );
-    expect(user.model.requests[0]?.headers.get("authorization")).toBe("Bearer sk-first-login-1");
+    expect(created.request?.headers.get("authorization")).toBe("Bearer sk-first-login-1");
+  });
 
-    expect(statSync(archive).mode & 0o777).toBe(0o700);
-    const stored = readdirSync(archive, { withFileTypes: true, recursive: true }).filter((entry) => entry.isFile());
-    const exposed = [
-      await user.must(["docker", "inspect", container]),
-      ...stored.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "latin1")),
-    ];
-    expect(exposed.filter((text) => /sk-first-login-1|sk-from-the-environment-1/.test(text))).toHaveLength(0);
+  test("what is stored is private and holds no key, though one was in the conversation", () => {
+    expect(job.created.request?.toolResults.join()).toContain("sk-from-the-environment-1");
+    const holding = (pattern: RegExp) =>
+      [...job.stored.texts].filter(([, text]) => pattern.test(text)).map(([name]) => basename(name));
+    expect(holding(/from-the-environment-1/)).toContain("tool-state.tar");
+    expect(holding(/sk-first-login-1|sk-from-the-environment-1/)).toEqual([]);
+    expect(job.stored.mode).toBe(0o700);
+  });
 
-    const proxy = JSON.parse(user.read(join(archive, "host-proxy.json"))).pid;
-    await user.must(["docker", "rm", "--force", container]);
-    await eventually(() => !isAlive(proxy));
-    user.writeHome({ ".local/share/opencode/auth.json": { scripted: { type: "api", key: "sk-second-login-2" } } });
-    user.write({ later: "" });
-    const second = await user.patchlab("resume", id.slice(0, 3), "-p", "run: echo more >>left; cat left");
-    expect(second).toMatchObject({ exitCode: 0, stdout: "Output: left\nmore\n" });
-    expect(second.stderr).toContain("has changes that the sandbox lacks: later");
-    const resumed = user.model.requests.at(-1);
-    expect(resumed?.messages.map(({ text }) => text)).toContain(task);
-    expect(resumed?.messages[0]?.text).toContain("You are the helper.");
-    expect(resumed?.headers.get("authorization")).toBe("Bearer sk-second-login-2");
+  test("resume goes on in a rebuilt container, with the conversation, the agent and the current login", () => {
+    const { request, ...result } = job.resumed;
+    expect(result).toMatchObject({ exitCode: 0, stdout: "Output: left\nmore\n" });
+    expect(result.stderr).toContain("has changes that the sandbox lacks: later");
+    expect(request?.messages.map(({ text }) => text)).toContain(TASK);
+    expect(request?.messages[0]?.text).toContain("You are the helper.");
+    expect(request?.headers.get("authorization")).toBe("Bearer sk-second-login-2");
+  });
 
-    expect(await user.patchlab("destroy")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("--force") });
-    expect(await user.patchlab("apply")).toMatchObject({
-      exitCode: 0,
-      stdout: expect.stringContaining("Added 3 commits"),
-    });
+  test("another model takes over with one handoff, which stays off the branch", () => {
+    const { stdout, request } = job.takenOver;
+    expect(stdout).toBe("Answer from other\n");
+    const [, handoff, ...more] =
+      request?.messages
+        .map(({ text }) => text)
+        .join("\n")
+        .split("[Local-code model handoff]") ?? [];
+    expect(handoff).toMatch(/Previous model: scripted\/main.*\(scripted\/main\) run: echo more >>left.*left: \+1/s);
+    expect(more).toEqual([]);
+    expect(job.onBranch).toBe("README.md\ncopy\nleft\nmine");
+  });
+
+  test("destroy waits until the work is applied, with the agent's own commits", async () => {
+    expect(job.refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("--force") });
+    expect(job.applied).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("Added 3 commits") });
     expect(await user.git("ls-files")).toBe("README.md\ncopy\nleft");
     expect(await user.git("log", "-1", "--format=%s", "--", "copy")).toBe("Copy it");
+  });
 
-    const { pid } = JSON.parse(user.read(join(archive, "host-proxy.json")));
-    expect((await user.patchlab("destroy")).exitCode).toBe(0);
-    await eventually(() => !isAlive(pid));
+  test("no proxy outlives its container, and destroy leaves nothing", async () => {
+    expect([job.endsWithContainer, job.destroyed.exitCode]).toEqual([true, 0]);
+    await eventually(() => !job.proxies.some(isAlive));
     expect([await user.containers(), user.archives()]).toEqual([[], []]);
     expect(await user.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
   });
+});
 
-  test("a prompt from stdin arrives verbatim, and a silent run is asked once for its answer", async () => {
+describe.each(MAJORS)("OpenCode %i", (major) => {
+  test("a prompt from stdin arrives verbatim, and a silent run is asked once for its answer, in the same conversation", async () => {
     await using user = await SandboxUser.start(major, ({ prompt }) => ({
       text: prompt.includes("without writing") ? "At last" : "",
     }));
+    user.configure(scriptedConfig(user.model.url, ["main"], { main: 0 }));
     const prompt = `-say "42" 'and' $HOME \\n\n\tÜ 日本 --help`;
-    expect(await user.run(user.createCommand("-p"), { input: prompt })).toMatchObject({
+    expect(await user.run(user.createCommand("--report", "../report.json", "-p"), { input: prompt })).toMatchObject({
       exitCode: 0,
       stdout: "At last\n",
     });
     expect(user.model.requests.map((request) => request.prompt)).toEqual([prompt, expect.stringContaining(prompt)]);
+    expect(user.model.requests[1]?.messages.map(({ text }) => text)).toContain(prompt);
+    expect(JSON.parse(user.read("../report.json"))).toMatchObject({ tokens: 220, cost: 0 });
   });
 
   test("files are attached, JSON passes through, and a provider's refusal is our exit code", async () => {
@@ -102,26 +164,6 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
     const { exitCode, stderr } = await user.create("-p", "Hello");
     expect(stderr).toContain("The model scripted/mian is not available in the sandbox\n  The nearest is scripted/main");
     expect([exitCode, user.model.requests.length, user.archives()]).toEqual([1, 0, []]);
-  });
-
-  test("another model takes over with a handoff, also in a rebuilt container", async () => {
-    await using user = await SandboxUser.start(major);
-    await user.must(user.createCommand("-p", "run: echo 1 >first.txt"));
-    await user.must(["docker", "rm", "--force", ...(await user.containers())]);
-    expect((await user.patchlab("resume", "--model", "scripted/other", "-p", "Go on")).stdout).toBe(
-      "Answer from other\n",
-    );
-    const [, handoff, ...more] =
-      user.model.requests
-        .at(-1)
-        ?.messages.map(({ text }) => text)
-        .join("\n")
-        .split("[Local-code model handoff]") ?? [];
-    expect(handoff).toMatch(/Previous model: scripted\/main.*\(scripted\/main\) run: echo 1 >first.txt.*first\.txt/s);
-    expect(more).toEqual([]);
-    expect(await user.git("ls-tree", "-r", "--name-only", (await user.inspect()).repositories[0].branch)).toBe(
-      "README.md\nfirst.txt",
-    );
   });
 
   test("the TUI takes a model, Ctrl-P, colour and a resize, resumes, and leaves a sane terminal after a crash", async () => {

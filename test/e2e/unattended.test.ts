@@ -1,7 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { scriptedConfig } from "../../scripts/scripted-model.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
-import { MAJORS, type User } from "../helpers/user.ts";
+import type { User } from "../helpers/user.ts";
+import { MAJORS } from "../helpers/user.ts";
 
 const reportOf = (user: User) => JSON.parse(user.read("../report.json"));
 const price = (user: SandboxUser, prices: Record<string, number>) =>
