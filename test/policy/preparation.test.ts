@@ -27,7 +27,7 @@ test("a run whose sandbox is never ready times out, and leaves nothing behind", 
     ...PLAIN_OPTIONS,
     sources: [{ path: user.project }],
     installs: true,
-    setup: "sleep 1000",
+    setupCommand: "sleep 1000",
   });
   const { report } = await runTask(
     { app, events: NO_EVENTS, interruption: new AbortController().signal },

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { noteNotRun } from "../../scripts/environment/not-run.ts";
 import { findSource } from "../../src/workspace/repository.ts";
 import { User } from "../helpers/user.ts";
 import { BRANCH, Workspace } from "../helpers/workspace.ts";
@@ -131,7 +132,11 @@ test("a submodule's files arrive with its local edits, and the agent's edits to 
   expect(user.read("lib/code")).toBe("3\n");
 });
 
-test("the agent sees LFS content, and the branch gets pointers", async () => {
+// `npm test` installs it, and `npm run test:fast` installs nothing.
+const lacksLfs = !Bun.which("git-lfs");
+if (lacksLfs) noteNotRun("the LFS test", "git-lfs is not installed");
+
+test.skipIf(lacksLfs)("the agent sees LFS content, and the branch gets pointers", async () => {
   using user = new User();
   await user.initRepository();
   await user.git("lfs", "install", "--local");
