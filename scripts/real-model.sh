@@ -38,6 +38,7 @@ case $(opencode --version) in 1.*)
 esac
 
 # Counts the tenths of a second in which pieces of a reply arrive. A reply that is held back has one.
+# shellcheck disable=SC2016 # The shell in the sandbox expands it.
 count_arrivals='url=$(printf %s "$OPENCODE_CONFIG_CONTENT" | cat - ~/.config/opencode/opencode.json 2>/dev/null | grep -o "http://[^\"]*/v1" | head -n 1)
 curl -sSN "$url/chat/completions" -d "{\"model\":\"small\",\"stream\":true,\"max_tokens\":60,\"temperature\":0,\"messages\":[{\"role\":\"user\",\"content\":\"Tell a long story\"}]}" |
   while read -r line; do date +%s%1N; done | uniq | wc -l'
