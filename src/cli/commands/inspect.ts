@@ -36,7 +36,7 @@ function toRows(sandbox: SandboxDescription): string[][] {
         .filter(Boolean)
         .join(", "),
     ],
-    ["Archive", sandbox.archive],
+    ["State folder", sandbox.archive],
     ...sandbox.repositories.flatMap((repository) => [
       ["Repository", `${repository.root}, at ${repository.containerPath} inside`],
       ["  Folders", nameList(repository.sources)],
