@@ -1,4 +1,8 @@
-import { type AgentWork, type ApplyMode, type ApplyPlan, planApply } from "../workspace/apply.ts";
+import { nameList } from "../support/text.ts";
+import type { ApplyMode } from "../workspace/apply/commits.ts";
+import { type AgentWork, type ApplyPlan, planApply, publishPlan } from "../workspace/apply/plan.ts";
+import { findCommitHooks, signsCommits } from "../workspace/apply/rules.ts";
+import { lockRepository, runTransaction } from "../workspace/apply/transaction.ts";
 import { listBranches } from "../workspace/branches.ts";
 import { findSource } from "../workspace/repository.ts";
 import type { RepositoryRecord } from "./state/record.ts";
@@ -8,6 +12,9 @@ import type { LockedSandbox, SandboxRepository } from "./state/sandbox.ts";
 export interface ApplyOptions {
   readonly mode: ApplyMode;
   readonly dryRun: boolean;
+  readonly signsOff: boolean;
+  /** Whether to sign commits when git is set to. */
+  readonly maySign: boolean;
 }
 
 export interface Applied {
@@ -23,19 +30,26 @@ export interface Applied {
 export async function applyWork(
   sandbox: LockedSandbox,
   { index, record, repository: own }: SandboxRepository,
-  { mode, dryRun }: ApplyOptions,
+  { mode, dryRun, signsOff, maySign }: ApplyOptions,
 ): Promise<Applied> {
+  const { id, events } = sandbox;
   // Run from another worktree of the same repository, the work goes there.
   const here = await findSource(".").catch(() => undefined);
   const repository = here?.gitFolder === record.gitFolder ? own.inWorktree(here.root) : own;
-  const plan = await planApply(repository, agentWork(sandbox.id, record), mode);
-  for (const { name, holdsUserCommits } of await listBranches(repository.host, sandbox.id)) {
+  using _held = await lockRepository(record.gitFolder, events);
+  const signs = maySign && !dryRun && (await signsCommits(repository));
+  const plan = await planApply(repository, agentWork(id, record), { mode, signs, signsOff });
+  for (const { name, holdsUserCommits } of await listBranches(repository.host, id)) {
     if (holdsUserCommits)
-      sandbox.events.warn(`Your own commits on ${name} are not part of this; bring them with git cherry-pick`);
+      events.warn(`Your own commits on ${name} are not part of this; bring them with git cherry-pick`);
   }
   if (plan && !dryRun) {
-    await plan.carryOut();
+    const intent = await publishPlan(repository, id, plan);
+    // First, since another command may be the one to finish it. One that never happens is seen not to hold.
     await sandbox.updateRepository(index, { applications: [...record.applications, plan.application] });
+    await runTransaction(record.gitFolder, intent);
+    const hooks = plan.application.outcome === "committed" ? await findCommitHooks(repository) : [];
+    if (hooks.length > 0) events.info(`Your hooks did not run, as the agent may have changed them: ${nameList(hooks)}`);
   }
   return { root: repository.root, branch: await repository.host.text(["branch", "--show-current"]), plan };
 }

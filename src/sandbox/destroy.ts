@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { stopProxy } from "../proxy/control.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { displayCommand, nameList } from "../support/text.ts";
-import { isUnapplied } from "../workspace/apply.ts";
-import { deleteRefs, isKeptElsewhere, listBranches } from "../workspace/branches.ts";
+import { findWorkStatus } from "../workspace/apply/plan.ts";
+import { deleteRefs, isKeptElsewhere, isKeptOnlyBy, listBranches } from "../workspace/branches.ts";
+import { startingPoint } from "../workspace/snapshot.ts";
 import { agentWork } from "./apply.ts";
 import { catchUp } from "./session/recover.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
@@ -53,8 +54,15 @@ async function findLosses(sandbox: Sandbox): Promise<string[]> {
   const losses: string[] = [];
   for (const { repository, record, refusedPatchPath } of reachableRepositories(sandbox)) {
     const { branch, refused, nestedRepositories, leftInside, leakedInto } = record.work;
-    if (await isUnapplied(repository, agentWork(sandbox.id, record)))
-      losses.push(`the agent's work on ${branch}; get it with: patchlab apply ${sandbox.id}`);
+    const status = await findWorkStatus(repository, agentWork(sandbox.id, record));
+    if (status === "unapplied") losses.push(`the agent's work on ${branch}; get it with: patchlab apply ${sandbox.id}`);
+    if (status === "unclear")
+      losses.push(
+        `perhaps the agent's work on ${branch}: patchlab cannot tell whether you resolved its conflicts or gave up`,
+      );
+    const { head } = await startingPoint(repository.git, record.baseline);
+    if (await isKeptOnlyBy(repository.host, sandbox.id, head))
+      losses.push(`the commits that it started from; keep them with: git branch NAME ${head.slice(0, 12)}`);
     for (const { name, commit, holdsUserCommits } of await listBranches(repository.host, sandbox.id)) {
       if (holdsUserCommits && !(await isKeptElsewhere(repository.host, sandbox.id, commit)))
         losses.push(`your commits on ${name}`);

@@ -8,6 +8,7 @@ import { NO_LAUNCH } from "../tools/tool.ts";
 import { loadTool } from "./app.ts";
 import { hasLostProxy } from "./provision/inject.ts";
 import { readyContainer, wakeContainer } from "./provision/rebuild.ts";
+import { reachRepositories } from "./repositories.ts";
 import { recoverFromCheck } from "./session/checkpoint.ts";
 import { reportOomKills } from "./session/oom.ts";
 import { prepareTool } from "./session/prepare.ts";
@@ -39,7 +40,7 @@ export async function repairContainer(sandbox: LockedSandbox): Promise<void> {
   if (state && cutOffSession(sandbox)) await recoverFromCheck(sandbox);
   if (state && !(await hasLostProxy(sandbox, state))) return;
 
-  sandbox.requireRepositories();
+  await reachRepositories(sandbox);
   const { network, conversation, sessions, launch: latest } = sandbox.record;
   const launch: Launch = { ...NO_LAUNCH, ...(sessions.at(-1)?.status === "running" ? latest : {}) };
   const tool = await loadTool(sandbox.app, sandbox.record.tool);

@@ -5,6 +5,7 @@ import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
 import { gitFolderOf } from "../workspace/repository.ts";
 import type { App } from "./app.ts";
+import { hasMovedHere } from "./repositories.ts";
 import { Sandbox } from "./state/sandbox.ts";
 import { SandboxStore } from "./state/store.ts";
 
@@ -48,5 +49,11 @@ export async function findSandbox(app: App, name: string | undefined): Promise<S
 
 async function ofCurrentRepository(app: App): Promise<Sandbox[]> {
   const [sandboxes, gitFolder] = await Promise.all([listSandboxes(app), gitFolderOf(".")]);
-  return sandboxes.filter(({ record }) => record.repositories.some((repository) => repository.gitFolder === gitFolder));
+  const belongsHere = async ({ id, record }: Sandbox): Promise<boolean> => {
+    for (const one of record.repositories)
+      if (one.gitFolder === gitFolder || (await hasMovedHere(id, one))) return true;
+    return false;
+  };
+  const verdicts = await Promise.all(sandboxes.map(belongsHere));
+  return sandboxes.filter((_, index) => verdicts[index]);
 }

@@ -1,6 +1,8 @@
 // A sandbox's refs in the host repository:
 //   refs/heads/patchlab/<id>         the branch; `-2`, `-3` and so on stand in while it cannot move
 //   refs/patchlab/<id>/tips/<commit> every tip we wrote: keeps it reachable, and tells our commits from the user's
+//   refs/patchlab/<id>/before-apply  the user's files before the latest apply
+//   refs/patchlab/<id>/applied/<commit> their files after each apply, and before it as the first parent
 //   refs/patchlab/<id>/quarantine    commits that hold a credential
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
@@ -26,15 +28,17 @@ export function branchName(id: string): string {
   return `patchlab/${id}`;
 }
 
+export function tipRef(id: string, tip: string): string {
+  return `refs/patchlab/${id}/tips/${tip}`;
+}
+
 export function quarantineRef(id: string): string {
   return `refs/patchlab/${id}/quarantine`;
 }
 
 export async function listBranches(git: Git, id: string): Promise<Branch[]> {
   const [refs, rebased] = await Promise.all([listRefs(git, id), branchesInRebase(git)]);
-  const ours = new Set(
-    refs.filter(({ ref }) => ref.startsWith(`refs/patchlab/${id}/tips/`)).map(({ commit }) => commit),
-  );
+  const ours = new Set(refs.filter(({ ref }) => ref.startsWith(tipRef(id, ""))).map(({ commit }) => commit));
   return refs
     .filter(({ ref }) => ref.startsWith("refs/heads/"))
     .map(({ ref, ...rest }) => ({
@@ -64,7 +68,7 @@ export async function placeTip(
       continue;
     }
     const move = branch ? `update refs/heads/${name} ${tip} ${branch.commit}` : `create refs/heads/${name} ${tip}`;
-    await updateRefs(git, [move, `update refs/patchlab/${id}/tips/${tip} ${tip}`]).catch(async (error) => {
+    await updateRefs(git, [move, `update ${tipRef(id, tip)} ${tip}`]).catch(async (error) => {
       if (!(await git.succeeds(["show-ref", "--verify", "refs/heads/patchlab"]))) throw error;
       throw new PatchlabError(`git cannot make the branch ${name} while there is one called patchlab`, {
         hints: ["Rename that one with: git branch -m patchlab NAME"],
@@ -72,6 +76,17 @@ export async function placeTip(
     });
     return { branch: name, obstacle };
   }
+}
+
+/** Returns the ref at which the user finds `backup`. */
+export async function keepApplication(
+  git: Git,
+  id: string,
+  { backup, result }: { backup: string; result: string },
+): Promise<string> {
+  const ref = `refs/patchlab/${id}/before-apply`;
+  await updateRefs(git, [`update ${ref} ${backup}`, `update refs/patchlab/${id}/applied/${result} ${result}`]);
+  return ref;
 }
 
 export async function deleteRefs(git: Git, id: string): Promise<void> {
@@ -92,6 +107,25 @@ export async function isKeptElsewhere(git: Git, id: string, commit: string): Pro
     "refs/tags",
   ];
   return (await git.lines(query)).some((ref) => !isSandboxRef(ref, id));
+}
+
+/** Whether no other ref or worktree holds `commit`. One that the user has amended or rebased is in a branch's reflog. */
+export async function isKeptOnlyBy(git: Git, id: string, commit: string): Promise<boolean> {
+  const others = [`--exclude=refs/heads/${branchName(id)}*`, `--exclude=refs/patchlab/${id}/*`, "--all"];
+  const isOutside = async (...holders: string[]): Promise<boolean> =>
+    (await git.text(["rev-list", "--max-count=1", "--stdin", commit, "--not", ...others], {
+      input: holders.join(""),
+    })) !== "";
+  if (!(await isOutside())) return false;
+  const earlier = await git.lines([
+    "log",
+    "--walk-reflogs",
+    "--no-show-signature",
+    "--format=%H",
+    "--exclude=patchlab/*",
+    "--branches",
+  ]);
+  return isOutside(earlier.map((held) => `^${held}\n`).join(""));
 }
 
 async function listRefs(git: Git, id: string): Promise<{ ref: string; commit: string; worktree: string }[]> {

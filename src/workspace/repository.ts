@@ -1,7 +1,7 @@
-import { appendFile, mkdir, realpath, stat } from "node:fs/promises";
+import { appendFile, mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
-import { unlessMissing } from "../support/files.ts";
+import { unlessMissing, writeAtomically } from "../support/files.ts";
 import { displayCommand, lastLines } from "../support/text.ts";
 import { Git } from "./git.ts";
 import { quotePath, toGitPath } from "./paths.ts";
@@ -73,6 +73,18 @@ export class Repository {
   async borrowObjectsFrom(objectFolder: string): Promise<void> {
     await mkdir(join(this.store, "info"), { recursive: true });
     await appendFile(join(this.store, "info/alternates"), `${quotePath(toGitPath(objectFolder))}\n`);
+  }
+
+  /** Borrows from the same object folders, its submodules' too, after the repository has moved. */
+  async followMove(oldGitFolder: string, gitFolder: string): Promise<void> {
+    const path = join(this.store, "info/alternates");
+    const [from = "", to = ""] = [oldGitFolder, gitFolder].map((folder) =>
+      quotePath(toGitPath(`${folder}/`)).slice(0, -1),
+    );
+    await writeAtomically(
+      path,
+      (await readFile(path, "utf8")).replaceAll(from, () => to),
+    );
   }
 
   /** Copies `commit` into the repository, which already has the commits in `known`. */

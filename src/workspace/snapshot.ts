@@ -5,6 +5,7 @@ import { PatchlabError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
+import type { Git } from "./git.ts";
 import { historyBoundary } from "./history.ts";
 import { ignoreRules } from "./ignore-rules.ts";
 import { withLfsContent } from "./lfs.ts";
@@ -71,6 +72,15 @@ export async function takeSnapshot(
     withheld: [...walk.withheld].map(toText).sort(),
     skipped: walk.skipped.map(toText),
   };
+}
+
+/** The commit that the user had checked out, and whether the baseline adds their uncommitted files to it. */
+export async function startingPoint(git: Git, { commit }: Baseline): Promise<{ head: string; hasSnapshot: boolean }> {
+  const [parent = "", ...message] = (
+    await git.text(["show", "-s", "--no-show-signature", "--format=%P%n%B", commit])
+  ).split("\n");
+  const hasSnapshot = message.join("\n") === SNAPSHOT_MESSAGE;
+  return { head: hasSnapshot ? parent : commit, hasSnapshot };
 }
 
 /** The files whose state on the host is in none of the commits that the sandbox has had. */

@@ -45,12 +45,16 @@ export async function diffCommits(git: Git, base: string, commits: readonly stri
 
 export async function editTree(git: Git, tree: string, changes: readonly Entry[]): Promise<string> {
   return git.withIndex(tree, async (indexed) => {
-    // Removals go first, so that a file can take a folder's place.
-    const ordered = changes.toSorted((a, b) => Number(b.mode === ABSENT) - Number(a.mode === ABSENT));
-    const input = joinRecords(ordered.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`));
+    const input = joinRecords(indexRecords(changes));
     await indexed.text(["update-index", "-z", "--index-info"], { input });
     return indexed.text(["write-tree"]);
   });
+}
+
+/** For `git update-index --index-info`. Removals go first, so that a file can take a folder's place. */
+export function indexRecords(changes: readonly Entry[]): string[] {
+  const ordered = changes.toSorted((a, b) => Number(b.mode === ABSENT) - Number(a.mode === ABSENT));
+  return ordered.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);
 }
 
 function parseRawDiffs(output: Buffer): Map<string, Entry[]> {

@@ -2,8 +2,10 @@ import { join } from "node:path";
 import { fingerprintsOf } from "../../src/support/fingerprints.ts";
 import { commandFailure, type RunOptions, type RunResult, start } from "../../src/support/process.ts";
 import { Runner } from "../../src/support/runner.ts";
-import type { Application } from "../../src/workspace/applications.ts";
-import { type ApplyMode, isUnapplied, planApply } from "../../src/workspace/apply.ts";
+import type { Application } from "../../src/workspace/apply/applications.ts";
+import type { ApplyMode } from "../../src/workspace/apply/commits.ts";
+import { findWorkStatus, planApply, publishPlan } from "../../src/workspace/apply/plan.ts";
+import { runTransaction } from "../../src/workspace/apply/transaction.ts";
 import { placeTip } from "../../src/workspace/branches.ts";
 import { noWork, updateBranch, type Work } from "../../src/workspace/collect.ts";
 import { findSource, Repository } from "../../src/workspace/repository.ts";
@@ -51,7 +53,7 @@ export class Workspace {
     const workspace = new Workspace(user, repository, scope, await takeSnapshot(repository, source.head, scope));
     const { baseline } = workspace.snapshot;
     await repository.publish(baseline.commit, [source.head]);
-    await placeTip(repository.host, "test", baseline.commit, true);
+    await placeTip(repository.host, "test", baseline.commit, { isNew: true });
     await workspace.checkOut();
     return workspace;
   }
@@ -103,14 +105,16 @@ export class Workspace {
   }
 
   async apply(mode: ApplyMode = "commits") {
-    const plan = await planApply(this.repository, this.agentWork(), mode);
-    await plan?.carryOut();
-    if (plan) this.applications.push(plan.application);
+    const plan = await planApply(this.repository, this.agentWork(), { mode, signs: false, signsOff: false });
+    if (!plan) return undefined;
+    const intent = await publishPlan(this.repository, "test", plan);
+    this.applications.push(plan.application);
+    await runTransaction((await findSource(this.user.project)).gitFolder, intent);
     return plan;
   }
 
-  isUnapplied() {
-    return isUnapplied(this.repository, this.agentWork());
+  async isUnapplied() {
+    return (await findWorkStatus(this.repository, this.agentWork())) !== "applied";
   }
 
   private agentWork() {

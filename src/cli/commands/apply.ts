@@ -28,11 +28,18 @@ export default appCommand({
       description: "Make a merge commit (--merge) or one commit (--merge=squash) instead of repeating each commit",
     },
     repository: REPOSITORY_FLAG,
+    signoff: { type: "boolean", alias: "s", description: "Add your Signed-off-by line to each commit" },
+    "gpg-sign": {
+      type: "boolean",
+      default: true,
+      negativeDescription: "Sign no commit, even if git is set to",
+    },
     "dry-run": { type: "boolean", description: "Say what would happen, and change nothing" },
     // There is no question for it to skip.
     force: { type: "boolean", hidden: true },
   },
-  async run({ target, "patch-file": patchFile, merge, repository, "dry-run": dryRun }, app) {
+  async run(args, app) {
+    const { target, "patch-file": patchFile, merge, repository, "dry-run": dryRun } = args;
     if (target !== undefined && patchFile !== undefined) {
       if (merge) throw new UsageError("--merge does not apply to a patch file", "For a squash, write --merge=squash");
       const stat = await applyPatchFile(target, patchFile, dryRun);
@@ -48,7 +55,12 @@ export default appCommand({
     const sandbox = await findSandbox(app, target);
     const mode = merge ? MODES[merge] : "commits";
     const applied = await withCollectedWork(sandbox, (locked) =>
-      applyWork(locked, chooseRepository(locked, repository), { mode, dryRun }),
+      applyWork(locked, chooseRepository(locked, repository), {
+        mode,
+        dryRun,
+        signsOff: args.signoff,
+        maySign: args["gpg-sign"],
+      }),
     );
     report(applied, dryRun);
   },
@@ -71,6 +83,10 @@ function report({ root, branch, plan }: Applied, dryRun: boolean): void {
   if (plan.squashedInstead) log.info("The agent's commits do not apply one by one, so they are squashed");
   if (application.outcome !== "conflicts") return;
 
+  if (plan.mayRepeatConflicts)
+    log.warn(
+      "An earlier apply left conflicts too. patchlab cannot tell whether you resolved them, so they may be the same",
+    );
   const names = nameList(conflicts, Number.POSITIVE_INFINITY);
   if (dryRun) throw new PatchlabError(`There would be conflicts in ${names}`);
   const advice = plan.stagesConflicts ? ", then git add and git commit; or undo this with: git reset --merge" : "";

@@ -7,6 +7,7 @@ import { workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { formatTable } from "../../support/text.ts";
 import { diffStat } from "../../workspace/patch.ts";
+import { startingPoint } from "../../workspace/snapshot.ts";
 import { log, print } from "./log.ts";
 
 const MOST_FILES_SHOWN = 30;
@@ -36,8 +37,13 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
   const { id } = sandbox;
   for (const one of sandbox.repositories) {
     const { repository, record } = one;
-    const stat = await diffStat(repository.git, ...workRange(record), MOST_FILES_SHOWN);
+    const [stat, { hasSnapshot }] = await Promise.all([
+      diffStat(repository.git, ...workRange(record), MOST_FILES_SHOWN),
+      startingPoint(repository.git, record.baseline),
+    ]);
     log.info(`\nBranch ${record.work.branch} in ${record.root}\n${stat || " No changes"}`);
+    if (hasSnapshot && stat)
+      log.info("The branch starts with a commit of your uncommitted files. To push without them, apply it to another");
     warnOfWorkOffBranch(sandbox, one);
   }
   const steps = [

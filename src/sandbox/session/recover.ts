@@ -1,6 +1,7 @@
 import { loadTool } from "../app.ts";
 import { collectWork } from "../collect.ts";
 import { wakeContainer } from "../provision/rebuild.ts";
+import { reachRepositories } from "../repositories.ts";
 import type { SessionRecord } from "../state/record.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
 import { closeSession } from "./close.ts";
@@ -11,7 +12,7 @@ import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
  * A session whose patchlab was killed is stopped and closed on the way.
  */
 export async function catchUp(sandbox: LockedSandbox): Promise<void> {
-  sandbox.requireRepositories();
+  await reachRepositories(sandbox);
   const isAwake = (await wakeContainer(sandbox)) !== undefined;
   const session = cutOffSession(sandbox);
   if (!session) return collectWork(sandbox, { isAwake, commitsLeftovers: false });

@@ -3,6 +3,7 @@ import type { ProjectSettings, SourceOption } from "../../config/project-setting
 import { readProjectSettings } from "../../config/project-settings.ts";
 import type { Events } from "../../support/events.ts";
 import { isInside } from "../../support/files.ts";
+import { finishInterruptedApply } from "../../workspace/apply/transaction.ts";
 import type { Source } from "../../workspace/repository.ts";
 import { findSource } from "../../workspace/repository.ts";
 import type { MountedSource } from "./layout.ts";
@@ -20,7 +21,7 @@ export async function resolveSources(named: readonly SourceOption[], events: Eve
   const here = named.length === 0 ? await readProjectSettings(process.cwd(), events) : undefined;
   const listed = [named, here?.sources ?? []].find((list) => list.length > 0) ?? [{ path: "." }];
   const sources = await Promise.all(
-    listed.map(async ({ path, mount }: SourceOption) => ({ ...(await findSource(path)), mount })),
+    listed.map(async ({ path, mount }: SourceOption) => ({ ...(await findWholeSource(path, events)), mount })),
   );
   const folders = new Set(sources.flatMap(({ root, folder }) => [root, resolve(root, folder)]));
   if (here) folders.delete(process.cwd());
@@ -31,4 +32,10 @@ export async function resolveSources(named: readonly SourceOption[], events: Eve
     settings: [here, ...others].filter((one) => one !== undefined),
     outside: here ? paths.filter((path) => !isInside(process.cwd(), path)) : [],
   };
+}
+
+/** A snapshot must not catch half of an apply. Finishing one may move HEAD. */
+async function findWholeSource(path: string, events: Events): Promise<Source> {
+  const source = await findSource(path);
+  return (await finishInterruptedApply(source.gitFolder, events)) ? findSource(path) : source;
 }

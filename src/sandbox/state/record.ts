@@ -7,7 +7,7 @@ import { Limits } from "../../engine/limits.ts";
 import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
 import { ToolChoice } from "../../tools/registry.ts";
-import { Application } from "../../workspace/applications.ts";
+import { Application } from "../../workspace/apply/applications.ts";
 import { Work } from "../../workspace/collect.ts";
 import { Baseline } from "../../workspace/snapshot.ts";
 import { FORMAT_VERSION } from "./migrations.ts";

@@ -88,14 +88,6 @@ export class Sandbox {
     using free = tryLock(this.store.path("session.lock"));
     return free === undefined;
   }
-
-  requireRepositories(): void {
-    const missing = this.record.repositories.find(({ gitFolder }) => !existsSync(gitFolder));
-    if (!missing) return;
-    throw new PatchlabError(`The repository of sandbox ${this.id} is no longer at ${missing.root}`, {
-      hints: [`Move it back, or give the sandbox up with: patchlab destroy ${this.id} --force`],
-    });
-  }
 }
 
 /** The only way to change a sandbox's record. Disposing of it frees the lock. */

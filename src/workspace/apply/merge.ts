@@ -1,6 +1,6 @@
-import type { Git } from "./git.ts";
-import { requireMergingGit } from "./git-version.ts";
-import { type GitPath, splitRecords } from "./paths.ts";
+import type { Git } from "../git.ts";
+import { requireMergingGit } from "../git-version.ts";
+import { type GitPath, splitRecords } from "../paths.ts";
 
 export interface Merge {
   /** With conflict markers where there are conflicts. */
@@ -28,20 +28,4 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   }
   const conflicts = [...new Set(stages.map((stage) => stage.slice(stage.indexOf("\t") + 1)))];
   return { tree, isClean: result.exitCode === 0, conflicts, stages };
-}
-
-/** Repeats the commits from `base` to `tip` on top of `onto`. Returns nothing when one of them conflicts. */
-export async function replayCommits(git: Git, base: string, tip: string, onto: string): Promise<string | undefined> {
-  let [previous, head] = [base, onto];
-  for (const commit of await git.lines(["rev-list", "--first-parent", "--reverse", tip, `^${base}`])) {
-    const { tree, isClean } = await mergeTrees(git, previous, head, commit);
-    if (!isClean) return undefined;
-    previous = commit;
-    if (tree === (await git.treeOf(head))) continue;
-    const details = await git.text(["show", "--no-patch", "--no-show-signature", "--format=%an%n%ae%n%aI%n%B", commit]);
-    const [name, email, date, ...message] = details.split("\n");
-    const author = git.with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date });
-    head = await author.commitTree(tree, [head], message.join("\n"));
-  }
-  return head;
 }

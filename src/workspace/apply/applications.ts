@@ -1,11 +1,12 @@
 // Which of the agent's work the host already has. The user may have undone an earlier `apply`, or merged by hand.
+
 import * as v from "valibot";
-import type { Parsed } from "../support/schemas.ts";
-import type { Git } from "./git.ts";
+import type { Parsed } from "../../support/schemas.ts";
+import type { Git } from "../git.ts";
+import { collidesWith, splitRecords, toText } from "../paths.ts";
+import { diffTrees } from "../trees.ts";
+import { type LocalChange, localChanges, treeWith } from "../working-tree.ts";
 import { mergeTrees } from "./merge.ts";
-import { collidesWith } from "./paths.ts";
-import { diffTrees } from "./trees.ts";
-import { type LocalChange, localChanges, treeWith } from "./working-tree.ts";
 
 /** The record of one `apply`. */
 export const Application = v.object({
@@ -42,7 +43,7 @@ export interface Progress {
   readonly base: string;
   /** The `apply` that brought it, if one did. */
   readonly application?: Application;
-  /** False when the host's files differ from that apply's result in a way that may or may not be built on it. */
+  /** False when a later apply left conflicts, which the user may have resolved or given up. It does not count. */
   readonly isCertain: boolean;
 }
 
@@ -54,13 +55,30 @@ export async function findProgress(
   let progress: Progress = { base: work.baseline, isCertain: true };
   for (const application of work.applications.toReversed()) {
     const standing = await standingOf(git, host, application);
-    if (standing === "undone") continue;
-    progress = { base: application.tip, application, isCertain: standing === "holds" };
+    if (standing === "unclear") progress = { ...progress, isCertain: false };
+    if (standing !== "holds") continue;
+    progress = { ...progress, base: application.tip, application };
     break;
   }
   const merged = (await git.attempt(["merge-base", host.head, work.tip])).stdout.toString().trim();
   const isFurther = merged !== "" && merged !== progress.base && (await git.isAncestor(progress.base, merged));
   return isFurther ? { base: merged, isCertain: true } : progress;
+}
+
+/** The files that still have the marks of a conflict that an apply left. */
+export async function findConflictMarks(
+  git: Git,
+  host: HostState,
+  work: { readonly baseline: string; readonly applications: readonly Application[] },
+): Promise<string[]> {
+  if (!work.applications.some(({ outcome }) => outcome === "conflicts")) return [];
+  const search = ["diff-tree", "-r", "-z", "--name-only", "-G^<<<<<<< yours-(0-)?g[0-9a-f]{40}"];
+  return splitRecords(await git.bytes([...search, work.baseline, host.tree])).map(toText);
+}
+
+/** Marks the place in HEAD's reflog at which conflicts were staged. */
+export function conflictsReflogMessage({ after }: Application): string {
+  return `patchlab apply: conflicts in ${after}`;
 }
 
 async function standingOf(
@@ -72,6 +90,9 @@ async function standingOf(
   const isOnSameHistory = await git.isAncestor(head, host.head);
   if (isOnSameHistory && outcome === "committed") return "holds";
 
+  // An earlier release kept no ref to these, so `git gc` may have taken them.
+  if (!(await git.succeeds(["rev-list", "--quiet", "--objects", before, after, `^${host.tree}`]))) return "undone";
+
   // Applying it again shows what is missing. A conflict is a file that the user has since changed in the same lines.
   const again = await mergeTrees(git, before, host.tree, after);
   const [written, missing] = await Promise.all([diffTrees(git, before, after), diffTrees(git, host.tree, again.tree)]);
@@ -79,5 +100,15 @@ async function standingOf(
   if (missing.some(({ path }) => !isConflicted(path))) return "undone";
   if (again.isClean || written.some(({ path }) => !isConflicted(path))) return "holds";
   const sinceHead = new Set((await diffTrees(git, head, host.tree)).map(({ path }) => path));
-  return isOnSameHistory && written.some(({ path }) => sinceHead.has(path)) ? "unclear" : "undone";
+  if (!isOnSameHistory || !written.some(({ path }) => sinceHead.has(path))) return "undone";
+  return standingByReflog(git, application);
+}
+
+/** git commits nothing while conflicts are staged. So a commit that follows has resolved them, and a reset has not. */
+async function standingByReflog(git: Git, application: Application): Promise<"holds" | "unclear" | "undone"> {
+  const entries = await git.lines(["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--"]);
+  const at = entries.findIndex((entry) => entry.endsWith(conflictsReflogMessage(application)));
+  const [commit = "", action] = entries[at - 1]?.split(" ") ?? [];
+  if (action === "reset:") return "undone";
+  return action === "commit:" && (await git.isAncestor(commit, "HEAD")) ? "holds" : "unclear";
 }

@@ -1,16 +1,18 @@
 // git overwrites ignored files without a word, and they have no other copy. The disk is asked and not git,
 // because only the disk knows which names are one file: it may ignore case, or how an accent is composed.
-import { type BigIntStats, lstatSync, readdirSync } from "node:fs";
-import { hasErrorCode, PatchlabError } from "../support/errors.ts";
-import { nameList } from "../support/text.ts";
-import type { Git } from "./git.ts";
-import { foldersAbove, type GitPath, toGitPath, toText } from "./paths.ts";
-import { ABSENT, diffTrees } from "./trees.ts";
+
+import { readdirSync } from "node:fs";
+import { PatchlabError } from "../../support/errors.ts";
+import { nameList } from "../../support/text.ts";
+import type { Git } from "../git.ts";
+import { foldersAbove, type GitPath, toText } from "../paths.ts";
+import { ABSENT, diffTrees } from "../trees.ts";
+import { pathOnDisk, statOf } from "./disk.ts";
 
 /** Refuses to go from the tree `from` to the tree `to` if a new path would replace a file that is not to be removed. */
 export async function requireNothingInTheWay(git: Git, from: string, to: string): Promise<void> {
   const [added, removed] = await Promise.all([pathsOnlyIn(git, to, from), pathsOnlyIn(git, from, to)]);
-  const onDisk = (path: GitPath): Buffer => Buffer.from(`${toGitPath(git.folder)}/${path}`, "latin1");
+  const onDisk = (path: GitPath): Buffer => pathOnDisk(git.folder, path);
   const leaving = new Set(removed.map((path) => statOf(onDisk(path))?.ino));
 
   const holdsStayingFile = (path: GitPath): boolean => {
@@ -33,13 +35,4 @@ export async function requireNothingInTheWay(git: Git, from: string, to: string)
 
 async function pathsOnlyIn(git: Git, tree: string, other: string): Promise<GitPath[]> {
   return (await diffTrees(git, tree, other)).filter(({ mode }) => mode === ABSENT).map(({ path }) => path);
-}
-
-function statOf(path: Buffer): BigIntStats | undefined {
-  try {
-    return lstatSync(path, { bigint: true });
-  } catch (error) {
-    if (hasErrorCode(error, "ENOENT", "ENOTDIR")) return undefined;
-    throw error;
-  }
 }

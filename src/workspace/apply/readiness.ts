@@ -1,42 +1,12 @@
-// The checks before, and the steps of, changing the user's working tree.
+// Whether the user's repository is in a state to take the work.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { PatchlabError } from "../support/errors.ts";
-import { nameList } from "../support/text.ts";
-import type { HostState } from "./applications.ts";
-import { branchName } from "./branches.ts";
-import type { Git } from "./git.ts";
-import type { Merge } from "./merge.ts";
-import { joinRecords, splitRecords, toText } from "./paths.ts";
-import type { Repository } from "./repository.ts";
-import { ABSENT, type Entry } from "./trees.ts";
-
-/** Changes the working tree from one tree to another, through a scratch index. */
-export function writeFiles(git: Git, from: string, to: string): Promise<void> {
-  return git.withIndex(from, async (indexed) => {
-    await indexed.attempt(["update-index", "-q", "--refresh"]);
-    await indexed.text(["read-tree", "-m", "-u", from, to]);
-  });
-}
-
-/** Leaves the index as a conflicted merge would, so that `git status` and merge tools take over. */
-export async function recordConflicts(
-  repository: Repository,
-  host: HostState,
-  merge: Merge,
-  written: readonly Entry[],
-  tip: string,
-): Promise<void> {
-  const git = await repository.committer();
-  await repository.publish(await git.commitTree(merge.tree, [host.head], "merge"), [host.head, tip]);
-  const conflicted = merge.conflicts.map((path) => ({ mode: ABSENT, oid: tip, path }));
-  const records = [...written, ...conflicted].map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);
-  await repository.host.text(["update-index", "-z", "--index-info"], {
-    input: joinRecords([...records, ...merge.stages]),
-  });
-  await repository.host.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
-}
+import { PatchlabError } from "../../support/errors.ts";
+import { nameList } from "../../support/text.ts";
+import { branchName } from "../branches.ts";
+import type { Git } from "../git.ts";
+import { splitRecords, toText } from "../paths.ts";
 
 export async function requireSettledHost(git: Git, id: string): Promise<void> {
   const [operation, stages, hasCommit] = await Promise.all([
