@@ -2,7 +2,6 @@
 
 import { realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { App } from "../sandbox/app.ts";
 import { createSandbox } from "../sandbox/create.ts";
 import { removeSandbox } from "../sandbox/destroy.ts";
@@ -11,7 +10,7 @@ import { resumeSandbox } from "../sandbox/resume.ts";
 import { PLAIN_OPTIONS, resolveSpec } from "../sandbox/spec/resolve.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { type Check, ok, runCheck } from "../support/diagnosis.ts";
-import { temporaryFolder } from "../support/files.ts";
+import { temporaryFolder } from "../support/temporary.ts";
 import { nameList } from "../support/text.ts";
 import type { BuiltInTool, ToolDoctor } from "../tools/registry.ts";
 import { NO_LAUNCH } from "../tools/tool.ts";
@@ -35,7 +34,7 @@ export async function* trySandbox(
 ): AsyncIterable<Check> {
   const { baseImage, network, signal } = options;
   await using cleanUp = new AsyncDisposableStack();
-  const folder = cleanUp.use(await temporaryFolder(join(await realpath(tmpdir()), "patchlab-doctor-"))).path;
+  const folder = cleanUp.use(await temporaryFolder(await realpath(tmpdir()))).path;
 
   let sandbox: Sandbox | undefined;
   yield await runCheck("sandbox", async () => {

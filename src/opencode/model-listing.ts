@@ -1,9 +1,10 @@
 // Asks the installed OpenCode which models it can use.
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+
+import { mkdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import { commandFailure, run, spawn } from "../support/process.ts";
+import { temporaryFolder } from "../support/temporary.ts";
 import type { ConfigFile } from "./config-file.ts";
 import type { ListedModel } from "./variants-cache.ts";
 
@@ -27,7 +28,7 @@ const Version2Answer = v.pipe(v.string(), v.parseJson(), v.object({ data: v.arra
  * of the provider settings alone. It still sees the user's logins.
  */
 export async function askOpenCodeForModels(files: readonly ConfigFile[], signal: AbortSignal): Promise<ListedModel[]> {
-  const scratch = await mkdtemp(join(tmpdir(), "patchlab-models-"));
+  const scratch = (await temporaryFolder()).path;
   try {
     await mkdir(join(scratch, "opencode"));
     for (const file of files) await Bun.write(join(scratch, "opencode", basename(file.path)), providerSettings(file));

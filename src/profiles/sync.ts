@@ -14,7 +14,7 @@ import type { PromptFolder } from "./generate.ts";
 import type { SyncOutcome } from "./outcome.ts";
 import { type ConfigPlan, planProfileRemoval, planProfiles, type Strategy } from "./plan.ts";
 import { globalConfig } from "./profiles.ts";
-import { recordForUndo } from "./undo.ts";
+import { withUndo } from "./undo.ts";
 import { workflowFiles } from "./workflow.ts";
 
 export interface SyncRequest extends EditOptions {
@@ -57,11 +57,11 @@ async function carryOut(
   const edits = [...commands.filter(({ path }) => !installed.some((file) => file.path === path)), ...config.changes];
   const changes = [...installed, ...edits];
   const backups: Backup[] = [];
-  if (!dryRun && changes.length > 0) {
-    await recordForUndo(folder, changes);
+  const write = async (): Promise<void> => {
     for (const plan of installs) backups.push(...(await applyPlan(plan)));
     for (const edit of edits) await saveConfigChange(edit);
-  }
+  };
+  if (!dryRun) await withUndo(folder, changes, write);
   const kept = installs.flatMap((plan) => plan.files).filter((file) => file.action === "keep");
   return { folder, changes, kept: kept.map((file) => file.name), backups, warnings: config.warnings };
 }

@@ -20,6 +20,7 @@ const Journal = v.pipe(
   v.parseJson(),
   v.object({
     format_version: v.literal(FORMAT_VERSION),
+    is_unfinished: v.optional(v.boolean()),
     changes: v.array(v.object({ path: v.string(), before: v.optional(v.string()), after: v.optional(v.string()) })),
   }),
 );
@@ -29,10 +30,28 @@ export interface UndoOptions extends EditOptions {
   readonly force?: boolean;
 }
 
-/** Called before the first write, so that a sync which is killed can be undone too. */
-export async function recordForUndo(folder: string, changes: readonly FileChange[]): Promise<void> {
-  // A config may hold API keys.
-  await writeAtomically(journalPath(folder), JSON.stringify({ format_version: FORMAT_VERSION, changes }), 0o600);
+/** Records `changes` before `write` makes them. Those of a sync that was killed are undone together with them. */
+export async function withUndo(
+  folder: string,
+  changes: readonly FileChange[],
+  write: () => Promise<void>,
+): Promise<void> {
+  const last = v.safeParse(Journal, await readText(journalPath(folder)));
+  const unfinished = last.success && last.output.is_unfinished ? last.output.changes : [];
+  if (unfinished.length + changes.length === 0) return;
+  const merged = new Map(unfinished.map((change) => [change.path, change]));
+  for (const change of changes) {
+    const earlier = merged.get(change.path);
+    merged.set(change.path, earlier?.after === change.before ? { ...change, before: earlier?.before } : change);
+  }
+  const save = (state: { is_unfinished?: true }): Promise<void> => {
+    const journal = { format_version: FORMAT_VERSION, ...state, changes: [...merged.values()] };
+    // A config may hold API keys.
+    return writeAtomically(journalPath(folder), JSON.stringify(journal), 0o600);
+  };
+  await save({ is_unfinished: true });
+  await write();
+  await save({});
 }
 
 export async function undo(options: UndoOptions): Promise<SyncOutcome> {

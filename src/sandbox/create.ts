@@ -1,8 +1,6 @@
-import { mkdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside } from "../support/files.ts";
-import { stateFolder } from "../support/paths.ts";
 import { isSecretName } from "../support/secrets.ts";
 import { plural } from "../support/text.ts";
 import type { Launch, Tool } from "../tools/tool.ts";
@@ -54,12 +52,9 @@ export async function createSandbox(
   await preflight(spec, tool, launch);
   const network = decideNetwork({ options: request.network, ...spec.network }, app.events);
 
-  const store = new SandboxStore(crypto.randomUUID().slice(0, 8));
-  await mkdir(stateFolder(), { recursive: true });
-  await mkdir(store.folder, { mode: 0o700 });
+  const { store, held } = await SandboxStore.create();
   using stack = new DisposableStack();
-  // Held from the start, so that `gc` can tell a sandbox in the making from the remains of a killed one.
-  const held = stack.use(await store.lock(app.events));
+  stack.use(held);
 
   const engine = app.engines.open(spec.engine);
   const container = engine.container(containerName(store.id));

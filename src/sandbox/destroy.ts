@@ -11,25 +11,25 @@ import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.
 
 export interface DestroyOptions {
   readonly force: boolean;
-  /** Collects and checks, and stops short of removing. */
+  /** Judges by the work as last collected, and changes nothing. */
   readonly dryRun?: boolean;
   /** Asked when work would be lost. It throws to keep the sandbox. */
   confirmLoss(losses: readonly string[]): Promise<void>;
 }
 
-export async function destroySandbox(sandbox: Sandbox, { force, dryRun, confirmLoss }: DestroyOptions): Promise<void> {
-  using locked = await sandbox.lock();
-  using _claim = locked.claimSession();
+export async function destroySandbox(sandbox: LockedSandbox, options: DestroyOptions): Promise<void> {
+  const { force, dryRun, confirmLoss } = options;
+  using _claim = sandbox.claimSession();
   try {
-    await catchUp(locked);
+    if (!dryRun) await catchUp(sandbox);
   } catch (error) {
     if (!force) throw error;
     sandbox.events.warn(`The latest work was not collected: ${messageOf(error)}`);
   }
-  for (const repository of reachableRepositories(locked)) await requireNoCheckout(sandbox.id, repository);
-  const losses = force ? [] : await findLosses(locked);
+  for (const repository of reachableRepositories(sandbox)) await requireNoCheckout(sandbox.id, repository);
+  const losses = force ? [] : await findLosses(sandbox);
   if (losses.length > 0) await confirmLoss(losses);
-  if (!dryRun) await removeSandbox(locked);
+  if (!dryRun) await removeSandbox(sandbox);
 }
 
 /** Removes a sandbox in which nothing has changed, and returns whether it did. */
@@ -52,6 +52,10 @@ export async function removeSandbox(sandbox: LockedSandbox): Promise<void> {
 /** Describes the work that exists nowhere but in this sandbox. Collect first. */
 async function findLosses(sandbox: Sandbox): Promise<string[]> {
   const losses: string[] = [];
+  if (sandbox.record.sessions.at(-1)?.status === "running")
+    losses.push("perhaps the work of a session that was cut off");
+  for (const { root } of sandbox.record.repositories.filter(({ gitFolder }) => !existsSync(gitFolder)))
+    losses.push(`perhaps the work for ${root}, which is no longer there`);
   for (const { repository, record, refusedPatchPath } of reachableRepositories(sandbox)) {
     const { branch, refused, nestedRepositories, leftInside, leakedInto } = record.work;
     const status = await findWorkStatus(repository, agentWork(sandbox.id, record));

@@ -18,7 +18,7 @@ import type { LockedSandbox, Sandbox } from "./state/sandbox.ts";
 
 /** Runs a command on our own stdin and stdout, and returns its exit code. */
 export async function execInSandbox(sandbox: Sandbox, argv: readonly string[]): Promise<number> {
-  await enterSandbox(sandbox);
+  using _use = await enterSandbox(sandbox);
   const processes = ProcessGroup.of(sandbox, crypto.randomUUID());
   using interruption = catchInterruption();
   const exitCode = await processes.supervise(processes.attach(argv), interruption.signal);
@@ -28,9 +28,11 @@ export async function execInSandbox(sandbox: Sandbox, argv: readonly string[]): 
   return interruption.signal.aborted ? ExitCode.interrupted : exitCode;
 }
 
-export async function enterSandbox(sandbox: Sandbox): Promise<void> {
+/** The sandbox counts as in use until the result is disposed of. */
+export async function enterSandbox(sandbox: Sandbox): Promise<Disposable> {
   using locked = await sandbox.lock();
   await repairContainer(locked);
+  return locked.claimUse();
 }
 
 /** Brings back a lost container or proxy, and leaves alone what works. */

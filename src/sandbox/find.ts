@@ -6,6 +6,7 @@ import { nameList } from "../support/text.ts";
 import { gitFolderOf } from "../workspace/repository.ts";
 import type { App } from "./app.ts";
 import { hasMovedHere } from "./repositories.ts";
+import type { SandboxRecord } from "./state/record.ts";
 import { Sandbox } from "./state/sandbox.ts";
 import { SandboxStore } from "./state/store.ts";
 
@@ -13,17 +14,19 @@ const SEE_LIST = "See them all with: patchlab list";
 
 /** Oldest first. One that cannot be read gets a warning, and does not hide the others. */
 export async function listSandboxes(app: App, prefix = ""): Promise<Sandbox[]> {
-  const warnAndSkip = (error: unknown): [] => {
-    app.events.warn(messageOf(error));
-    return [];
+  const read = async (store: SandboxStore): Promise<SandboxRecord[]> => {
+    try {
+      const record = await store.read();
+      return record?.id === store.id ? [record] : [];
+    } catch (error) {
+      const cure = `Its branch has the collected work. Remove the rest with: patchlab destroy ${store.id} --force`;
+      app.events.warn(messageOf(error), ...((await store.isDamaged().catch(() => false)) ? [cure] : []));
+      return [];
+    }
   };
   const names = (await unlessMissing(readdir(stateFolder()))) ?? [];
   const records = await Promise.all(
-    names
-      .filter((name) => name.startsWith(prefix))
-      .map((name) =>
-        new SandboxStore(name).read().then((record) => (record?.id === name ? [record] : []), warnAndSkip),
-      ),
+    names.filter((name) => name.startsWith(prefix)).map((name) => read(new SandboxStore(name))),
   );
   return records
     .flat()

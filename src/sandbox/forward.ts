@@ -6,7 +6,11 @@ import type { Sandbox } from "./state/sandbox.ts";
 
 export async function forwardFromSandbox(sandbox: Sandbox, ports: PortPair): Promise<Forwarding> {
   const { app, container, record } = sandbox;
-  await enterSandbox(sandbox);
+  using stack = new DisposableStack();
+  stack.use(await enterSandbox(sandbox));
   const { bunExecutable } = await loadTool(app, record.tool);
-  return forwardPort(container, bunExecutable ?? (await installRuntime(container, app.events)), ports);
+  const runtime = bunExecutable ?? (await installRuntime(container, app.events));
+  const { ended } = stack.use(await forwardPort(container, runtime, ports));
+  const open = stack.move();
+  return { ended, [Symbol.dispose]: () => open.dispose() };
 }

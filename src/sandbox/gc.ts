@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Engine } from "../engine/engine.ts";
 import { currentEngine } from "../engine/engine.ts";
@@ -10,9 +11,11 @@ import { messageOf, PatchlabError } from "../support/errors.ts";
 import { unlessMissing } from "../support/files.ts";
 import { tryLock } from "../support/lock.ts";
 import { stateFolder } from "../support/paths.ts";
+import { removeAbandoned } from "../support/temporary.ts";
 import type { App } from "./app.ts";
 import { CACHE_CONTAINER_PREFIX, cacheLockPath } from "./cache/build.ts";
 import { cachedImage, cacheFolder, listEntries } from "./cache/entries.ts";
+import { findDamaged, removeDamaged } from "./damaged.ts";
 import { destroySandbox } from "./destroy.ts";
 import { listSandboxes } from "./find.ts";
 import type { Sandbox } from "./state/sandbox.ts";
@@ -38,8 +41,9 @@ export interface Garbage {
 export async function collectGarbage(app: App, options: GcOptions): Promise<Garbage[]> {
   const garbage: Garbage[] = [];
   const sandboxes = await listSandboxes(app);
-  for (const sandbox of sandboxes.filter((one) => lastUse(one) <= options.before))
+  for (const sandbox of sandboxes.filter(({ lastUse }) => lastUse <= options.before))
     garbage.push(await removeOld(sandbox, options));
+  for (const store of await findDamaged()) garbage.push(await removeUnreadable(app, store, options));
   const remaining = sandboxes.filter(({ id }) => !garbage.some(({ name, keptBecause }) => name === id && !keptBecause));
 
   const engine = await currentEngine(app.engines);
@@ -47,12 +51,8 @@ export async function collectGarbage(app: App, options: GcOptions): Promise<Garb
   garbage.push(...(await removeOrphans(engine, noCacheBuild !== undefined, options)));
   // A cached image has no entry until it is complete.
   if (noCacheBuild) garbage.push(...(await removeImages(engine, remaining, options)));
+  if (!options.dryRun) await removeTemporaries(remaining);
   return garbage;
-}
-
-function lastUse({ record }: Sandbox): number {
-  const session = record.sessions.at(-1);
-  return Date.parse(session?.endedAt ?? session?.startedAt ?? record.createdAt);
 }
 
 async function removeOld(sandbox: Sandbox, { dryRun, force }: GcOptions): Promise<Garbage> {
@@ -62,17 +62,31 @@ async function removeOld(sandbox: Sandbox, { dryRun, force }: GcOptions): Promis
     const confirmLoss = async (losses: readonly string[]): Promise<void> => {
       throw new PatchlabError(`not applied: ${losses.join("; ")}`);
     };
-    await destroySandbox(sandbox, { force, dryRun, confirmLoss });
+    using locked = await sandbox.lock();
+    if (locked.isInUse()) throw new PatchlabError("in use by exec, shell or forward");
+    await destroySandbox(locked, { force, dryRun, confirmLoss });
     return { ...found, bytes, keptBecause: null };
   } catch (error) {
     return { ...found, bytes: 0, keptBecause: messageOf(error).split("\n")[0] ?? "" };
   }
 }
 
+async function removeUnreadable(app: App, store: SandboxStore, { dryRun, force }: GcOptions): Promise<Garbage> {
+  const found = { kind: "sandbox", name: store.id } as const;
+  if (!force) return { ...found, bytes: 0, keptBecause: "its record is damaged, so its work cannot be checked" };
+  const bytes = folderSize(store.folder);
+  if (!dryRun) await removeDamaged(app, store);
+  return { ...found, bytes, keptBecause: null };
+}
+
+async function removeTemporaries(sandboxes: readonly Sandbox[]): Promise<void> {
+  const ours = [stateFolder(), join(stateFolder(), "cache"), ...sandboxes.map(({ store }) => store.folder)];
+  for (const folder of [tmpdir(), ...ours]) await removeAbandoned(folder);
+}
+
 /** Containers without a store, and the remains of a killed `create` or cache build. */
 async function removeOrphans(engine: Engine, isCacheIdle: boolean, { dryRun }: GcOptions): Promise<Garbage[]> {
-  const names = (await unlessMissing(readdir(stateFolder()))) ?? [];
-  const unfinished = names.filter((name) => isAbandoned(new SandboxStore(name)));
+  const unfinished = (await SandboxStore.list()).filter(isAbandoned).map(({ id }) => id);
   const garbage: Garbage[] = [];
   for (const { name } of await engine.listContainers()) {
     const id = name.slice(containerName("").length);
@@ -89,8 +103,7 @@ async function removeOrphans(engine: Engine, isCacheIdle: boolean, { dryRun }: G
 }
 
 function isAbandoned(store: SandboxStore): boolean {
-  const isOurs = /^[0-9a-f]{8}$/.test(store.id) && existsSync(store.path("state.lock"));
-  if (!isOurs || existsSync(store.path("sandbox.json"))) return false;
+  if (existsSync(store.path("sandbox.json"))) return false;
   using free = tryLock(store.path("state.lock"));
   return free !== undefined && !existsSync(store.path("sandbox.json"));
 }

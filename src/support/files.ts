@@ -1,6 +1,8 @@
-import { chmod, mkdir, mkdtemp, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { hasErrorCode } from "./errors.ts";
+import { removeAbandoned, temporaryPath } from "./temporary.ts";
+import { trace } from "./trace.ts";
 
 /** Turns "no such file" into `undefined`, and lets every other failure through. */
 export async function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {
@@ -21,8 +23,10 @@ export function readText(path: string): Promise<string | undefined> {
 export async function writeAtomically(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
   const target = await followLinks(path);
   const finalMode = mode ?? (await unlessMissing(stat(target)))?.mode;
-  const temporary = `${target}.${crypto.randomUUID()}.tmp`;
+  const temporary = temporaryPath(dirname(target));
   await mkdir(dirname(target), { recursive: true });
+  await removeAbandoned(dirname(target));
+  trace(`Writing ${target}`);
   try {
     await writeFile(temporary, content, { mode: finalMode });
     if (finalMode !== undefined) await chmod(temporary, finalMode);
@@ -30,12 +34,6 @@ export async function writeAtomically(path: string, content: string | Uint8Array
   } finally {
     await rm(temporary, { force: true });
   }
-}
-
-/** A new folder whose path starts with `prefix`. It is removed when this is disposed of. */
-export async function temporaryFolder(prefix: string): Promise<{ readonly path: string } & AsyncDisposable> {
-  const path = await mkdtemp(prefix);
-  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
 }
 
 export function isInside(folder: string, path: string): boolean {

@@ -10,10 +10,19 @@ const RETRY_MS = 50;
  * SQLite's file lock is used because the kernel frees it when the holder is killed.
  */
 export function tryLock(path: string): Disposable | undefined {
+  return tryTransaction(path, "BEGIN EXCLUSIVE");
+}
+
+/** Any number of holders can have this at once, and while one does, `tryLock` fails. */
+export function trySharedLock(path: string): Disposable | undefined {
+  return tryTransaction(path, "BEGIN; PRAGMA schema_version");
+}
+
+function tryTransaction(path: string, begin: string): Disposable | undefined {
   mkdirSync(dirname(path), { recursive: true });
   const database = new Database(path, { create: true });
   try {
-    database.run("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    database.run(`PRAGMA journal_mode = MEMORY; ${begin}`);
     return { [Symbol.dispose]: () => database.close() };
   } catch (error) {
     database.close();

@@ -1,14 +1,17 @@
 // A sandbox's refs in the host repository:
 //   refs/heads/patchlab/<id>         the branch; `-2`, `-3` and so on stand in while it cannot move
 //   refs/patchlab/<id>/tips/<commit> every tip we wrote: keeps it reachable, and tells our commits from the user's
+//   refs/patchlab/<id>/placed/<branch> where we last put that branch, which shows that the user has moved it back
 //   refs/patchlab/<id>/before-apply  the user's files before the latest apply
 //   refs/patchlab/<id>/applied/<commit> their files after each apply, and before it as the first parent
 //   refs/patchlab/<id>/quarantine    commits that hold a credential
+
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
 import { readText, unlessMissing } from "../support/files.ts";
 import type { Git } from "./git.ts";
+import { releaseOwnRefs } from "./ref-locks.ts";
 
 export interface Branch {
   readonly name: string;
@@ -16,6 +19,8 @@ export interface Branch {
   /** The worktree that has it checked out, if any. */
   readonly worktree: string;
   readonly holdsUserCommits: boolean;
+  /** The user has taken commits of the agent's off it. */
+  readonly isMovedBack: boolean;
 }
 
 export interface BranchUpdate {
@@ -39,14 +44,19 @@ export function quarantineRef(id: string): string {
 export async function listBranches(git: Git, id: string): Promise<Branch[]> {
   const [refs, rebased] = await Promise.all([listRefs(git, id), branchesInRebase(git)]);
   const ours = new Set(refs.filter(({ ref }) => ref.startsWith(tipRef(id, ""))).map(({ commit }) => commit));
-  return refs
-    .filter(({ ref }) => ref.startsWith("refs/heads/"))
-    .map(({ ref, ...rest }) => ({
-      ...rest,
-      worktree: rest.worktree || (rebased.includes(ref) ? "a rebase" : ""),
-      name: ref.slice("refs/heads/".length),
-      holdsUserCommits: !ours.has(rest.commit),
-    }));
+  const describe = async ({ ref, commit, worktree }: (typeof refs)[number]): Promise<Branch> => {
+    const name = ref.slice("refs/heads/".length);
+    const placed = refs.find((other) => other.ref === placedRef(id, name))?.commit ?? commit;
+    const isMovedBack = placed !== commit && (await git.isAncestor(commit, placed));
+    return {
+      name,
+      commit,
+      worktree: worktree || (rebased.includes(ref) ? "a rebase" : ""),
+      holdsUserCommits: !ours.has(commit) && !isMovedBack,
+      isMovedBack,
+    };
+  };
+  return Promise.all(refs.filter(({ ref }) => ref.startsWith("refs/heads/")).map(describe));
 }
 
 /** Puts `tip` on the first of the sandbox's branches that has it already or is free to move. */
@@ -63,12 +73,15 @@ export async function placeTip(
     const branch = branches.get(name);
     const isAhead = branch?.holdsUserCommits && !isNew && (await git.isAncestor(tip, branch.commit));
     if (isAhead || (branch?.commit === tip && !branch.holdsUserCommits)) return { branch: name, obstacle };
-    if (branch?.worktree || branch?.holdsUserCommits) {
-      obstacle ??= branch.holdsUserCommits ? "holds commits of yours" : `is checked out in ${branch.worktree}`;
+    const reason = branch && obstacleOf(branch);
+    if (reason) {
+      obstacle ??= reason;
       continue;
     }
     const move = branch ? `update refs/heads/${name} ${tip} ${branch.commit}` : `create refs/heads/${name} ${tip}`;
-    await updateRefs(git, [move, `update ${tipRef(id, tip)} ${tip}`]).catch(async (error) => {
+    // In this order, a git that is killed between them leaves nothing that looks like the user's doing.
+    const remember = `update ${placedRef(id, name)} ${tip}`;
+    await updateRefs(git, id, [`update ${tipRef(id, tip)} ${tip}`, move, remember]).catch(async (error) => {
       if (!(await git.succeeds(["show-ref", "--verify", "refs/heads/patchlab"]))) throw error;
       throw new PatchlabError(`git cannot make the branch ${name} while there is one called patchlab`, {
         hints: ["Rename that one with: git branch -m patchlab NAME"],
@@ -78,6 +91,16 @@ export async function placeTip(
   }
 }
 
+function obstacleOf({ holdsUserCommits, isMovedBack, worktree }: Branch): string | undefined {
+  if (holdsUserCommits) return "holds commits of yours";
+  if (isMovedBack) return "was moved back, and stays there";
+  return worktree ? `is checked out in ${worktree}` : undefined;
+}
+
+function placedRef(id: string, branch: string): string {
+  return `refs/patchlab/${id}/placed/${basename(branch)}`;
+}
+
 /** Returns the ref at which the user finds `backup`. */
 export async function keepApplication(
   git: Git,
@@ -85,13 +108,15 @@ export async function keepApplication(
   { backup, result }: { backup: string; result: string },
 ): Promise<string> {
   const ref = `refs/patchlab/${id}/before-apply`;
-  await updateRefs(git, [`update ${ref} ${backup}`, `update refs/patchlab/${id}/applied/${result} ${result}`]);
+  await updateRefs(git, id, [`update ${ref} ${backup}`, `update refs/patchlab/${id}/applied/${result} ${result}`]);
   return ref;
 }
 
 export async function deleteRefs(git: Git, id: string): Promise<void> {
+  await releaseOwnRefs(git, refPatterns(id));
   await updateRefs(
     git,
+    id,
     (await listRefs(git, id)).map(({ ref }) => `delete ${ref}`),
   );
 }
@@ -151,6 +176,15 @@ function isSandboxRef(ref: string, id: string): boolean {
   return ref.startsWith(`refs/patchlab/${id}/`) || ref.replace(/-\d+$/, "") === `refs/heads/${branchName(id)}`;
 }
 
-function updateRefs(git: Git, commands: readonly string[]): Promise<string> {
-  return git.text(["update-ref", "-m", "patchlab", "--stdin"], { input: commands.map((line) => `${line}\n`).join("") });
+function refPatterns(id: string): string[] {
+  return [`refs/heads/${branchName(id)}*`, `refs/patchlab/${id}/**/*`];
+}
+
+/** Runs commands of `git update-ref --stdin` on the sandbox's refs. */
+export async function updateRefs(git: Git, id: string, commands: readonly string[]): Promise<void> {
+  const input = commands.map((line) => `${line}\n`).join("");
+  const update = (): Promise<string> => git.text(["update-ref", "-m", "patchlab", "--stdin"], { input });
+  await update().catch(async (error) =>
+    (await releaseOwnRefs(git, refPatterns(id))) ? update() : Promise.reject(error),
+  );
 }

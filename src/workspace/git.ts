@@ -1,6 +1,4 @@
 import { rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import {
   type Child,
   commandFailure,
@@ -10,6 +8,7 @@ import {
   start,
 } from "../support/process.ts";
 import { Runner } from "../support/runner.ts";
+import { temporaryPath } from "../support/temporary.ts";
 
 const SETTINGS = [
   "core.hooksPath=/dev/null",
@@ -61,7 +60,7 @@ export class Git extends Runner {
 
   /** Runs `use` with a scratch index that starts out as `tree`. */
   async withIndex<T>(tree: string, use: (git: Git) => Promise<T>): Promise<T> {
-    const index = join(tmpdir(), `patchlab-index-${crypto.randomUUID()}`);
+    const index = temporaryPath();
     const settings = [...this.settings, "core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false"];
     const git = new Git(this.folder, { ...this.env, GIT_INDEX_FILE: index }, settings);
     try {

@@ -2,6 +2,7 @@ import { appendFile, mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
 import { unlessMissing, writeAtomically } from "../support/files.ts";
+import type { Environment } from "../support/process.ts";
 import { displayCommand, lastLines } from "../support/text.ts";
 import { Git } from "./git.ts";
 import { quotePath, toGitPath } from "./paths.ts";
@@ -19,6 +20,10 @@ export interface Source {
 export interface Identity {
   readonly name: string;
   readonly email: string;
+}
+
+export function authoredBy({ name, email }: Identity): Environment {
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 }
 
 export async function findSource(path: string): Promise<Source> {
@@ -115,13 +120,7 @@ export class Repository {
 
   /** `git`, able to commit on a host that has no identity. */
   async committer(): Promise<Git> {
-    const { name, email } = await this.identity();
-    return this.git.with({
-      GIT_AUTHOR_NAME: name,
-      GIT_AUTHOR_EMAIL: email,
-      GIT_COMMITTER_NAME: name,
-      GIT_COMMITTER_EMAIL: email,
-    });
+    return this.git.with(authoredBy(await this.identity()));
   }
 
   private readSettings(): Promise<Map<string, string>> {

@@ -3,7 +3,7 @@ import { findSandbox } from "../../sandbox/find.ts";
 import { withCollectedWork } from "../../sandbox/review.ts";
 import { PatchlabError, UsageError } from "../../support/errors.ts";
 import { displayCommand, nameList, plural } from "../../support/text.ts";
-import { applyPatchFile } from "../../workspace/patch.ts";
+import { applyPatchFile } from "../../workspace/apply/patch-file.ts";
 import { appCommand } from "../command.ts";
 import { chooseRepository, REPOSITORY_FLAG } from "../flags/repository.ts";
 import { log, print } from "../output/log.ts";
@@ -42,7 +42,7 @@ export default appCommand({
     const { target, "patch-file": patchFile, merge, repository, "dry-run": dryRun } = args;
     if (target !== undefined && patchFile !== undefined) {
       if (merge) throw new UsageError("--merge does not apply to a patch file", "For a squash, write --merge=squash");
-      const stat = await applyPatchFile(target, patchFile, dryRun);
+      const stat = await applyPatchFile(target, patchFile, { dryRun, events: app.events });
       return print(stat ? `${dryRun ? "Would apply" : "Applied"} ${patchFile}\n${stat}` : "The patch is empty");
     }
     if (merge && target !== undefined && Object.hasOwn(MODES, target))

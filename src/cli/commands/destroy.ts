@@ -1,4 +1,5 @@
 import type { App } from "../../sandbox/app.ts";
+import { findDamaged, removeDamaged } from "../../sandbox/damaged.ts";
 import { destroySandbox } from "../../sandbox/destroy.ts";
 import { findSandbox } from "../../sandbox/find.ts";
 import { PatchlabError } from "../../support/errors.ts";
@@ -11,7 +12,13 @@ export default appCommand({
   examples: ["patchlab destroy", "patchlab destroy 3f2a --force"],
   args: { id: SANDBOX_ID, force: { type: "boolean", alias: "f", description: "Drop unapplied work without asking" } },
   async run({ id, force }, app) {
-    const sandbox = await findSandbox(app, id);
+    const damaged = id ? (await findDamaged(id)).find((store) => store.id === id) : undefined;
+    if (damaged) {
+      if (!force) await confirmLoss(damaged.id, ["whatever its container holds: its record is damaged"], app);
+      await removeDamaged(app, damaged);
+      return log.info(`Destroyed sandbox ${damaged.id}`);
+    }
+    using sandbox = await (await findSandbox(app, id)).lock();
     await destroySandbox(sandbox, { force, confirmLoss: (losses) => confirmLoss(sandbox.id, losses, app) });
     log.info(`Destroyed sandbox ${sandbox.id}`);
   },

@@ -22,7 +22,7 @@ export default appCommand({
     if (!hasWork(record)) log.info("The agent has changed nothing, so the patch is empty");
     const args = patchCommand(...workRange(record));
     if (output === undefined || output === "-") return printDiff(repository.git, args);
-    await Bun.write(output, await repository.git.bytes(args));
+    await repository.git.pipe(args, {}, (patch) => Bun.write(output, new Response(patch)));
     log.info(`Wrote ${output}`);
   },
 });

@@ -1,9 +1,8 @@
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
-import { temporaryFolder } from "../../support/files.ts";
 import { lock } from "../../support/lock.ts";
 import { stateFolder } from "../../support/paths.ts";
+import { temporaryFolder } from "../../support/temporary.ts";
 import { formatBytes, lastLines } from "../../support/text.ts";
 import type { BuildOptions, ImageRequest, Images } from "../images.ts";
 import { buildToolImage, imageNames } from "./build.ts";
@@ -47,7 +46,7 @@ async function ensureImage(docker: DockerCommand, request: ImageRequest, options
   using _held = await lock(lockPath, () => events.info("Waiting for an image build"));
   if (!forceRebuild && (await inspectImage(docker, name))) return name;
 
-  await using scratch = await temporaryFolder(join(tmpdir(), "patchlab-image-"));
+  await using scratch = await temporaryFolder();
   const label = `Building the image for ${request.recipe.title} on ${request.base} (only this once)`;
   await events.step(label, () => buildToolImage({ ...options, docker, scratch: scratch.path }, request, base));
   return name;

@@ -6,10 +6,10 @@ import { dirname, join } from "node:path";
 import type { Container } from "../../engine/container.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
-import { temporaryFolder } from "../../support/files.ts";
 import { downloadPackage } from "../../support/npm-package.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { shellScript } from "../../support/runner.ts";
+import { temporaryFolder } from "../../support/temporary.ts";
 
 /** From the container's home. */
 const RUNTIME = ".patchlab/bun";
@@ -40,7 +40,7 @@ async function download(name: string, events: Events): Promise<string> {
   const cached = join(stateFolder(), "cache", `${name.replace("@oven/", "")}-${Bun.version}`);
   if (existsSync(cached)) return cached;
   await mkdir(dirname(cached), { recursive: true });
-  await using scratch = await temporaryFolder(`${cached}.download-`);
+  await using scratch = await temporaryFolder(dirname(cached));
   const folder = await events.step("Downloading the tunnel's runtime (only this once)", () =>
     downloadPackage(name, Bun.version, scratch.path),
   );

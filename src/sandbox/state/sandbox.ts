@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync, utimesSync } from "node:fs";
 import type { Container } from "../../engine/container.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
 import { writePrivateJson } from "../../support/json.ts";
-import { tryLock } from "../../support/lock.ts";
+import { tryLock, trySharedLock } from "../../support/lock.ts";
 import { Repository } from "../../workspace/repository.ts";
 import type { ContainerRepository } from "../../workspace/transfer.ts";
 import type { App } from "../app.ts";
@@ -68,6 +68,13 @@ export class Sandbox {
       inside: { container: this.container, path: record.containerPath },
       refusedPatchPath: this.store.refusedPatch(index),
     }));
+  }
+
+  /** When a session or a command of the user's own last ran in it, in milliseconds. */
+  get lastUse(): number {
+    const session = this.record.sessions.at(-1);
+    const entered = statSync(this.store.path("use.lock"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return Math.max(entered, Date.parse(session?.endedAt ?? session?.startedAt ?? this.record.createdAt));
   }
 
   /** Guards the record, the branches and the container's life. Never held while the agent works. */
@@ -138,6 +145,27 @@ export class LockedSandbox extends Sandbox implements Disposable {
         held[Symbol.dispose]();
       },
     };
+  }
+
+  /** Held while a command of the user's own runs in the container, which keeps `gc` away. */
+  claimUse(): Disposable {
+    const path = this.store.path("use.lock");
+    const held = trySharedLock(path);
+    const noteTime = (): void => void (existsSync(path) && utimesSync(path, new Date(), new Date()));
+    noteTime();
+    return {
+      [Symbol.dispose]() {
+        noteTime();
+        held?.[Symbol.dispose]();
+      },
+    };
+  }
+
+  isInUse(): boolean {
+    const path = this.store.path("use.lock");
+    if (!existsSync(path)) return false;
+    using free = tryLock(path);
+    return free === undefined;
   }
 
   [Symbol.dispose](): void {

@@ -2,7 +2,6 @@
 
 import {
   accessSync,
-  type BigIntStats,
   constants,
   copyFileSync,
   mkdirSync,
@@ -17,12 +16,13 @@ import {
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { hasErrorCode } from "../../support/errors.ts";
+import { trace } from "../../support/trace.ts";
 import type { Git } from "../git.ts";
 import type { GitPath } from "../paths.ts";
 import { foldersAbove, joinRecords, quotePath, toText } from "../paths.ts";
 import type { Entry } from "../trees.ts";
 import { ABSENT, diffTrees, SUBMODULE } from "../trees.ts";
-import { pathOnDisk, statOf } from "./disk.ts";
+import { pathOnDisk, statInside, statOf } from "./disk.ts";
 
 export interface StagedFiles {
   readonly root: string;
@@ -81,18 +81,13 @@ export function moveFilesIntoPlace({ root, staging, changes }: StagedFiles, skip
       if (!statOf(pathOnDisk(root, folder))?.isDirectory()) mkdirSync(pathOnDisk(root, folder));
     }
     if (statOf(pathOnDisk(root, path))?.isDirectory()) removeEmptyFolders(root, path);
+    trace(`Writing ${join(root, toText(path))}`);
     moveFile(pathOnDisk(staging, path), pathOnDisk(root, path));
   }
 }
 
 function isWritten({ mode }: Entry): boolean {
   return mode !== ABSENT && mode !== SUBMODULE;
-}
-
-/** Nothing for a path that leads through a link, since that is some other file. */
-function statInside(root: string, path: GitPath): BigIntStats | undefined {
-  const isDirect = foldersAbove(path).every((folder) => statOf(pathOnDisk(root, folder))?.isDirectory());
-  return isDirect ? statOf(pathOnDisk(root, path)) : undefined;
 }
 
 function requireWritableFolder(root: string, path: GitPath): void {

@@ -6,6 +6,7 @@ import { constants, copyFile, cp, readFile, rename, rm } from "node:fs/promises"
 import { join } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { unlessMissing } from "../../support/files.ts";
+import { trace } from "../../support/trace.ts";
 import type { Git } from "../git.ts";
 import { joinRecords } from "../paths.ts";
 
@@ -29,6 +30,7 @@ export async function replaceIndex(git: Git, records: readonly string[], folder:
   await prepareIndex(git, records, folder);
   const index = await indexPath(git);
   await copyFile(preparedPath(folder), `${index}.lock`, constants.COPYFILE_EXCL);
+  trace(`Writing ${index}`);
   await rename(`${index}.lock`, index);
 }
 

@@ -75,7 +75,7 @@ export async function planApply(
   const states = { tip: work.tip, before: host.tree, after: ontoFiles.tree };
   const written = await diffTrees(git, host.tree, ontoFiles.tree);
   await requireNothingInTheWay(git, host.tree, ontoFiles.tree);
-  await requireNoNewFilter(repository, states, written);
+  await requireNoNewFilter(git, states, written);
   const isTouched = collidesWith([...changed, ...written].map(({ path }) => path));
   const sharedFiles = host.changes.filter(({ path }) => isTouched(path)).map(({ path }) => toText(path));
   const common = {

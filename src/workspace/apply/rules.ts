@@ -3,6 +3,7 @@
 import { join, resolve } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
+import type { Git } from "../git.ts";
 import { joinRecords, splitRecords, toText } from "../paths.ts";
 import type { Repository } from "../repository.ts";
 import type { Entry } from "../trees.ts";
@@ -35,12 +36,11 @@ export async function findCommitHooks({ host, root }: Repository): Promise<strin
 
 /** A filter is a program of the user's, and only their own `.gitattributes` may say what it runs on. */
 export async function requireNoNewFilter(
-  repository: Repository,
+  git: Git,
   { before, after }: { readonly before: string; readonly after: string },
   written: readonly Entry[],
 ): Promise<void> {
   if (!written.some(({ path }) => /(^|\/)\.gitattributes$/i.test(path))) return;
-  const { git } = repository;
   const paths = (await listTree(git, after)).map(({ path }) => path);
   const filtersIn = (tree: string): Promise<string[]> =>
     git.withIndex(tree, async (indexed) => {
@@ -53,7 +53,7 @@ export async function requireNoNewFilter(
   const [old, current] = await Promise.all([filtersIn(before), filtersIn(after)]);
   for (const filter of new Set(current.filter((name, index) => name !== old[index]))) {
     const programs = await Promise.all(
-      ["clean", "smudge", "process"].map((key) => repository.setting(`filter.${filter}.${key}`)),
+      ["clean", "smudge", "process"].map((key) => git.succeeds(["config", "--get", `filter.${filter}.${key}`])),
     );
     if (!programs.some(Boolean)) continue;
     const affected = paths.filter((_, index) => current[index] === filter && old[index] !== filter).map(toText);

@@ -1,6 +1,6 @@
 // Changes the user's files, index and HEAD as one step.
 
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -17,6 +17,7 @@ import { nameList } from "../../support/text.ts";
 import { Git } from "../git.ts";
 import type { GitPath } from "../paths.ts";
 import { toText } from "../paths.ts";
+import { removeStaleLocks } from "../ref-locks.ts";
 import type { StagedFiles } from "./files.ts";
 import { findChangedFiles, moveFilesIntoPlace, stageFiles } from "./files.ts";
 import { prepareIndex, releaseIndex, replaceIndex } from "./git-index.ts";
@@ -30,6 +31,8 @@ const Intent = v.object({
   formatVersion: v.literal(1),
   /** The worktree. */
   root: v.string(),
+  /** Only for a folder that has no repository of its own. */
+  gitDir: v.optional(v.string()),
   /** What HEAD points to; `HEAD` itself when it is detached. */
   ref: v.string(),
   oldHead: v.string(),
@@ -41,13 +44,10 @@ const Intent = v.object({
   indexRecords: Texts,
   /** For HEAD's reflog. With none, HEAD is not touched. */
   reflogMessage: v.optional(v.string()),
-  /** A ref whose commit has the files as they were. */
-  backupRef: v.string(),
+  /** A ref whose commit has the tree `before`. */
+  backupRef: v.optional(v.string()),
 });
 export type Intent = Parsed<typeof Intent>;
-
-/** git holds a ref's lock for an instant, so one this old was left by a git that was killed. */
-const STALE_REF_LOCK_MS = 1000;
 
 /** Applies to one repository take turns. An interrupted one is finished before the lock is handed over. */
 export async function lockRepository(gitFolder: string, events: Events): Promise<Disposable> {
@@ -65,10 +65,18 @@ export async function finishInterruptedApply(gitFolder: string, events: Events):
   return true;
 }
 
+export function hasUnfinishedApply(gitFolder: string): boolean {
+  return existsSync(intentPath(transactionFolder(gitFolder)));
+}
+
+export function gitAt({ root, gitDir }: Pick<Intent, "root" | "gitDir">): Git {
+  return new Git(root, gitDir ? { GIT_DIR: gitDir, GIT_WORK_TREE: root } : {});
+}
+
 /** Hold `lockRepository`. The repository must have every object that the intent names. */
 export async function runTransaction(gitFolder: string, intent: Intent): Promise<void> {
   const folder = transactionFolder(gitFolder);
-  const git = new Git(intent.root);
+  const git = gitAt(intent);
   using interruption = catchInterruption();
   let files: StagedFiles;
   try {
@@ -92,8 +100,8 @@ async function recover(gitFolder: string, events: Events): Promise<void> {
   const intent = await readJson(Intent, intentPath(folder));
   if (!intent || !existsSync(intent.root)) return rm(folder, { recursive: true, force: true, maxRetries: 3 });
 
-  const git = new Git(intent.root);
-  const backup = `The files as they were before it are at ${intent.backupRef}`;
+  const git = gitAt(intent);
+  const backup = `The files as they were before it are at ${intent.backupRef ?? intent.before}`;
   await releaseIndex(git, folder);
   await releaseRefs(git, intent);
   const [ref, head] = await Promise.all([currentRef(git), git.text(["rev-parse", "HEAD"])]);
@@ -121,7 +129,7 @@ async function complete(
   stage: () => Promise<{ files: StagedFiles; skipped: readonly GitPath[] }>,
 ): Promise<readonly GitPath[]> {
   const { root, oldHead, newHead, reflogMessage } = intent;
-  const git = new Git(root);
+  const git = gitAt(intent);
   try {
     const { files, skipped } = await stage();
     moveFilesIntoPlace(files, new Set(skipped));
@@ -136,7 +144,7 @@ async function complete(
     throw new PatchlabError(`An apply to ${root} is unfinished: ${messageOf(cause)}`, {
       hints: [
         "Remove the cause, and the next patchlab command there finishes it",
-        `No file is cut short, and the files as they were are at ${intent.backupRef}`,
+        `No file is cut short, and the files as they were are at ${intent.backupRef ?? intent.before}`,
       ],
       cause,
     });
@@ -150,12 +158,7 @@ export async function currentRef(git: Git): Promise<string> {
 
 async function releaseRefs(git: Git, { ref }: Intent): Promise<void> {
   const query = ["ORIG_HEAD", "HEAD", ref].flatMap((name) => ["--git-path", `${name}.lock`]);
-  const locks = (await git.lines(["rev-parse", "--path-format=absolute", ...query])).filter(existsSync);
-  if (locks.length > 0) await Bun.sleep(STALE_REF_LOCK_MS);
-  for (const path of locks) {
-    const { mtimeMs = Infinity } = statSync(path, { throwIfNoEntry: false }) ?? {};
-    if (Date.now() - mtimeMs >= STALE_REF_LOCK_MS) await rm(path, { force: true });
-  }
+  await removeStaleLocks(await git.lines(["rev-parse", "--path-format=absolute", ...query]));
 }
 
 /** The intent goes first, as the folder without it means nothing. */

@@ -5,6 +5,7 @@ import { PatchlabError } from "../../../src/support/errors.ts";
 import { stateFolder } from "../../../src/support/paths.ts";
 import type { Child, RunOptions, RunResult } from "../../../src/support/process.ts";
 import { Runner, shellScript } from "../../../src/support/runner.ts";
+import { trace } from "../../../src/support/trace.ts";
 import { imageFolder, type LocalImage } from "./images.ts";
 import { ProcessGroups } from "./process-groups.ts";
 import { appendLog, type LogEntry, readRecord, writeRecord } from "./store.ts";
@@ -148,6 +149,7 @@ export class LocalContainer extends Runner implements Container {
     if (!record?.isRunning) return Bun.spawn(shellScript('echo "$1 is not running" >&2; exit 1', this.name), options);
     const input = options.stdin instanceof Uint8Array ? Buffer.from(options.stdin).toString("latin1") : undefined;
     this.log({ action: "run", mark, argv, input });
+    trace(`${this.name} $ ${argv.join(" ").replace(/\n.*/s, "…")}`);
     const HOME = join(files, record.home);
     const own = { HOME, PATH: process.env.PATH, TMPDIR: join(files, "tmp"), GIT_CONFIG_NOSYSTEM: "1" };
     // Through a shell, so that a missing program is exit code 127.
@@ -164,6 +166,7 @@ export class LocalContainer extends Runner implements Container {
   }
 
   private log(entry: Omit<LogEntry, "name">): void {
+    if (entry.action !== "run") trace(`${this.name}: ${entry.action}`);
     appendLog(this.engineFolder, { ...entry, name: this.name });
   }
 }

@@ -1,0 +1,143 @@
+// The commands that write, each in the situations that differ in what it writes.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { LocalUser } from "../helpers/local-user.ts";
+import { writeFiles } from "../helpers/user.ts";
+import { type Files, filesIn, repositoryState, sandboxIds } from "./observe.ts";
+
+export interface Scenario {
+  readonly name: string;
+  prepare(user: LocalUser): Promise<void>;
+  readonly command: readonly string[];
+  /** Of an undisturbed run. */
+  readonly exitCode?: number;
+  /** The user's files that the command may change. Each must be as before or as after, at any moment. */
+  files(user: LocalUser): Files;
+  /** What a user does after the crash. It throws if a command fails that should work, or if work is lost. */
+  carryOn(user: LocalUser): Promise<void>;
+  /** Must end up the same as after an undisturbed run. */
+  outcome(user: LocalUser): Promise<unknown>;
+}
+
+const lines = (first: string, last: string): string => `${first}\n${"same\n".repeat(2000)}${last}\n`;
+const START = { "a.txt": lines("a", "a"), "b.txt": "b\n", "old/gone.txt": "gone\n", swap: "a file\n" };
+const WORK = `
+  sed 1s/a/agent/ a.txt >edited && mv edited a.txt && git commit -qam "Edit a"
+  git rm -qr old swap && mkdir swap && echo inner >swap/inner && ln -s a.txt link
+  printf 'echo hi\\n' >run.sh && chmod +x run.sh && git add -A && git commit -qm "Move things"`;
+/** Gives the same files however often it runs, and wherever it was stopped. */
+const TASK = "run: echo 1 >first; git add first; git commit -qm First; echo 2 >second";
+
+const withWork = (change?: (user: LocalUser) => Promise<unknown>) => async (user: LocalUser) => {
+  await user.commit(START, "Add files");
+  await user.idle();
+  await user.inside(WORK);
+  await change?.(user);
+};
+const moveOn = (user: LocalUser) => user.commit({ "later.txt": "later\n" }, "Move on");
+const editElsewhere = async (user: LocalUser) => {
+  user.write({ "b.txt": "staged\n", "untracked.txt": "mine\n" });
+  await user.git("add", "b.txt");
+  user.write({ "b.txt": "staged, then edited\n" });
+};
+const projectFiles = (user: LocalUser): Files => filesIn(user.project);
+
+function session(name: string, prepare: Scenario["prepare"]): Scenario {
+  return {
+    name,
+    prepare,
+    command: [name, "-p", TASK],
+    files: projectFiles,
+    async carryOn(user) {
+      if ((await sandboxIds(user)).length === 0) return void (await user.succeed("create", "-p", TASK));
+      const made = ["first", "second"].filter((file) =>
+        user.containers().some(({ files }) => existsSync(join(files, "home/patchlab/workspace", file))),
+      );
+      const diff = await user.succeed("diff");
+      for (const file of made) assert(diff.includes(`b/${file}`), `The agent's file ${file} is lost`);
+      await user.succeed("resume", "-p", TASK);
+    },
+    outcome: async (user) => [await repositoryState(user), await user.succeed("patch")],
+  };
+}
+
+function apply(name: string, flags: string[], change?: (user: LocalUser) => Promise<unknown>, exitCode = 0): Scenario {
+  const command = ["apply", ...flags];
+  return {
+    name: `apply ${name}`,
+    prepare: withWork(change),
+    command,
+    exitCode,
+    files: projectFiles,
+    async carryOn(user) {
+      const result = await user.patchlab(...command);
+      assert(result.exitCode === exitCode, result.stderr);
+    },
+    outcome: repositoryState,
+  };
+}
+
+function applyPatch(name: string, folder: string): Scenario {
+  const command = ["apply", folder, "../work.patch"];
+  const files = (user: LocalUser): Files => filesIn(join(user.project, folder));
+  return {
+    name: `apply a patch ${name}`,
+    prepare: withWork(async (user) => {
+      await user.succeed("patch", "-o", "../work.patch");
+      writeFiles(join(user.project, folder), { ...START, "a.txt": lines("a", "mine") });
+    }),
+    command,
+    files,
+    async carryOn(user) {
+      const { exitCode, stderr } = await user.patchlab(...command);
+      assert(exitCode === 0 || stderr.includes("already"), stderr);
+    },
+    outcome: async (user) => [files(user), await repositoryState(user)],
+  };
+}
+
+const SYNC = ["sync", "--profile", "cheap:local/small"];
+const configFiles = (user: LocalUser): Files =>
+  Object.fromEntries(Object.entries(filesIn(user.openCodeConfig)).filter(([path]) => !path.endsWith(".tmp")));
+
+export const SCENARIOS: readonly Scenario[] = [
+  session("create", async (user) => {
+    await user.commit(START);
+    await editElsewhere(user);
+  }),
+  session("resume", withWork(editElsewhere)),
+  apply("as it is", []),
+  apply("commit by commit", [], async (user) => moveOn(user).then(() => editElsewhere(user))),
+  apply("as a merge", ["--merge"], moveOn),
+  apply("as a squash", ["--merge=squash"], editElsewhere),
+  apply("beside an edit", [], async (user) => user.write({ "a.txt": lines("a", "mine") })),
+  apply("against a commit", [], (user) => user.commit({ "a.txt": lines("mine", "a") }), 1),
+  apply("against an edit", [], async (user) => user.write({ "a.txt": lines("mine", "a") }), 1),
+  applyPatch("in a repository", "."),
+  applyPatch("in a plain folder", "../home/plain"),
+  {
+    name: "destroy",
+    prepare: withWork(async (user) => user.succeed("apply").then(() => editElsewhere(user))),
+    command: ["destroy"],
+    files: projectFiles,
+    async carryOn(user) {
+      if ((await sandboxIds(user)).length > 0) await user.succeed("destroy");
+    },
+    outcome: async (user) => [await repositoryState(user), await sandboxIds(user), user.containers().length],
+  },
+  {
+    name: "sync",
+    prepare: async (user) =>
+      writeFiles(user.openCodeConfig, { "opencode.jsonc": '{\n  // Mine\n  "theme": "dark",\n}\n' }),
+    command: SYNC,
+    files: configFiles,
+    carryOn: async (user) => void (await user.succeed(...SYNC)),
+    async outcome(user) {
+      const synced = filesIn(user.openCodeConfig);
+      await user.succeed("sync", "--undo");
+      return [synced, filesIn(user.openCodeConfig)];
+    },
+  },
+];
