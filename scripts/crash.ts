@@ -4,7 +4,7 @@ import { buildLocal } from "./build.ts";
 import { noteNotRun } from "./environment/not-run.ts";
 
 const [count = "100", seed = "1", ...scenario] = process.argv.slice(2);
-await buildLocal();
+if (!process.env.CRASH_BINARY_IS_BUILT) await buildLocal();
 const harness = [process.execPath, "test/crash/main.ts", count, seed, ...scenario];
 // A full disk is a small one of the harness's own, which takes a mount namespace.
 const NAMESPACE = ["unshare", "--map-root-user", "--mount"];

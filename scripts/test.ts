@@ -21,8 +21,8 @@ const TEST_TIMEOUT_MS = 240_000;
 const FILES_AT_ONCE = 2;
 /** These are about git and need no engine. They run a second time, on the oldest git that we support. */
 const GIT_TESTS = /^test\/(workspace|handoff)\//;
-/** These need an engine, or a program that is downloaded. */
-const SLOW_TESTS = ["test/e2e/**"];
+/** These need an engine or a download, or repeat commands many times. */
+const SLOW_TESTS = ["test/e2e/**", "test/crash/**"];
 
 const isFast = process.argv[2] === "--fast";
 const args = process.argv.slice(isFast ? 3 : 2);

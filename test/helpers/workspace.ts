@@ -113,8 +113,12 @@ export class Workspace {
     return plan;
   }
 
+  status() {
+    return findWorkStatus(this.repository, this.agentWork());
+  }
+
   async isUnapplied() {
-    return (await findWorkStatus(this.repository, this.agentWork())) !== "applied";
+    return (await this.status()) !== "applied";
   }
 
   private agentWork() {

@@ -192,3 +192,64 @@ test("a commit's message survives the user's choice of encoding for logs", async
   await workspace.apply();
   expect(await user.git("log", "-1", "--encoding=UTF-8", "--format=%s")).toBe("Größe");
 });
+
+/** The agent and the user have each changed the one file that the agent touched. */
+async function conflictInEveryFile(user: User) {
+  await user.initRepository({ a: "start\n" });
+  const workspace = await Workspace.open(user);
+  await workspace.session("echo agent >a");
+  await user.commit({ a: "mine\n" });
+  expect((await workspace.apply())?.conflicts).toEqual(["a"]);
+  return workspace;
+}
+
+test("a conflict in every file comes again after it was given up, and not after it was resolved", async () => {
+  using user = new User();
+  const workspace = await conflictInEveryFile(user);
+  await user.git("reset", "--merge");
+  await user.commit({ a: "mine again\n" });
+  expect(await workspace.isUnapplied()).toBe(true);
+  expect(await workspace.apply()).toMatchObject({ conflicts: ["a"], mayRepeatConflicts: false });
+
+  await user.commit({ a: "both\n" });
+  expect([await workspace.isUnapplied(), await workspace.apply()]).toEqual([false, undefined]);
+});
+
+test("with no reflog to tell what became of a conflict, that is said and not guessed", async () => {
+  using user = new User();
+  const workspace = await conflictInEveryFile(user);
+  await user.commit({ a: "both\n" });
+  await user.git("reflog", "expire", "--expire=now", "--all");
+  expect(await workspace.status()).toBe("unclear");
+  expect(await workspace.apply()).toMatchObject({ mayRepeatConflicts: true });
+});
+
+test("what apply remembers outlives git gc --prune=now", async () => {
+  using user = new User();
+  await user.initRepository({ a: "1\n2\n3\n4\n5\n" });
+  const workspace = await Workspace.open(user);
+  await workspace.session("echo agent >>a");
+  user.write({ a: "staged\n2\n3\n4\n5\n" });
+  await user.git("add", "a");
+  await workspace.apply();
+  await user.git("reset", "--hard");
+  await user.git("gc", "--quiet", "--prune=now");
+  expect(await user.git("show", "refs/patchlab/test/before-apply:a")).toStartWith("staged");
+  await workspace.apply();
+  expect(user.read("a")).toBe("1\n2\n3\n4\n5\nagent\n");
+});
+
+test("a branch that the user has moved back stays there", async () => {
+  using user = new User();
+  await user.initRepository();
+  const workspace = await Workspace.open(user);
+  const { tip: first } = await workspace.session("touch a");
+  await workspace.session("touch b");
+  await user.git("branch", "--force", BRANCH, first);
+  for (const script of ["true", "touch c"])
+    expect(await workspace.session(script)).toMatchObject({
+      branch: `${BRANCH}-2`,
+      obstacle: expect.stringContaining("moved back"),
+    });
+  expect(await user.git("rev-parse", BRANCH)).toBe(first);
+});

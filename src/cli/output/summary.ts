@@ -5,9 +5,11 @@ import type { RunOutcome } from "../../runs/run.ts";
 import { warnOfWorkOffBranch } from "../../sandbox/review.ts";
 import { workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
-import { formatTable } from "../../support/text.ts";
+import { formatTable, nameList } from "../../support/text.ts";
 import { diffStat } from "../../workspace/patch.ts";
+import { toText } from "../../workspace/paths.ts";
 import { startingPoint } from "../../workspace/snapshot.ts";
+import { diffTrees } from "../../workspace/trees.ts";
 import { log, print } from "./log.ts";
 
 const MOST_FILES_SHOWN = 30;
@@ -37,13 +39,16 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
   const { id } = sandbox;
   for (const one of sandbox.repositories) {
     const { repository, record } = one;
-    const [stat, { hasSnapshot }] = await Promise.all([
+    const [stat, { head, hasSnapshot }] = await Promise.all([
       diffStat(repository.git, ...workRange(record), MOST_FILES_SHOWN),
       startingPoint(repository.git, record.baseline),
     ]);
     log.info(`\nBranch ${record.work.branch} in ${record.root}\n${stat || " No changes"}`);
-    if (hasSnapshot && stat)
-      log.info("The branch starts with a commit of your uncommitted files. To push without them, apply it to another");
+    if (hasSnapshot && stat) {
+      const paths = (await diffTrees(repository.git, head, record.baseline.commit)).map(({ path }) => toText(path));
+      log.info(`The branch starts with a snapshot of your uncommitted changes to ${nameList(paths)}`);
+      log.info("A push of it would publish them. apply leaves them out, so push the branch that you apply to");
+    }
     warnOfWorkOffBranch(sandbox, one);
   }
   const steps = [
