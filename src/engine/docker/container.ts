@@ -14,6 +14,7 @@ import { STATE_LABEL } from "./labels.ts";
 import repointScript from "./scripts/repoint-host-name.sh" with { type: "text" };
 import stopScript from "./scripts/stop.sh" with { type: "text" };
 
+const REMOVAL_WAIT_MS = 60_000;
 const InspectedContainer = v.object({
   State: v.object({ Running: v.boolean(), Paused: v.boolean(), StartedAt: v.string() }),
   NetworkSettings: v.object({
@@ -75,7 +76,13 @@ export class DockerContainer extends Runner implements Container {
 
   async remove(): Promise<void> {
     const args = ["rm", "--force", "--volumes", this.name];
-    const result = await this.docker.attempt(args);
+    const deadline = Date.now() + REMOVAL_WAIT_MS;
+    let result = await this.docker.attempt(args);
+    // The engine carries on with the removal that a killed command asked for.
+    while (/already in progress/.test(result.stderr) && Date.now() < deadline) {
+      await Bun.sleep(100);
+      result = await this.docker.attempt(args);
+    }
     if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
   }
 
