@@ -1,4 +1,5 @@
 import { hostCommands } from "./host.ts";
+import { largeFile } from "./large-file.ts";
 import type { Row } from "./measure.ts";
 import { proxying } from "./proxy.ts";
 import { coldStarts, collecting, turns, warmStarts } from "./sandboxes.ts";
@@ -9,6 +10,7 @@ const GROUPS: Readonly<Record<string, () => AsyncIterable<Row>>> = {
   "cold-small": () => coldStarts("small"),
   "cold-large": () => coldStarts("large"),
   collect: collecting,
+  "large-file": largeFile,
   "turn-1": () => turns(1),
   "turn-2": () => turns(2),
   proxy: proxying,

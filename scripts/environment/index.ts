@@ -26,6 +26,7 @@ const PROGRAMS = {
   ssh: "openssh-client",
   rg: "ripgrep",
   "git-lfs": "git-lfs",
+  "git-crypt": "git-crypt",
   curl: "curl",
   jq: "jq",
   zsh: "zsh",

@@ -1,10 +1,11 @@
 // Where the agent's work leaves the container, is checked, and reaches its branch.
 
-import { PatchlabError } from "../support/errors.ts";
+import { messageOf, PatchlabError } from "../support/errors.ts";
+import { REDACTED } from "../support/fingerprints.ts";
 import { nameList } from "../support/text.ts";
 import { quarantineRef } from "../workspace/branches.ts";
-import { updateBranch } from "../workspace/collect.ts";
-import { commitLeftovers, receiveWork } from "../workspace/transfer.ts";
+import { collect } from "../workspace/collect.ts";
+import { commitLeftovers } from "../workspace/transfer.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 export interface CollectOptions {
@@ -14,26 +15,38 @@ export interface CollectOptions {
   readonly commitsLeftovers: boolean;
 }
 
+/** A repository that fails does not hold the others back. */
 export async function collectWork(sandbox: LockedSandbox, options: CollectOptions): Promise<void> {
-  for (const repository of sandbox.repositories) await collectRepository(sandbox, repository, options);
+  const failures: { root: string; error: unknown }[] = [];
+  for (const one of sandbox.repositories)
+    await collectOne(sandbox, one, options).catch((error) => failures.push({ root: one.record.root, error }));
+  const [first] = failures;
+  if (!first) return;
+  if (sandbox.repositories.length === 1) throw first.error;
+  const lines = failures.map(({ root, error }) => `The work in ${root} was not collected: ${messageOf(error)}`);
+  const hints = failures.flatMap(({ error }) => (error instanceof PatchlabError ? error.hints : []));
+  throw new PatchlabError(lines.join("\n"), { hints: [...new Set(hints)], cause: first.error });
 }
 
-async function collectRepository(
+async function collectOne(
   sandbox: LockedSandbox,
   { index, repository, inside, record, refusedPatchPath }: SandboxRepository,
   { isAwake, commitsLeftovers }: CollectOptions,
 ): Promise<void> {
-  const { id, fingerprints } = sandbox.record;
-  const { baseline, scope, work: previous } = record;
-  const withheld = [...record.withheld, ...record.copies];
-  const received = isAwake
-    ? await receiveWork(repository, inside, [baseline.innerCommit, previous.innerTip], leftoverMessage(sandbox))
-    : { head: previous.innerTip, tip: previous.innerTip, leftInside: [] };
-  const collection = { id, baseline, scope, withheld, previous, fingerprints, refusedPatchPath };
-  const work = await updateBranch(repository, collection, received);
+  const { work, received } = await collect(repository, {
+    id: sandbox.id,
+    baseline: record.baseline,
+    scope: record.scope,
+    withheld: [...record.withheld, ...record.copies],
+    previous: record.work,
+    fingerprints: sandbox.record.fingerprints,
+    refusedPatchPath,
+    inside: isAwake ? inside : undefined,
+    leftoverMessage: leftoverMessage(sandbox),
+  });
   await sandbox.updateRepository(index, { work });
   // A credential in uncommitted work can still be taken out, but not once it is committed.
-  if (commitsLeftovers && work.leakedInto.length === 0) await commitLeftovers(inside, received);
+  if (received && commitsLeftovers && work.leakedInto.length === 0) await commitLeftovers(inside, received);
 }
 
 export function requireNoLeak({ id, record }: Sandbox): void {
@@ -41,7 +54,7 @@ export function requireNoLeak({ id, record }: Sandbox): void {
   if (places.length === 0) return;
   throw new PatchlabError(`One of your credentials is in the agent's work: ${nameList(places)}`, {
     hints: [
-      `Those commits are kept off the branch, on ${quarantineRef(id)}. Do not push that ref.`,
+      `Those commits are kept off the branch, on ${quarantineRef(id)}, with ${REDACTED} in its place`,
       `Take the credential out of the files and of any commit inside: patchlab shell ${id}`,
     ],
   });

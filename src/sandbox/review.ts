@@ -1,3 +1,4 @@
+import { REDACTED } from "../support/fingerprints.ts";
 import { displayCommand, nameList } from "../support/text.ts";
 import { branchName } from "../workspace/branches.ts";
 import { requireNoLeak } from "./collect.ts";
@@ -16,12 +17,20 @@ export async function withCollectedWork<T>(sandbox: Sandbox, use: (locked: Locke
 export function warnOfWorkOffBranch({ id, events }: Sandbox, { record, refusedPatchPath }: SandboxRepository): void {
   const { work } = record;
   if (work.obstacle) events.warn(`${branchName(id)} ${work.obstacle}, so the latest work is on ${work.branch}`);
-  if (work.refused.length > 0) {
+  const saved = `They are saved in ${displayCommand([refusedPatchPath])}`;
+  const unfiltered = new Set(work.unfiltered.map(({ path }) => path));
+  const hidden = work.refused.filter((path) => !unfiltered.has(path));
+  if (hidden.length > 0)
+    events.warn(`Refused changes to paths that are withheld, left out or in a submodule: ${nameList(hidden)}`, saved);
+  for (const [cause, files] of Map.groupBy(work.unfiltered, ({ filter, problem }) => `${filter} filter ${problem}`)) {
     events.warn(
-      `Refused changes to paths that are withheld, left out or in a submodule: ${nameList(work.refused)}`,
-      `They are saved in ${displayCommand([refusedPatchPath])}`,
+      `Refused changes to ${nameList(files.map(({ path }) => path))}, because your ${cause}`,
+      saved,
+      `Once the filter works, they reach the branch with: patchlab diff ${id}`,
     );
   }
+  if (work.redacted.length > 0)
+    events.warn(`One of your credentials was in ${nameList(work.redacted)}, and is saved as ${REDACTED}`);
   const inside = [...work.leftInside, ...work.nestedRepositories.map((path) => `nested repository ${path}`)];
   if (inside.length > 0)
     events.warn(`Only in the container, not on the branch: ${nameList(inside)}. See: patchlab shell ${id}`);

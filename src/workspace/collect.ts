@@ -1,20 +1,27 @@
-import { rm } from "node:fs/promises";
+// Collecting receives into a scratch store, screens and translates there, and only then keeps and publishes the
+// result. Each step that writes elsewhere can be done twice, so a collection that was cut off is simply run again.
+
+import { rename, rm } from "node:fs/promises";
 import * as v from "valibot";
-import { writeAtomically } from "../support/files.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
 import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
 import { placeTip, quarantineRef } from "./branches.ts";
-import { findLeak } from "./leaks.ts";
+import { type CollectionCache, readCache, writeCache } from "./collection-cache.ts";
 import { patchCommand } from "./patch.ts";
 import { toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
-import type { Received } from "./transfer.ts";
-import { type Origin, translateWork } from "./translate.ts";
+import { Scratch } from "./scratch.ts";
+import { screenWork } from "./screen.ts";
+import { type ContainerRepository, type Received, receiveWork } from "./transfer.ts";
+import { type Origin, refusalRule, translateWork } from "./translate.ts";
 import { type Entry, editTree, SUBMODULE } from "./trees.ts";
 
 /** The agent's work in one repository, as last collected. */
 export const Work = v.object({
+  /** The container's tip. A record without it is checked once more. */
+  receivedTip: v.optional(v.string(), ""),
+  /** The same in the store, without credentials and without what fsck rejects. */
   innerTip: v.string(),
   tip: v.string(),
   /** The branch that has `tip`. */
@@ -23,10 +30,16 @@ export const Work = v.object({
   obstacle: v.optional(v.string()),
   /** Changed paths that are in the refused-changes patch instead of on the branch. */
   refused: Texts,
+  /** Those of them that a clean filter did not take. */
+  unfiltered: v.optional(v.array(v.object({ path: v.string(), filter: v.string(), problem: v.string() })), []),
+  /** Refused paths in which a staged credential was found. */
+  redacted: v.optional(Texts, []),
+  /** What was left out because fsck rejects it. */
+  rejected: v.optional(Texts, []),
   nestedRepositories: Texts,
   /** Work that only the container has, such as a stash. */
   leftInside: Texts,
-  /** Where a staged credential was found. The commits from there on are on the quarantine ref. */
+  /** Where else a staged credential was found. The commits from there on are on the quarantine ref, without it. */
   leakedInto: Texts,
 });
 export type Work = Parsed<typeof Work>;
@@ -36,55 +49,97 @@ export interface Collection extends Origin {
   readonly previous: Work;
   readonly fingerprints: readonly Fingerprint[];
   readonly refusedPatchPath: string;
+  /** Absent when the container is gone. */
+  readonly inside?: ContainerRepository;
+  readonly leftoverMessage: string;
 }
 
 export function noWork({ commit, innerCommit }: Origin["baseline"], branch: string): Work {
   return {
+    receivedTip: innerCommit,
     innerTip: innerCommit,
     tip: commit,
     branch,
     refused: [],
+    unfiltered: [],
+    redacted: [],
+    rejected: [],
     nestedRepositories: [],
     leftInside: [],
     leakedInto: [],
   };
 }
 
-/** Checks what was received, and puts what passes on the branch. */
-export async function updateBranch(repository: Repository, collection: Collection, received: Received): Promise<Work> {
-  const { id, previous } = collection;
-  const checked = received.tip === previous.innerTip ? previous : await check(repository, collection, received.tip);
-  const { branch, obstacle } = await placeTip(repository.host, id, checked.tip, {
-    isNew: checked.tip !== previous.tip,
-  });
-  return { ...checked, branch, obstacle, leftInside: received.leftInside };
-}
+/** Checks the container's work, and puts what passes on the branch. The caller holds the sandbox's lock. */
+export async function collect(
+  repository: Repository,
+  collection: Collection,
+): Promise<{ work: Work; received?: Received }> {
+  const { id, baseline, previous, inside, leftoverMessage: message } = collection;
+  await using scratch = await Scratch.open(repository);
+  const cache = await readCache(repository, baseline);
+  const known = [baseline.innerCommit, previous.innerTip, cache.shared];
+  const received = inside && (await receiveWork(scratch, inside, { message, lastTip: previous.receivedTip, known }));
 
-async function check(repository: Repository, collection: Collection, innerTip: string): Promise<Work> {
-  const { id, baseline, previous, fingerprints } = collection;
-  const translation = await translateWork(repository, collection, innerTip);
-  const nested = translation.refused.filter(({ mode }) => mode === SUBMODULE);
-  const refused = translation.refused.filter(({ mode }) => mode !== SUBMODULE);
-  const [leak] = await Promise.all([
-    findLeak(repository.git, baseline.commit, translation, fingerprints),
-    repository.publish(translation.tip, [baseline.commit, previous.tip]),
-    saveRefused(repository, collection, refused),
-  ]);
-  if (leak) await repository.host.text(["update-ref", quarantineRef(id), translation.tip]);
-  else if (previous.leakedInto.length > 0) await repository.host.text(["update-ref", "-d", quarantineRef(id)]);
+  const arrived = received?.tip === previous.receivedTip ? undefined : received;
+  const unscreened = arrived ?? (previous.receivedTip ? undefined : { tip: previous.innerTip, failsFsck: false });
+  const awaitsFilter = previous.unfiltered.length > 0 && previous.leakedInto.length === 0;
+  const work = unscreened || awaitsFilter ? await check(scratch, cache, collection, unscreened) : previous;
+
+  const { branch, obstacle } = await placeTip(repository.host, id, work.tip, { isNew: work.tip !== previous.tip });
+  const rejected = work.rejected.map((name) => `${name}, which git fsck rejects`);
   return {
-    ...previous,
-    innerTip,
-    tip: leak?.safeTip ?? translation.tip,
-    refused: refused.map(({ path }) => toText(path)),
-    nestedRepositories: nested.map(({ path }) => toText(path)),
-    leakedInto: leak?.places ?? [],
+    work: { ...work, branch, obstacle, leftInside: received ? [...received.leftInside, ...rejected] : [] },
+    received,
   };
 }
 
-async function saveRefused({ git }: Repository, collection: Collection, refused: readonly Entry[]): Promise<void> {
+/** Without `received`, the earlier work is translated again. */
+async function check(
+  scratch: Scratch,
+  cache: CollectionCache,
+  collection: Collection,
+  received: Pick<Received, "tip" | "failsFsck"> | undefined,
+): Promise<Work> {
+  const { id, baseline, previous, fingerprints } = collection;
+  const { repository } = scratch;
+  const stored = [
+    baseline.commit,
+    baseline.innerCommit,
+    cache.innerTip,
+    cache.translated[cache.innerTip] ?? baseline.commit,
+  ];
+  const context = { scratch, cache, baseline, fingerprints, isRefused: await refusalRule(scratch.git, collection) };
+  const { kept, safe, leakedInto, redacted, rejected } = received
+    ? await screenWork(context, received)
+    : { ...previous, kept: previous.innerTip, safe: previous.innerTip };
+  const translation = await translateWork(context, kept);
+
+  await scratch.keep([kept, translation.tip], stored);
+  await writeCache(scratch, { ...cache, innerTip: kept });
+  await repository.publish(translation.tip, [baseline.commit, previous.tip]);
+  const nested = translation.refused.filter(({ mode }) => mode === SUBMODULE);
+  const refused = translation.refused.filter(({ mode }) => mode !== SUBMODULE);
+  await saveRefused(scratch, collection, refused);
+  if (leakedInto.length > 0) await repository.host.text(["update-ref", quarantineRef(id), translation.tip]);
+  else if (previous.leakedInto.length > 0) await repository.host.text(["update-ref", "-d", quarantineRef(id)]);
+  return {
+    ...previous,
+    receivedTip: received?.tip ?? previous.receivedTip,
+    innerTip: kept,
+    tip: safe === kept ? translation.tip : (cache.translated[safe] ?? baseline.commit),
+    refused: refused.map(({ path }) => toText(path)),
+    unfiltered: translation.unfiltered.map(({ path, filter, problem }) => ({ path: toText(path), filter, problem })),
+    redacted,
+    rejected,
+    nestedRepositories: nested.map(({ path }) => toText(path)),
+    leakedInto,
+  };
+}
+
+async function saveRefused(scratch: Scratch, collection: Collection, refused: readonly Entry[]): Promise<void> {
   const { baseline, refusedPatchPath } = collection;
   if (refused.length === 0) return rm(refusedPatchPath, { force: true });
-  const tree = await editTree(git, baseline.innerCommit, refused);
-  await writeAtomically(refusedPatchPath, await git.bytes(patchCommand(baseline.innerCommit, tree)), 0o600);
+  const tree = await editTree(scratch.git, baseline.innerCommit, refused);
+  await rename(await scratch.writeOutput(patchCommand(baseline.innerCommit, tree)), refusedPatchPath);
 }

@@ -49,8 +49,8 @@ export class Git extends Runner {
     super();
   }
 
-  with(env: Environment): Git {
-    return new Git(this.folder, { ...this.env, ...env }, this.settings);
+  with(env: Environment, settings: readonly string[] = []): Git {
+    return new Git(this.folder, { ...this.env, ...env }, [...this.settings, ...settings]);
   }
 
   /** The same settings in another folder. */
@@ -60,7 +60,7 @@ export class Git extends Runner {
 
   /** Runs `use` with a scratch index that starts out as `tree`. */
   async withIndex<T>(tree: string, use: (git: Git) => Promise<T>): Promise<T> {
-    const index = temporaryPath();
+    const index = temporaryPath(this.env.TMPDIR);
     const settings = [...this.settings, "core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false"];
     const git = new Git(this.folder, { ...this.env, GIT_INDEX_FILE: index }, settings);
     try {

@@ -1,49 +1,100 @@
-import { type Fingerprint, findCredentials } from "../support/fingerprints.ts";
-import type { Git } from "./git.ts";
-import { readObjects } from "./objects.ts";
-import type { Translation } from "./translate.ts";
+// Finds staged credentials in git objects of any size, and takes them out.
 
-export interface Leak {
-  /** File names, or "a commit message". */
-  readonly places: readonly string[];
-  /** The latest commit whose history is free of credentials. */
-  readonly safeTip: string;
+import { rm } from "node:fs/promises";
+import { type Fingerprint, findCredentials, REDACTED } from "../support/fingerprints.ts";
+import type { Git } from "./git.ts";
+import { streamObjects } from "./objects.ts";
+import { toGitPath } from "./paths.ts";
+import { revisionLines, type Scratch } from "./scratch.ts";
+
+export interface Leaks {
+  readonly credentials: readonly string[];
+  /** The blobs, trees and commits that hold one. */
+  readonly objects: ReadonlySet<string>;
 }
 
-/** Looks for staged credentials in everything that the commits since `base` add. */
-export async function findLeak(
-  git: Git,
-  base: string,
-  { tip, lfsContent }: Translation,
-  fingerprints: readonly Fingerprint[],
-): Promise<Leak | undefined> {
-  if (fingerprints.length === 0 || tip === base) return undefined;
-  const newObjects = async (commit: string): Promise<Map<string, string | undefined>> => {
-    const lines = await git.lines(["rev-list", "--objects", commit, `^${base}`]);
-    const named = lines.map((line) => /^(\w+)(?: (.*))?$/s.exec(line) ?? []);
-    return new Map(named.map(([, oid = "", path]) => [lfsContent.get(oid) ?? oid, path]));
-  };
+export interface LeakSearch {
+  readonly tip: string;
+  /** Commits whose history needs no search. */
+  readonly clean: readonly string[];
+  /** A key that the user's own files already hold is no news to the branch. */
+  readonly usersCommit: string;
+  readonly fingerprints: readonly Fingerprint[];
+}
 
-  const objects = await newObjects(tip);
+export async function findLeaks(git: Git, { tip, clean, usersCommit, fingerprints }: LeakSearch): Promise<Leaks> {
   const holders = new Map<string, string[]>();
-  await readObjects(git, [...objects.keys()], ({ name, content }) => {
-    for (const found of findCredentials(content, fingerprints))
-      holders.set(found, [...(holders.get(found) ?? []), name]);
+  const list = ["rev-list", "--objects", "--no-object-names", "--stdin"];
+  const oids = fingerprints.length > 0 ? await git.lines(list, { input: revisionLines([tip], clean) }) : [];
+  await streamObjects(git, oids, async (oid, pieces) => {
+    for (const credential of await credentialsIn(pieces, fingerprints))
+      holders.set(credential, [...(holders.get(credential) ?? []), oid]);
   });
-  const tainted = new Set<string>();
-  for (const [credential, oids] of holders) {
-    // A key that the user's own files already hold is no news to the branch.
-    const isTheirs = await git.succeeds(["grep", "--quiet", "--fixed-strings", "-f", "-", base], { input: credential });
-    for (const oid of isTheirs ? [] : oids) tainted.add(oid);
+  for (const credential of holders.keys()) {
+    const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", usersCommit];
+    if (await git.succeeds(search, { input: credential })) holders.delete(credential);
   }
-  if (tainted.size === 0) return undefined;
+  return { credentials: [...holders.keys()], objects: new Set([...holders.values()].flat()) };
+}
 
-  let safeTip = base;
-  for (const commit of await git.lines(["rev-list", "--first-parent", "--reverse", tip, `^${base}`])) {
-    if ([...(await newObjects(commit)).keys()].some((oid) => tainted.has(oid))) break;
-    safeTip = commit;
+export async function credentialsIn(
+  pieces: AsyncIterable<Buffer>,
+  fingerprints: readonly Fingerprint[],
+): Promise<Set<string>> {
+  const longest = Math.max(...fingerprints.map(({ length }) => length));
+  const found = new Set<string>();
+  let tail: Buffer = Buffer.alloc(0);
+  for await (const piece of pieces) {
+    const seam = Buffer.concat([tail, piece.subarray(0, longest)]);
+    for (const part of [seam, piece])
+      for (const credential of findCredentials(part, fingerprints)) found.add(credential);
+    tail = (piece.length > longest ? piece : seam).subarray(-longest);
   }
-  const placeOf = (path: string | undefined): string =>
-    path === undefined ? "a commit message" : path || "a file name";
-  return { safeTip, places: [...new Set([...tainted].map((oid) => placeOf(objects.get(oid))))] };
+  return found;
+}
+
+/** Returns the id of the blob without the credentials. */
+export async function redactBlob(scratch: Scratch, oid: string, credentials: readonly string[]): Promise<string> {
+  const path = await scratch.writeOutput(["cat-file", "blob", oid], (pieces) => redactStream(pieces, credentials));
+  const redacted = await scratch.git.text(["hash-object", "-w", "--no-filters", "--", path]);
+  await rm(path);
+  return redacted;
+}
+
+export async function* redactStream(
+  pieces: AsyncIterable<Uint8Array>,
+  credentials: readonly string[],
+): AsyncIterable<Buffer> {
+  const needles = longestFirst(credentials).map((credential) => Buffer.from(credential, "latin1"));
+  let rest: Buffer = Buffer.alloc(0);
+  /** Holds back the last bytes, which may be the start of a credential. */
+  function* release(heldBack: number): Iterable<Buffer> {
+    while (rest.length > heldBack) {
+      const [first] = needles
+        .map((needle) => ({ at: rest.indexOf(needle), length: needle.length }))
+        .filter(({ at }) => at !== -1 && at < rest.length - heldBack)
+        .sort((a, b) => a.at - b.at);
+      const end = first?.at ?? rest.length - heldBack;
+      yield rest.subarray(0, end);
+      if (first) yield Buffer.from(REDACTED);
+      rest = rest.subarray(end + (first?.length ?? 0));
+    }
+  }
+  for await (const piece of pieces) {
+    rest = Buffer.concat([rest, piece]);
+    yield* release(needles[0]?.length ?? 0);
+  }
+  yield* release(0);
+}
+
+/** For text with one character for each byte. */
+export function redactorOf(credentials: readonly string[]): (text: string) => string {
+  if (credentials.length === 0) return (text) => text;
+  const pattern = new RegExp(longestFirst(credentials).map(RegExp.escape).join("|"), "g");
+  return (text) => text.replace(pattern, REDACTED);
+}
+
+/** One credential may be a part of another. */
+function longestFirst(credentials: readonly string[]): string[] {
+  return credentials.map(toGitPath).sort((a, b) => b.length - a.length);
 }

@@ -15,19 +15,10 @@ export async function withLfsContent(repository: Repository, entries: readonly E
   return present.map((entry, index) => ({ ...entry, oid: oids[index] ?? entry.oid }));
 }
 
-export async function lfsPaths(repository: Repository, entries: readonly Entry[]): Promise<Set<GitPath>> {
+async function lfsPaths(repository: Repository, entries: readonly Entry[]): Promise<Set<GitPath>> {
   const files = entries.filter(isRegularFile).map(({ path }) => path);
   if (files.length === 0 || !(await repository.setting("filter.lfs.clean"))) return new Set();
   const input = joinRecords(files);
   const answers = splitRecords(await repository.git.bytes(["check-attr", "-z", "--stdin", "filter"], { input }));
   return new Set(files.filter((_, index) => answers[index * 3 + 2] === "lfs"));
-}
-
-/** Hands a file's content to LFS, and returns the id of its pointer. */
-export async function storeInLfs({ git }: Repository, { oid, path }: Entry): Promise<string> {
-  let pointer = "";
-  await git.pipe(["cat-file", "blob", oid], {}, async (input) => {
-    pointer = await git.text(["hash-object", "-w", "--stdin", `--path=${toText(path)}`], { input });
-  });
-  return pointer;
 }

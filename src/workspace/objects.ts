@@ -6,25 +6,42 @@ export interface GitObject {
   readonly content: Buffer;
 }
 
+export type ObjectVisitor = (name: string, pieces: AsyncIterable<Buffer>) => Promise<void>;
+
 /** Reads objects one after another, holding one at a time. Names that resolve to nothing are left out. */
 export async function readObjects(
   git: Git,
   names: readonly string[],
   visit: (object: GitObject) => void,
 ): Promise<void> {
+  await streamObjects(git, names, async (name, pieces) => {
+    visit({ name, content: Buffer.concat(await Array.fromAsync(pieces)) });
+  });
+}
+
+/** The same for objects of any size. `visit` must read all the pieces. */
+export async function streamObjects(git: Git, names: readonly string[], visit: ObjectVisitor): Promise<void> {
   if (names.length === 0) return;
   const input = names.map((name) => `${name}\n`).join("");
-  await git.pipe(["cat-file", "--batch", "--follow-symlinks"], { input }, async (output) => {
-    const reader = new ByteReader(output);
-    for (const name of names) {
-      const header = await reader.line();
-      if (header.endsWith(" missing")) continue;
-      const fields = header.split(" ");
-      const content = (await reader.take(Number(fields.at(-1)) + 1)).subarray(0, -1);
-      // A symlink that leads nowhere has a header of two fields.
-      if (fields.length === 3) visit({ name, content });
-    }
-  });
+  await git.pipe(["cat-file", "--batch", "--follow-symlinks"], { input }, (output) => parseBatch(output, names, visit));
+}
+
+/** Reads the output of `git cat-file --batch`. */
+export async function parseBatch(
+  output: AsyncIterable<Uint8Array>,
+  names: readonly string[],
+  visit: ObjectVisitor,
+): Promise<void> {
+  const reader = new ByteReader(output);
+  for (const name of names) {
+    const header = await reader.line();
+    if (header.endsWith(" missing")) continue;
+    const fields = header.split(" ");
+    const pieces = reader.take(Number(fields.at(-1)));
+    // A symlink that leads nowhere has a header of two fields.
+    await (fields.length === 3 ? visit(name, pieces) : Array.fromAsync(pieces));
+    await reader.line();
+  }
 }
 
 /** The text of a commit's files that are at or under `paths` and match `pattern`. */
@@ -51,30 +68,35 @@ class ByteReader {
   private readonly chunks: AsyncIterator<Uint8Array>;
   private buffered: Buffer = Buffer.alloc(0);
 
-  constructor(stream: ReadableStream<Uint8Array>) {
+  constructor(stream: AsyncIterable<Uint8Array>) {
     this.chunks = stream[Symbol.asyncIterator]();
   }
 
   async line(): Promise<string> {
-    while (!this.buffered.includes("\n")) await this.fill(this.buffered.length + 1);
-    return (await this.take(this.buffered.indexOf("\n") + 1)).toString().trimEnd();
+    while (!this.buffered.includes("\n")) this.buffered = Buffer.concat([this.buffered, await this.nextChunk()]);
+    return this.shift(this.buffered.indexOf("\n") + 1)
+      .toString()
+      .trimEnd();
   }
 
-  async take(count: number): Promise<Buffer> {
-    if (this.buffered.length < count) await this.fill(count);
-    const taken = this.buffered.subarray(0, count);
-    this.buffered = this.buffered.subarray(count);
+  async *take(count: number): AsyncIterable<Buffer> {
+    for (let left = count; left > 0; ) {
+      if (this.buffered.length === 0) this.buffered = await this.nextChunk();
+      const piece = this.shift(left);
+      left -= piece.length;
+      yield piece;
+    }
+  }
+
+  private shift(most: number): Buffer {
+    const taken = this.buffered.subarray(0, most);
+    this.buffered = this.buffered.subarray(taken.length);
     return taken;
   }
 
-  private async fill(count: number): Promise<void> {
-    const parts: Uint8Array[] = [this.buffered];
-    for (let length = this.buffered.length; length < count; ) {
-      const chunk = await this.chunks.next();
-      if (chunk.done) throw new Error("git's output ended early");
-      parts.push(chunk.value);
-      length += chunk.value.length;
-    }
-    this.buffered = Buffer.concat(parts);
+  private async nextChunk(): Promise<Buffer> {
+    const { done, value } = await this.chunks.next();
+    if (done) throw new Error("git's output ended early");
+    return Buffer.from(value.buffer, value.byteOffset, value.length);
   }
 }

@@ -1,7 +1,8 @@
-import { appendFile, chmod, mkdtemp, readFile, rm, stat } from "node:fs/promises";
+import { appendFile, chmod, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { quotePath, toGitPath } from "./paths.ts";
 import type { Repository } from "./repository.ts";
+import { makeTemporaryFolder } from "./scratch.ts";
 
 export interface GitPack extends AsyncDisposable {
   readonly name: string;
@@ -12,18 +13,18 @@ export interface GitPack extends AsyncDisposable {
 
 /** Packs what `revisions` select, from the repository, its store and `otherStore`. */
 export async function writePack(
-  { git, store }: Repository,
+  repository: Repository,
   revisions: readonly string[],
   otherStore?: string,
 ): Promise<GitPack> {
   // git writes a pack in the store, and cannot move it to another file system.
-  const folder = await mkdtemp(join(store, "outgoing-"));
+  const folder = await makeTemporaryFolder(repository);
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
   try {
     const onePack = ["-c", "pack.packSizeLimit=0", "-c", "core.fsync=none"];
     // Stored deltas are reused. Searching for new ones costs more than sending the bytes.
     const flags = ["--revs", "--quiet", "--delta-base-offset", "--window=0"];
-    const hash = await git.text([...onePack, "pack-objects", ...flags, join(folder, "pack")], {
+    const hash = await repository.git.text([...onePack, "pack-objects", ...flags, join(folder, "pack")], {
       input: `${revisions.join("\n")}\n`,
       env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: otherStore && quotePath(toGitPath(otherStore)) },
     });

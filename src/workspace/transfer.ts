@@ -2,8 +2,10 @@
 
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { type Runner, shellScript } from "../support/runner.ts";
+import { isFsckError } from "./fsck.ts";
 import { writePack } from "./pack.ts";
 import type { Repository } from "./repository.ts";
+import type { Scratch } from "./scratch.ts";
 import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
 import checkpointScript from "./scripts/checkpoint.sh" with { type: "text" };
 import collectScript from "./scripts/collect.sh" with { type: "text" };
@@ -42,6 +44,17 @@ export interface Received {
   readonly tip: string;
   /** Descriptions of work that is not in `tip`. */
   readonly leftInside: readonly string[];
+  /** Our own finding: some of the objects are not fit to keep. */
+  readonly failsFsck: boolean;
+}
+
+export interface WorkRequest {
+  /** For the commit of what the agent left uncommitted. */
+  readonly message: string;
+  /** Nothing is sent if this is still the tip. */
+  readonly lastTip: string;
+  /** Commits that are not sent again. */
+  readonly known: readonly string[];
 }
 
 /** Where `checkout.sh` marks the baseline in the container. */
@@ -83,24 +96,29 @@ export async function refreshIndex({ container, path }: ContainerRepository): Pr
   await container.text(shellScript('sleep 1 && git -C "$1" update-index -q --refresh --force-write-index', path));
 }
 
-/** Brings the container's commits into the store, through fsck. `known` commits are not sent again. */
+/** Brings the container's commits into `scratch`. */
 export async function receiveWork(
-  repository: Repository,
+  { repository, git }: Scratch,
   inside: ContainerRepository,
-  known: readonly string[],
-  message: string,
+  { message, lastTip, known }: WorkRequest,
 ): Promise<Received> {
   const { name, email } = await repository.identity();
-  const script = shellScript(collectScript, inside.path, message, name, email, gitDate(new Date()), ...new Set(known));
-  const check = ["index-pack", "--stdin", "--strict", `--max-input-size=${LARGEST_PACK_BYTES}`];
-  const report = await inside.container.pipe(script, {}, (input) =>
-    repository.git.text(check, { input }).catch((cause) => {
-      throw new PatchlabError(`git refused the sandbox's objects: ${messageOf(cause)}`, {
-        hints: ["The work is still in the container. Remove the cause there, with: patchlab shell"],
-      });
-    }),
-  );
-  return parseReport(report);
+  const args = [inside.path, message, name, email, gitDate(new Date()), lastTip, ...new Set(known)];
+  let failsFsck = false;
+  const receive = (...flags: string[]): Promise<string> =>
+    inside.container.pipe(shellScript(collectScript, ...args), {}, (input) =>
+      git
+        .text(["index-pack", "--stdin", ...flags, `--max-input-size=${LARGEST_PACK_BYTES}`], { input })
+        .catch((cause) => {
+          failsFsck ||= isFsckError(messageOf(cause));
+          throw new PatchlabError(`git could not take the sandbox's objects: ${messageOf(cause)}`, {
+            hints: ["The work is still in the container. See: patchlab shell"],
+          });
+        }),
+    );
+  // git drops a whole pack for one object, so finding out which takes a second copy.
+  const report = await receive("--strict").catch((error) => (failsFsck ? receive() : Promise.reject(error)));
+  return { ...parseReport(report), failsFsck };
 }
 
 /** Commits inside the container what `receiveWork` found uncommitted, unless the agent is in the middle of something. */
@@ -126,7 +144,7 @@ function gitDate(time: Date): string {
   return `${Math.floor(time.getTime() / 1000)} ${time.getTimezoneOffset() > 0 ? "-" : "+"}${offset}`;
 }
 
-function parseReport(report: string): Received {
+function parseReport(report: string): Omit<Received, "failsFsck"> {
   const values = (pattern: RegExp): string[] => [...report.matchAll(pattern)].map(([, value = ""]) => value);
   const [tip] = values(/^patchlab tip ([0-9a-f]{40}|[0-9a-f]{64})$/gm);
   if (!tip) throw new PatchlabError("The container did not report its work");

@@ -104,7 +104,9 @@ describe.each(MAJORS)("the main job on OpenCode %i", (major) => {
         .map(({ text }) => text)
         .join("\n")
         .split("[Local-code model handoff]") ?? [];
-    expect(handoff).toMatch(/Previous model: scripted\/main.*\(scripted\/main\) run: echo more >>left.*left: modified/s);
+    expect(handoff).toMatch(
+      /Previous model: scripted\/main.*\(scripted\/main\) run: echo more >>left.*left: modified/s,
+    );
     expect(more).toEqual([]);
     expect(job.onBranch).toBe("README.md\ncopy\nleft\nmine");
   });

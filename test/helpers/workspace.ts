@@ -7,11 +7,11 @@ import type { ApplyMode } from "../../src/workspace/apply/commits.ts";
 import { findWorkStatus, planApply, publishPlan } from "../../src/workspace/apply/plan.ts";
 import { runTransaction } from "../../src/workspace/apply/transaction.ts";
 import { placeTip } from "../../src/workspace/branches.ts";
-import { noWork, updateBranch, type Work } from "../../src/workspace/collect.ts";
+import { collect, noWork, type Work } from "../../src/workspace/collect.ts";
 import { findSource, Repository } from "../../src/workspace/repository.ts";
 import type { Scope } from "../../src/workspace/scope.ts";
 import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot.ts";
-import { commitLeftovers, receiveWork, sendCheckout } from "../../src/workspace/transfer.ts";
+import { commitLeftovers, sendCheckout } from "../../src/workspace/transfer.ts";
 import type { User } from "./user.ts";
 
 class LocalShell extends Runner {
@@ -80,12 +80,18 @@ export class Workspace {
   }
 
   async collect() {
-    const { repository, scope, refusedPatchPath, work: previous } = this;
+    const { scope, refusedPatchPath, work: previous } = this;
+    // As in a new command, which reads git's settings again.
+    const repository = new Repository(this.repository.root, this.repository.store);
     const { baseline, withheld } = this.snapshot;
-    const received = await receiveWork(repository, this.copy, [baseline.innerCommit, previous.innerTip], "Leftovers");
     const fingerprints = fingerprintsOf(this.credentials);
     const collection = { id: "test", baseline, scope, withheld, previous, fingerprints, refusedPatchPath };
-    this.work = await updateBranch(repository, collection, received);
+    const { work, received } = await collect(repository, {
+      ...collection,
+      inside: this.copy,
+      leftoverMessage: "Leftovers",
+    });
+    this.work = work;
     return received;
   }
 

@@ -71,6 +71,28 @@ test("two repositories each get a branch, and are applied separately", async () 
   expect([user.read("../lib/README.md"), await user.git("-C", "../lib", "branch")]).toEqual(["2\n", "* main"]);
 });
 
+test("a repository that cannot be collected does not hold the next one back", async () => {
+  await using user = await LocalUser.start();
+  await user.git("clone", "-q", ".", "../lib");
+  const edit = "echo 2 >lib/README.md; echo damaged >project/.git/index";
+  const { exitCode, stderr } = await user.create("--tool=shell", ".", "--source", "../lib", "-p", edit);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(`The work in ${user.project} was not collected`)]);
+  expect(await user.git("-C", "../lib", "log", "--branches=patchlab/*", "-1", "-p")).toContain("+2");
+});
+
+test("a refusal by a filter and a key in a refused file are each named", async () => {
+  await using user = await LocalUser.start();
+  user.env.SCRIPTED_API_KEY = "gsk_0123456789abcdef";
+  await user.commit({ ".gitattributes": "vault filter=crypt\n" });
+  await user.idle();
+  await user.inside("echo $SCRIPTED_API_KEY >.env; echo plain >vault");
+  const { exitCode, stdout, stderr } = await user.patchlab("diff");
+  expect([exitCode, stdout]).toEqual([0, ""]);
+  expect(stderr).toContain("Refused changes to vault, because your crypt filter is not set up");
+  expect(stderr).toContain("left out or in a submodule: .env\n");
+  expect(stderr).toContain("One of your credentials was in .env, and is saved as [credential]");
+});
+
 test("a run that is refused halfway keeps the sandbox that has its work", async () => {
   await using user = await LocalUser.start();
   // Fits by itself, and no longer with the check's output.

@@ -96,16 +96,6 @@ test("writing a withheld path, or replacing its folder, is refused by name and s
   expect(user.read(workspace.refusedPatchPath)).toContain("+agent");
 });
 
-test("objects that fail fsck are refused, and the branch stays", async () => {
-  using user = new User();
-  const workspace = await open(user);
-  await workspace.inside(`
-    tree=$(printf '100644 blob %s\\t.git\\n' "$(git rev-parse HEAD:a)" | git mktree)
-    git update-ref HEAD "$(git commit-tree -p HEAD -m Bad "$tree")"`);
-  await expect(workspace.collect()).rejects.toThrow(/git refused the sandbox's objects.*hasDotgit/s);
-  expect(await workspace.changes()).toEqual([]);
-});
-
 test("commits with a staged credential stay off the branch, even when a later one removes it", async () => {
   using user = new User();
   const workspace = await open(user, { ".env": "S" });

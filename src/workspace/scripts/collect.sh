@@ -1,11 +1,14 @@
 # Writes a pack of the agent's work to stdout, and "patchlab KEY VALUE" lines about it to stderr.
 # The agent may still be running, so its index, HEAD and files stay as they are.
 set -eu
-folder=$1 message=$2 name=$3 email=$4 date=$5
-shift 5
+folder=$1 message=$2 name=$3 email=$4 date=$5 last_tip=$6
+shift 6
 export GIT_AUTHOR_DATE="$date" GIT_COMMITTER_DATE="$date"
 export LC_ALL=C GIT_AUTHOR_NAME="$name" GIT_AUTHOR_EMAIL="$email" GIT_COMMITTER_NAME="$name" GIT_COMMITTER_EMAIL="$email"
-git() { command git -c core.hooksPath=/dev/null -c core.safecrlf=false -c advice.addEmbeddedRepo=false "$@"; }
+git() {
+  command git -c core.hooksPath=/dev/null -c core.safecrlf=false -c advice.addEmbeddedRepo=false \
+    -c core.bigFileThreshold=32m "$@"
+}
 
 # Those that set-up made, that the agent has changed since, and that are still ignored.
 changed_setup_files() (
@@ -50,7 +53,7 @@ fi
   [ ! -e .git/info/not-work-index ] || changed_setup_files
 } >&2
 {
-  echo "$tip"
+  [ "$tip" = "$last_tip" ] || echo "$tip"
   for known; do
     if git cat-file -e "$known" 2>/dev/null; then echo "^$known"; fi
   done
