@@ -21,7 +21,10 @@ export interface ContainerState {
   readonly gateway: string;
 }
 
-/** One container. Its programs run as the image's user, in its home. */
+/**
+ * One container. Its programs run as the image's user, in its home. Those that it starts itself are patchlab's own:
+ * they get the system's programs, and none of the container's variables.
+ */
 export interface Container extends Runner {
   readonly name: string;
   /** Makes it and starts it, with nothing mounted and no privileges. */
@@ -41,7 +44,7 @@ export interface Container extends Runner {
 
   /** Marks match by their start: stopping `a` stops `a-b` too. */
   markedProcesses(mark: string): MarkedProcesses;
-  /** Ends every process, however it was started, and keeps the files. */
+  /** Ends every process, however it was started, and keeps the files. It needs nothing to run inside. */
   endAllProcesses(): Promise<void>;
 
   /** Leaves it nothing but its own loopback, for good. */
@@ -50,11 +53,14 @@ export interface Container extends Runner {
   pointHostNameAtLoopback(): Promise<void>;
 }
 
-/** Programs that can be stopped together, with their children, and by another patchlab too. */
+/** Programs that get the container's variables. They can be stopped with their children, by another patchlab too. */
 export interface MarkedProcesses {
   start(argv: readonly string[], options?: RunOptions): Child;
   /** Runs one on our own stdin, stdout and stderr, in a terminal when we are in one. Returns its exit code. */
-  attach(argv: readonly string[]): Promise<number>;
-  /** Politely, and then by force. */
-  stop(): Promise<void>;
+  attach(argv: readonly string[], signal?: AbortSignal): Promise<number>;
+  /** Politely, and then by force, within a few seconds. Returns whether they are known to be gone. */
+  stop(reach: Reach): Promise<boolean>;
 }
+
+/** A process that has left its parent can hide who started it. `orphans` stops all of those too. */
+export type Reach = "marked" | "orphans";

@@ -3,7 +3,7 @@ import { networkInterfaces } from "node:os";
 import type { ContainerState } from "../engine/container.ts";
 import { HOST_NAME } from "../engine/container.ts";
 import type { Child, RunOptions, RunResult } from "../support/process.ts";
-import { Runner, shellScript } from "../support/runner.ts";
+import { type Runner, shellScript, UntrustedRunner } from "../support/runner.ts";
 import type { Bridge } from "./files.ts";
 
 // With git, because every image has it, and on its own protocol, which starts at once and asks no web proxy.
@@ -52,7 +52,7 @@ export async function isReachableDuring(
   return hasArrived;
 }
 
-class Caller extends Runner {
+class Caller extends UntrustedRunner {
   constructor(
     private readonly container: Runner,
     private readonly url: string,

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { Container, ContainerState } from "../engine/container.ts";
 import type { EngineAddress } from "../engine/engine.ts";
@@ -6,7 +5,7 @@ import { hasErrorCode, PatchlabError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { readText } from "../support/files.ts";
 import { readJson } from "../support/json.ts";
-import { lock, tryLock } from "../support/lock.ts";
+import { isLocked, lock } from "../support/lock.ts";
 import { startDetached } from "../support/process.ts";
 import { findBridge } from "./bridge.ts";
 import type { ProxyPlan } from "./files.ts";
@@ -86,10 +85,7 @@ export async function stopProxy(folder: string): Promise<void> {
 }
 
 function isProxyRunning(folder: string): boolean {
-  const path = proxyFiles(folder).lock;
-  if (!existsSync(path)) return false;
-  using free = tryLock(path);
-  return free === undefined;
+  return isLocked(proxyFiles(folder).lock);
 }
 
 async function launch(folder: string, plan: ProxyPlan): Promise<Listener[]> {

@@ -1,6 +1,8 @@
 // One candidate's session: the prompt, the check, and the prompt again while the check fails.
 
+import { repairContainer } from "../sandbox/exec.ts";
 import { contextPath } from "../sandbox/provision/context.ts";
+import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode } from "../support/errors.ts";
 import { lastLines } from "../support/text.ts";
 import type { TurnRequest } from "../tools/turn.ts";
@@ -23,6 +25,8 @@ export interface Attempt {
 
 export interface AttemptContext extends TurnContext {
   readonly request: RunRequest;
+  /** Only then can the tool be told why its check failed. */
+  readonly takesProse: boolean;
   /** The task, with the handoff when another candidate came before. */
   readonly briefing: string;
   /** How the work that the candidate inherits failed. */
@@ -32,7 +36,8 @@ export interface AttemptContext extends TurnContext {
 /** Returns the verdict on the last attempt. Each is added to `attempts`, even one that throws, for it has spent too. */
 export async function makeAttempts(context: AttemptContext, attempts: Attempt[]): Promise<Verdict> {
   const { request, session, events, budget } = context;
-  const { check: command, attempts: most } = request.rules;
+  const { check: command } = request.rules;
+  const most = context.takesProse ? request.rules.attempts : 1;
   for (;;) {
     const started = performance.now();
     const turn = await askAgent(context, nextPrompt(context, attempts.at(-1)));
@@ -56,7 +61,14 @@ export async function makeAttempts(context: AttemptContext, attempts: Attempt[])
     }
     if (budget.isSpent) return overBudget(budget);
     events.info(`Attempt ${attempts.length + 1} of ${most}`);
+    await repair(context.sandbox);
   }
+}
+
+/** The agent may have removed its workspace or taken every process id, and ending every process ends the proxy. */
+async function repair(sandbox: Sandbox): Promise<void> {
+  using locked = await sandbox.lock();
+  await repairContainer(locked);
 }
 
 function nextPrompt({ sandbox, request, briefing, failedCheck }: AttemptContext, previous?: Attempt): TurnRequest {
@@ -86,7 +98,8 @@ function verdictOnTurn(ending: TurnEnding): Verdict | undefined {
 async function checkWork(context: AttemptContext, command: string): Promise<CheckResult | undefined> {
   const { sandbox, session, events, idleMs } = context;
   events.info(`Checking: ${command}`);
-  const result = await runCheck(sandbox, command, idleMs);
+  await repair(sandbox);
+  const result = await runCheck(sandbox, command, { idleMs, signal: session.signal });
   if (session.signal.aborted) return undefined;
   if (result.passed) return result;
   if (result.output) events.info(lastLines(result.output, CHECK_LINES_SHOWN).replace(/^/gm, "  "));

@@ -15,12 +15,17 @@ export interface CheckResult {
   readonly output: string;
 }
 
+export interface CheckLimits {
+  readonly idleMs?: number;
+  readonly signal: AbortSignal;
+}
+
 const KEPT_LINES = 100;
 const KEPT_CHARACTERS = 8000;
 
 /** Runs the user's check in the agent's folder, and then undoes what it did to the repositories. */
-export async function runCheck(sandbox: Sandbox, command: string, idleMs: number | undefined): Promise<CheckResult> {
-  const { exitCode, output } = await withCheckpoint(sandbox, (processes) => watch(processes, command, idleMs));
+export async function runCheck(sandbox: Sandbox, command: string, limits: CheckLimits): Promise<CheckResult> {
+  const { exitCode, output } = await withCheckpoint(sandbox, (processes) => watch(processes, command, limits));
   const end = lastLines(printable(sandbox, output), KEPT_LINES).slice(-KEPT_CHARACTERS);
   return { passed: exitCode === 0, exitCode, output: end.toWellFormed() };
 }
@@ -28,10 +33,10 @@ export async function runCheck(sandbox: Sandbox, command: string, idleMs: number
 async function watch(
   processes: ProcessGroup,
   command: string,
-  idleMs: number | undefined,
+  { idleMs, signal }: CheckLimits,
 ): Promise<Omit<CheckResult, "passed">> {
   using watchdog = new Watchdog("The check", idleMs);
-  const child = processes.start(shellScript('exec sh -c "$1" 2>&1', command));
+  const child = processes.start(shellScript('exec /bin/sh -c "$1" 2>&1', command));
   const heard = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       watchdog.feed();
@@ -39,7 +44,7 @@ async function watch(
     },
   });
   const ended = Promise.all([readEnd(child.stdout.pipeThrough(heard)), readEnd(child.stderr), child.exited]);
-  const [stdout, stderr, exitCode] = await processes.supervise(ended, watchdog.signal);
+  const [stdout, stderr, exitCode] = await processes.supervise(ended, AbortSignal.any([watchdog.signal, signal]));
   if (!watchdog.alarm) return { exitCode, output: stdout + stderr };
   const output = `${stdout.trimEnd()}\n${watchdog.alarm.message}, and was stopped`;
   return { exitCode: ExitCode.timedOut, output: output.trimStart() };

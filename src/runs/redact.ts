@@ -18,5 +18,5 @@ export function redacting(events: Events, sandbox: Sandbox): Events {
   return new Events((event) => {
     const clean = event.kind === "output" ? redact : printable;
     events.emit({ ...event, message: clean(sandbox, event.message) });
-  });
+  }, events.backlog);
 }

@@ -150,6 +150,7 @@ class Run {
     const context: Omit<AttemptContext, "session"> = {
       sandbox,
       request,
+      takesProse: ready.tool.capabilities.takesProse,
       budget,
       events: redacting(this.context.events, sandbox),
       idleMs: rules.idleMs,

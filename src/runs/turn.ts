@@ -8,11 +8,14 @@ import { formatDuration } from "../support/text.ts";
 import type { TurnEvent, TurnRequest } from "../tools/turn.ts";
 import type { Spending } from "./budget.ts";
 import { type Budget, total, UNKNOWN_SPENDING } from "./budget.ts";
+import { CapStop } from "./cap-stop.ts";
+import { Pace } from "./pace.ts";
 import { synthesisPrompt } from "./prompts.ts";
 import { printable, redact } from "./redact.ts";
 import { type Alarm, Watchdog } from "./watchdog.ts";
 
 const KEPT_RAW_CHARACTERS = 100_000;
+const LONGEST_ANSWER = 4 * 1024 ** 2;
 const LONGEST_ACTION = 105;
 const LONGEST_RETRY_REASON = 500;
 
@@ -68,18 +71,23 @@ export async function askAgent(context: TurnContext, request: TurnRequest): Prom
 async function takeTurn(context: TurnContext, request: TurnRequest): Promise<TurnOutcome> {
   const { session, budget, events, idleMs, sandbox } = context;
   using watchdog = new Watchdog("The agent", idleMs);
-  const reader = new TurnReader(context);
+  using cap = new CapStop();
+  const stop = AbortSignal.any([watchdog.signal, cap.signal]);
+  const pace = new Pace(events, AbortSignal.any([stop, session.signal]));
+  const reader = new TurnReader({ ...context, events: pace.events });
   const listen = async (): Promise<void> => {
     for await (const whole of session.turn({ ...request, allowance: budget.allowance })) {
       const event = shortened(whole, sandbox);
       watchdog.observe(event);
       // The errors of a tool that we are stopping say nothing new.
-      const isStopping = session.signal.aborted || watchdog.alarm || reader.heldBack;
+      const isStopping = session.signal.aborted || stop.aborted || reader.heldBack;
       if (event.kind !== "error" || !isStopping) reader.read(event);
+      if (reader.heldBack || budget.isOverspent) cap.startGrace();
+      if (events.backlog()) await watchdog.pauseFor(pace.waitForReader());
     }
   };
   try {
-    await session.supervise(listen(), watchdog.signal);
+    await session.supervise(listen(), stop);
   } catch (failure) {
     return reader.outcome({ kind: "aborted", failure });
   }
@@ -99,6 +107,7 @@ class TurnReader {
   private spending = UNKNOWN_SPENDING;
   private rawOutput = "";
   private readonly texts: string[] = [];
+  private textLength = 0;
 
   constructor(private readonly context: TurnContext) {}
 
@@ -120,11 +129,13 @@ class TurnReader {
         this.conversation ??= event.id;
         break;
       case "text":
+        if (this.textLength + event.text.length > LONGEST_ANSWER) this.narrate();
         this.texts.push(event.text);
+        this.textLength += event.text.length + 1;
         break;
       case "action":
         // What came before an action was narration, not the answer.
-        for (const narration of this.texts.splice(0)) events.info(narration.trim());
+        this.narrate();
         events.info(`> ${event.summary}${event.hasFailed ? " (failed)" : ""}`);
         break;
       case "notice":
@@ -158,6 +169,11 @@ class TurnReader {
       case "exit":
         this.exitCode = event.code;
     }
+  }
+
+  private narrate(): void {
+    for (const narration of this.texts.splice(0)) this.context.events.info(narration.trim());
+    this.textLength = 0;
   }
 }
 

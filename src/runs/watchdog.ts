@@ -46,6 +46,13 @@ export class Watchdog implements Disposable {
     this.raise("provider", `The provider is failing, and the next try would be in ${wait}: ${event.message}`);
   }
 
+  /** Time in which we do not listen is not silence. */
+  async pauseFor(waiting: Promise<unknown>): Promise<void> {
+    clearTimeout(this.timer);
+    await waiting;
+    this.feed();
+  }
+
   [Symbol.dispose](): void {
     clearTimeout(this.timer);
   }

@@ -6,10 +6,12 @@ import { catchInterruption } from "../support/interruption.ts";
 import type { Launch } from "../tools/tool.ts";
 import { NO_LAUNCH } from "../tools/tool.ts";
 import { loadTool } from "./app.ts";
+import { reconnect } from "./network/connect.ts";
 import { hasLostProxy } from "./provision/inject.ts";
-import { readyContainer, wakeContainer } from "./provision/rebuild.ts";
+import { readyContainer } from "./provision/rebuild.ts";
+import { wakeContainer } from "./provision/wake.ts";
 import { reachRepositories } from "./repositories.ts";
-import { recoverFromCheck } from "./session/checkpoint.ts";
+import { holdOffRollBack, recoverFromCheck } from "./session/checkpoint.ts";
 import { reportOomKills } from "./session/oom.ts";
 import { prepareTool } from "./session/prepare.ts";
 import { ProcessGroup } from "./session/process-group.ts";
@@ -18,6 +20,7 @@ import type { LockedSandbox, Sandbox } from "./state/sandbox.ts";
 
 /** Runs a command on our own stdin and stdout, and returns its exit code. */
 export async function execInSandbox(sandbox: Sandbox, argv: readonly string[]): Promise<number> {
+  using _kept = await holdOffRollBack(sandbox);
   using _use = await enterSandbox(sandbox);
   const processes = ProcessGroup.of(sandbox, crypto.randomUUID());
   using interruption = catchInterruption();
@@ -40,13 +43,18 @@ export async function repairContainer(sandbox: LockedSandbox): Promise<void> {
   const state = await wakeContainer(sandbox);
   // Now, since undoing the check later would undo the user's edits too.
   if (state && cutOffSession(sandbox)) await recoverFromCheck(sandbox);
-  if (state && !(await hasLostProxy(sandbox, state))) return;
+  const isAgentAtWork = sandbox.record.sessions.at(-1)?.status === "running" && !cutOffSession(sandbox);
+  if (sandbox.record.needsRebuild && !isAgentAtWork) await catchUp(sandbox);
+  else if (state && !(await hasLostProxy(sandbox, state))) return;
 
   await reachRepositories(sandbox);
   const { network, conversation, sessions, launch: latest } = sandbox.record;
   const launch: Launch = { ...NO_LAUNCH, ...(sessions.at(-1)?.status === "running" ? latest : {}) };
   const tool = await loadTool(sandbox.app, sandbox.record.tool);
-  await readyContainer(sandbox, await prepareTool(sandbox, tool, { launch, network, conversation }), state);
+  const prepared = await prepareTool(sandbox, tool, { launch, network, conversation });
+  if (state && isAgentAtWork) await reconnect(sandbox, prepared, state);
+  // Stopping an agent that was cut off may have started the container anew.
+  else await readyContainer(sandbox, prepared, state && (await sandbox.container.state()));
 }
 
 /** So that the work does not depend on the container until the next command. */

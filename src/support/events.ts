@@ -12,7 +12,11 @@ export type AppEvent =
   | { readonly kind: "step started" | "step ended"; readonly message: string };
 
 export class Events {
-  constructor(readonly emit: (event: AppEvent) => void) {}
+  constructor(
+    readonly emit: (event: AppEvent) => void,
+    /** While the reader is behind, a promise that it catches up. Whoever emits without end waits for that. */
+    readonly backlog: () => Promise<unknown> | undefined = () => undefined,
+  ) {}
 
   info(message: string, ...hints: string[]): void {
     this.emit({ kind: "info", message, hints });

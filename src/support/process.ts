@@ -1,5 +1,6 @@
 import { lastWords } from "./cut.ts";
 import { hasErrorCode, PatchlabError } from "./errors.ts";
+import { atMost } from "./streams.ts";
 import { displayCommand, lastLines } from "./text.ts";
 import { trace } from "./trace.ts";
 
@@ -41,19 +42,24 @@ export function tryRun(argv: readonly string[], options: RunOptions = {}): Promi
   return finish(start(argv, options));
 }
 
-/** Starts a program whose output the caller streams. */
+/** Starts a program whose output the caller streams. Until a stream is first read, Bun keeps all of it in memory. */
 export function start(argv: readonly string[], options: RunOptions = {}): Child {
   const { input, env, ...rest } = options;
   const stdin = typeof input === "string" ? Buffer.from(input) : (input ?? "ignore");
   return spawn(argv, { ...rest, env: { ...process.env, ...env }, stdin, stdout: "pipe", stderr: "pipe" });
 }
 
-export async function finish(child: Child): Promise<RunResult> {
+/** A program that prints more than `mostBytes` is ended, and that is an error. */
+export async function finish(child: Child, mostBytes?: number): Promise<RunResult> {
+  const output = mostBytes === undefined ? child.stdout : atMost(child.stdout, mostBytes, "The output of a step");
   const [stdout, stderr, exitCode] = await Promise.all([
-    new Response(child.stdout).arrayBuffer(),
+    new Response(output).arrayBuffer(),
     readEnd(child.stderr),
     child.exited,
-  ]);
+  ]).catch((error) => {
+    child.kill();
+    throw error;
+  });
   return { exitCode, stdout: Buffer.from(stdout), stderr };
 }
 

@@ -1,6 +1,7 @@
 import { type Child, finish, type RunOptions, type RunResult, readEnd } from "./process.ts";
 
 const PIPE_GRACE_MS = 200;
+const MOST_UNTRUSTED_BYTES = 16 * 1024 ** 2;
 
 /** Somewhere that programs run: git in one repository, or a container. */
 export abstract class Runner {
@@ -53,9 +54,16 @@ export abstract class Runner {
   }
 }
 
+/** A place that decides for itself how much it prints. More than we will hold is an error, unless it is piped. */
+export abstract class UntrustedRunner extends Runner {
+  override attempt(argv: readonly string[], options?: RunOptions): Promise<RunResult> {
+    return finish(this.start(argv, options), MOST_UNTRUSTED_BYTES);
+  }
+}
+
 /** The argv that runs a shell script with arguments, which reach it as data. */
 export function shellScript(script: string, ...args: readonly string[]): string[] {
-  return ["sh", "-c", script, "sh", ...args];
+  return ["/bin/sh", "-c", script, "sh", ...args];
 }
 
 /** Within single quotes a shell takes every character as text. */

@@ -32,6 +32,8 @@ export interface Tool {
 export interface Capabilities {
   /** It can run unattended. */
   readonly takesPrompt: boolean;
+  /** Its prompt is words for a model, and not a script, so it can be told why a check failed. */
+  readonly takesProse: boolean;
   /** It takes a model and an agent from patchlab. */
   readonly choosesModel: boolean;
   /** It reports what each request spends, and keeps to an allowance. */

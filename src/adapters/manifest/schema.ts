@@ -66,6 +66,7 @@ export const Manifest = v.pipe(
     launch_command: Argv,
     prompt_launch_command: v.optional(PromptArgv),
     prompt_resume_launch_command: v.optional(PromptArgv),
+    takes_prose: v.optional(v.boolean()),
     validation: v.optional(mapping({ command: Argv })),
     extractable_artifacts: v.optional(
       v.pipe(

@@ -6,3 +6,4 @@ authentication:
   method: none
 launch_command: [sh, -c, 'exec "$(command -v bash || command -v sh)"']
 prompt_launch_command: [sh, -c, "{{prompt}}"]
+takes_prose: false

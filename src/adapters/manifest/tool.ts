@@ -33,6 +33,7 @@ export function manifestTool(file: ManifestFile, { name, packs }: ToolRequest, e
     version: `manifest ${contentHash(manifest).slice(0, 8)}`,
     capabilities: {
       takesPrompt: manifest.prompt_launch_command !== undefined,
+      takesProse: manifest.takes_prose ?? true,
       choosesModel: false,
       reportsUsage: false,
     },
@@ -105,7 +106,9 @@ function sessionOf(manifest: Manifest, request: PrepareRequest, credentials: Cre
 
 async function* runCommand(sandbox: Runner, argv: readonly string[]): AsyncIterable<TurnEvent> {
   const child = sandbox.start(argv);
-  for await (const { stream, line } of outputLines(child))
-    yield stream === "stdout" ? { kind: "raw", output: `${line}\n` } : { kind: "notice", message: line };
+  for await (const { stream, lines } of outputLines(child)) {
+    const text = lines.join("\n");
+    yield stream === "stdout" ? { kind: "raw", output: `${text}\n` } : { kind: "notice", message: text };
+  }
   yield { kind: "exit", code: await child.exited };
 }

@@ -39,7 +39,7 @@ export async function openCodeTool(
   return {
     name: "opencode",
     version,
-    capabilities: { takesPrompt: true, choosesModel: true, reportsUsage: true },
+    capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: true },
     defaultBaseImage: "node:22-slim",
     image: imageRecipe(version, host),
     bunExecutable: EXECUTABLE,

@@ -4,7 +4,7 @@ import type { CandidateWatcher } from "../../runs/compare/compare.ts";
 import { Events } from "../../support/events.ts";
 import { formatDuration } from "../../support/text.ts";
 import { showLiveLines } from "./live-lines.ts";
-import { canRedraw, log } from "./log.ts";
+import { backlog, canRedraw, log } from "./log.ts";
 
 interface Row {
   readonly label: string;
@@ -36,7 +36,7 @@ export class Board implements Disposable {
     row.startedAt = performance.now();
     show("working");
     return {
-      events: new Events(({ message }) => show(message)),
+      events: new Events(({ message }) => show(message), backlog),
       finish({ status, durationMs }) {
         row.durationMs = durationMs;
         show(status);

@@ -2,7 +2,7 @@
 
 import { Events } from "../../support/events.ts";
 import { showLiveLines } from "./live-lines.ts";
-import { canRedraw, log, print } from "./log.ts";
+import { backlog, canRedraw, log, print } from "./log.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const LEVELS = { info: "info", warning: "warn", error: "error" } as const;
@@ -21,7 +21,7 @@ export const terminalEvents = new Events((event) => {
       log[LEVELS[event.kind]](event.message);
       for (const hint of event.hints) log.info(`  ${hint}`);
   }
-});
+}, backlog);
 
 function startStep(label: string): void {
   if (!canRedraw()) {

@@ -14,6 +14,9 @@ const PREFIXES: Readonly<Record<string, readonly [string, Style]>> = {
   debug: ["debug: ", "gray"],
 };
 
+/** For each stream whose reader is behind, the latest write. */
+const unwritten = new Map<NodeJS.WriteStream, Promise<unknown>>();
+
 /** Messages are plain text: they often quote file names and output from the container. */
 export const log = createConsola({ level: LogLevels.info, throttle: 0, reporters: [{ log: writeMessage }] });
 
@@ -37,11 +40,23 @@ export function canRedraw(): boolean {
 /** Writes a command's answer to stdout, ending it with a line feed. A pipe gets it unchanged. */
 export function print(text: string): void {
   const shown = process.stdout.isTTY ? stripControlCodes(text) : text;
-  process.stdout.write(shown.endsWith("\n") ? shown : `${shown}\n`);
+  write(process.stdout, shown.endsWith("\n") ? shown : `${shown}\n`);
 }
 
 export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
+}
+
+/** Resolves when both streams have taken all that was written, or have lost their reader. */
+export function backlog(): Promise<unknown> | undefined {
+  return unwritten.size > 0 ? Promise.all(unwritten.values()) : undefined;
+}
+
+function write(stream: NodeJS.WriteStream, text: string): void {
+  const { promise, resolve } = Promise.withResolvers<unknown>();
+  if (stream.write(text, resolve)) return;
+  unwritten.set(stream, promise);
+  void promise.then(() => unwritten.get(stream) === promise && unwritten.delete(stream));
 }
 
 function isVerbose(): boolean {
@@ -52,5 +67,5 @@ function writeMessage({ type, args }: LogObject): void {
   const [prefix, style] = PREFIXES[type] ?? ["", "reset"];
   const lead = usesColour(process.stderr) ? styleText(style, prefix, { validateStream: false }) : prefix;
   eraseLiveLines();
-  process.stderr.write(`${lead}${stripControlCodes(args.join(" "))}\n`);
+  write(process.stderr, `${lead}${stripControlCodes(args.join(" "))}\n`);
 }

@@ -3,6 +3,7 @@
 import { attemptRows, describeDoubts, describeSpending } from "../../runs/report/wording.ts";
 import type { RunOutcome } from "../../runs/run.ts";
 import { warnOfWorkOffBranch } from "../../sandbox/review.ts";
+import { UncollectedError } from "../../sandbox/session/close.ts";
 import { workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { formatTable, nameList } from "../../support/text.ts";
@@ -17,7 +18,7 @@ const MOST_FILES_SHOWN = 30;
 /** The answer on stdout, and on stderr how the run went and where the work is. */
 export async function printRunOutcome({ report, sandbox, answer, failure }: RunOutcome): Promise<void> {
   if (answer) print(answer);
-  if (!sandbox) return;
+  if (!sandbox || failure instanceof UncollectedError) return;
   const { status, attempts, error, check, tokens } = report;
   warnOfStop(status);
   if (check !== null || attempts.length > 1) log.info(`\n${formatTable(attemptRows(report))}`);

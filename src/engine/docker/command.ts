@@ -48,8 +48,8 @@ export class DockerCommand extends Runner {
   }
 
   /** On our own stdin, stdout and stderr. Returns the exit code. */
-  attach(args: readonly string[]): Promise<number> {
-    return startAttached(["docker", ...args], { env: this.env }).exited;
+  attach(args: readonly string[], signal?: AbortSignal): Promise<number> {
+    return startAttached(["docker", ...args], { env: this.env, signal }).exited;
   }
 
   /** Nothing when there is no such container or image. */

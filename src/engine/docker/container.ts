@@ -3,7 +3,8 @@ import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
 import { stateFolder } from "../../support/paths.ts";
 import type { Child, RunOptions, RunResult } from "../../support/process.ts";
-import { Runner, shellScript } from "../../support/runner.ts";
+import { finish } from "../../support/process.ts";
+import { shellScript, UntrustedRunner } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../container.ts";
 import { HOST_NAME } from "../container.ts";
@@ -11,6 +12,8 @@ import type { Limits } from "../limits.ts";
 import type { DockerCommand } from "./command.ts";
 import { isMissing } from "./command.ts";
 import { STATE_LABEL } from "./labels.ts";
+import markedScript from "./scripts/marked-program.sh" with { type: "text" };
+import ownScript from "./scripts/own-program.sh" with { type: "text" };
 import repointScript from "./scripts/repoint-host-name.sh" with { type: "text" };
 import stopScript from "./scripts/stop.sh" with { type: "text" };
 
@@ -29,8 +32,23 @@ const TERMINAL_VARIABLES = ["TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR"];
 const LONGEST_SLEEP_SECONDS = "2147483647";
 // The kernel's count, under cgroups 2 and 1. Docker's own flag does not say when or how often.
 const OOM_FILES = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
+// These act on a program before its first line, so a script cannot drop them in time.
+const WITHOUT_START_UP_VARIABLES = [
+  "LD_PRELOAD",
+  "LD_AUDIT",
+  "LD_LIBRARY_PATH",
+  "LD_DEBUG",
+  "LD_PROFILE",
+  "GCONV_PATH",
+  "LOCPATH",
+  "GLIBC_TUNABLES",
+  "SHELLOPTS",
+].map((name) => `--env=${name}=`);
+const LONGEST_STOP_MS = 5000;
 
-export class DockerContainer extends Runner implements Container {
+export class DockerContainer extends UntrustedRunner implements Container {
+  private restart?: Promise<void>;
+
   constructor(
     private readonly docker: DockerCommand,
     readonly name: string,
@@ -39,6 +57,7 @@ export class DockerContainer extends Runner implements Container {
   }
 
   async create({ image, limits, environment }: ContainerOptions): Promise<void> {
+    const [shell, ...keeper] = shellScript(ownScript, "sleep", LONGEST_SLEEP_SECONDS);
     await this.docker.text([
       "run",
       "--detach",
@@ -51,9 +70,9 @@ export class DockerContainer extends Runner implements Container {
       `--label=${STATE_LABEL}=${stateFolder()}`,
       ...limitFlags(limits),
       ...Object.entries(environment).map(([name, value]) => `--env=${name}=${value}`),
-      "--entrypoint=sleep",
+      `--entrypoint=${shell}`,
       image,
-      LONGEST_SLEEP_SECONDS,
+      ...keeper,
     ]);
   }
 
@@ -98,16 +117,23 @@ export class DockerContainer extends Runner implements Container {
 
   markedProcesses(mark: string): MarkedProcesses {
     const markFlag = `--env=PATCHLAB_RUN=${mark}`;
+    const marked = (argv: readonly string[]): string[] => shellScript(markedScript, ...argv);
     return {
-      start: (argv, options) => this.exec([markFlag], argv, options),
-      attach: (argv) => this.docker.attach(["exec", markFlag, ...attachFlags(), this.name, ...argv]),
+      start: (argv, options) => this.exec([markFlag], marked(argv), options),
+      attach: (argv, signal) =>
+        this.docker.attach(["exec", markFlag, ...attachFlags(), this.name, ...marked(argv)], signal),
       // Ending `docker exec` would leave the processes running, so they are ended inside.
-      stop: async () => void (await this.attempt(shellScript(stopScript, mark))),
+      stop: (reach) =>
+        this.succeeds(shellScript(stopScript, mark, reach), { signal: AbortSignal.timeout(LONGEST_STOP_MS) }),
     };
   }
 
-  async endAllProcesses(): Promise<void> {
-    await this.docker.text(["restart", "-t", "0", this.name]);
+  endAllProcesses(): Promise<void> {
+    // Those who ask at the same time share one restart, so that none ends what another starts afterwards.
+    this.restart ??= this.unlessGone(["restart", "-t", "0", this.name]).finally(() => {
+      this.restart = undefined;
+    });
+    return this.restart;
   }
 
   async isolateNetwork(): Promise<void> {
@@ -119,20 +145,31 @@ export class DockerContainer extends Runner implements Container {
   }
 
   async pointHostNameAtLoopback(): Promise<void> {
-    await this.docker.text(["exec", "--user=0", this.name, "/bin/sh", "-c", repointScript, "sh", HOST_NAME]);
+    const argv = ["/usr/bin/env", "-i", ...shellScript(repointScript, HOST_NAME)];
+    const result = await finish(this.execOwn(["--user=0"], argv));
+    if (result.exitCode !== 0) throw this.failure(argv, result);
   }
 
   start(argv: readonly string[], options?: RunOptions): Child {
-    return this.exec([], argv, options);
+    return this.execOwn([], shellScript(ownScript, ...argv), options);
   }
 
   failure(_argv: readonly string[], { exitCode, stderr }: RunResult): Error {
     return new PatchlabError(`A step in ${this.name} exited with ${exitCode}\n${lastLines(stderr, 15)}`.trimEnd());
   }
 
+  private execOwn(flags: readonly string[], argv: readonly string[], options?: RunOptions): Child {
+    return this.exec([...flags, ...WITHOUT_START_UP_VARIABLES], argv, options);
+  }
+
   private exec(flags: readonly string[], argv: readonly string[], options: RunOptions = {}): Child {
     const stdin = options.input === undefined ? [] : ["--interactive"];
     return this.docker.start(["exec", ...flags, ...stdin, this.name, ...argv], options);
+  }
+
+  private async unlessGone(args: readonly string[]): Promise<void> {
+    const result = await this.docker.attempt(args);
+    if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
   }
 
   private inspect(): Promise<InspectedContainer | undefined> {

@@ -5,9 +5,10 @@ import { HOST_NAME } from "../../engine/container.ts";
 import { isReachableDuring } from "../../proxy/bridge.ts";
 import type { ProxyRequest } from "../../proxy/control.ts";
 import { ensureProxy, type RunningProxy } from "../../proxy/control.ts";
-import type { ProxyRoute } from "../../proxy/files.ts";
+import { type Listener, type ProxyRoute, ProxyState, proxyFiles } from "../../proxy/files.ts";
 import { writeAllowedHosts } from "../../proxy/host-lists.ts";
 import type { Events } from "../../support/events.ts";
+import { readJson } from "../../support/json.ts";
 import type { Runner } from "../../support/runner.ts";
 import { nameList } from "../../support/text.ts";
 import { trace } from "../../support/trace.ts";
@@ -27,19 +28,10 @@ export async function connectAndDeliver(
   { tool, session }: Pick<PreparedSession, "tool" | "session">,
   state: ContainerState,
 ): Promise<NetworkView> {
-  const { id, record, container, store, events } = sandbox;
+  const { record, container, store, events } = sandbox;
   const { network } = record;
   if (network.mode === "locked") await writeAllowedHosts(store.folder, network.allowedHosts);
-  const routes = planRoutes(id, network, session.needs);
-  const request: ProxyRequest = {
-    folder: store.folder,
-    engine: record.engine,
-    container,
-    state,
-    routes,
-    runtime: tool.bunExecutable,
-    events,
-  };
+  const request = proxyRequest(sandbox, { tool, session }, state);
   let proxy = await ensureProxy(request);
   const send = async (runner: Runner): Promise<void> => {
     const delivery = await session.delivery(viewOf(proxy, network, session.needs));
@@ -57,8 +49,43 @@ export async function connectAndDeliver(
     if (!Bun.deepEquals(listeners, proxy.listeners)) await send(container);
   }
   const view = viewOf(proxy, network, session.needs);
-  announce(network, routes, view, events);
+  announce(network, request.routes, view, events);
   return view;
+}
+
+/** Starts a dead proxy again as it was. Nothing is delivered, because a running agent has its files in use. */
+export async function reconnect(
+  sandbox: LockedSandbox,
+  prepared: Pick<PreparedSession, "tool" | "session">,
+  state: ContainerState,
+): Promise<void> {
+  const earlier = await readJson(ProxyState, proxyFiles(sandbox.store.folder).state);
+  const request = proxyRequest(sandbox, prepared, state);
+  const { listeners } = await ensureProxy({ ...request, isBridgeBlocked: earlier?.way === "tunnel" });
+  const isBack = ({ name, listenPort }: Listener): boolean =>
+    listeners.some((one) => one.name === name && one.listenPort === listenPort);
+  const lost = (earlier?.listeners ?? []).filter((listener) => !isBack(listener)).map(({ name }) => name);
+  if (lost.length === 0) return;
+  sandbox.events.warn(
+    `The proxy is running again, but the agent has lost its way to: ${nameList(lost)}`,
+    `Stop the session, and go on with: patchlab resume ${sandbox.id}`,
+  );
+}
+
+function proxyRequest(
+  { id, record, container, store, events }: LockedSandbox,
+  { tool, session }: Pick<PreparedSession, "tool" | "session">,
+  state: ContainerState,
+): ProxyRequest {
+  return {
+    folder: store.folder,
+    engine: record.engine,
+    container,
+    state,
+    routes: planRoutes(id, record.network, session.needs),
+    runtime: tool.bunExecutable,
+    events,
+  };
 }
 
 function viewOf(proxy: RunningProxy, network: NetworkRecord, { hostPorts }: NetworkNeeds): NetworkView {

@@ -7,19 +7,19 @@ import { baselineCheckouts } from "./checkout.ts";
 import { injectSession } from "./inject.ts";
 import { provision } from "./provision.ts";
 
-/** The running container, or nothing when it is gone or was never completed. */
-export async function wakeContainer({ record, container }: LockedSandbox): Promise<ContainerState | undefined> {
-  return record.isContainerFilled ? container.wake() : undefined;
-}
-
-/** Injects a session into the container that `wakeContainer` found, or into a new one. */
+/** Injects a session into the container that `wakeContainer` found, or into a new one. Collect its work first. */
 export async function readyContainer(
   sandbox: LockedSandbox,
   prepared: PreparedSession,
   state: ContainerState | undefined,
   signal?: AbortSignal,
 ): Promise<void> {
-  if (!state) return rebuildContainer(sandbox, prepared, signal);
+  if (!state || sandbox.record.needsRebuild) {
+    sandbox.events.info(
+      `The container ${state ? "lost its workspace" : "is gone"}; rebuilding it from the collected work`,
+    );
+    return rebuildContainer(sandbox, prepared, signal);
+  }
   // A sandbox that began open is cut off before its record says "locked".
   await injectSession(sandbox, prepared, await isolateNetwork(sandbox.container, prepared.network, state));
 }
@@ -32,8 +32,7 @@ async function rebuildContainer(
 ): Promise<void> {
   const { engine, container, events } = sandbox;
   const { plan, limits } = sandbox.record;
-  events.info("The container is gone; rebuilding it from the collected work");
-  await sandbox.update({ isContainerFilled: false });
+  await sandbox.update({ isContainerFilled: false, needsRebuild: undefined });
   await container.remove();
   if (!(await engine.images.has(sandbox.record.image))) {
     const image = await engine.images.ensure(imageRequest(sandbox.record, prepared.tool), { events, signal });

@@ -1,12 +1,23 @@
-import { messageOf } from "../../support/errors.ts";
+import { messageOf, PatchlabError } from "../../support/errors.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { collectWork } from "../collect.ts";
 import { warnOfRefusals } from "../network/status.ts";
-import { wakeContainer } from "../provision/rebuild.ts";
+import { wakeContainer } from "../provision/wake.ts";
 import type { SessionRecord } from "../state/record.ts";
-import type { LockedSandbox } from "../state/sandbox.ts";
+import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
 import { recoverFromCheck } from "./checkpoint.ts";
 import { reportOomKills } from "./oom.ts";
+
+/** The branch does not show what the agent did, so nothing may be said about its changes. */
+export class UncollectedError extends PatchlabError {
+  constructor({ id, store }: Sandbox, cause: unknown) {
+    const hints = cause instanceof PatchlabError ? cause.hints : [];
+    super(`The work of sandbox ${id} could not be collected into ${store.folder}: ${messageOf(cause)}`, {
+      hints: [...hints, `Keep its container, which has the work, and collect it later with: patchlab diff ${id}`],
+      cause,
+    });
+  }
+}
 
 /** Once the agent has stopped: collects its work, and saves its conversation and any login that it has renewed. */
 export async function closeSession(

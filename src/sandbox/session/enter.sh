@@ -2,9 +2,9 @@
 folder=$1
 shift
 # shellcheck disable=SC1091
-. "$HOME/.patchlab/environment"
+[ ! -r "$HOME/.patchlab/environment" ] || . "$HOME/.patchlab/environment"
 # The engine may have given the container a web proxy, which knows neither the host nor our loopback.
 export NO_PROXY="${NO_PROXY:+$NO_PROXY,}host.patchlab.internal,localhost,127.0.0.1"
 export no_proxy="$NO_PROXY"
 if [ ! -e "/usr/share/zoneinfo/${TZ-}" ] && [ -e "$HOME/.patchlab/localtime" ]; then export TZ=":$HOME/.patchlab/localtime"; fi
-mkdir -p "$folder" && cd "$folder" && exec "$@"
+command -p mkdir -p "$folder" && cd "$folder" && exec "$@"

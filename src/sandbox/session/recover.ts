@@ -1,6 +1,6 @@
 import { loadTool } from "../app.ts";
 import { collectWork } from "../collect.ts";
-import { wakeContainer } from "../provision/rebuild.ts";
+import { wakeContainer } from "../provision/wake.ts";
 import { reachRepositories } from "../repositories.ts";
 import type { SessionRecord } from "../state/record.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";

@@ -2,7 +2,7 @@ import { ExitCode } from "../../support/errors.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
 import type { SessionRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
-import { closeSession } from "./close.ts";
+import { closeSession, UncollectedError } from "./close.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 import type { ReadySandbox } from "./request.ts";
 
@@ -44,10 +44,14 @@ export async function runSession(
 
   const [outcome] = await Promise.allSettled([processes.supervise(work(active), signal)]);
   const ending = endingOf(outcome.status === "fulfilled" ? outcome.value : ExitCode.failed, interruption, signal);
-  // After a crash or a lost connection to the engine, parts of the agent may still be writing.
-  if (ending.status === "failed") await processes.stop();
-  using locked = await sandbox.lock();
-  await closeSession(locked, tool, ending);
+  try {
+    // After a crash or a lost connection to the engine, parts of the agent may still be writing.
+    if (ending.status === "failed") await processes.stop();
+    using locked = await sandbox.lock();
+    await closeSession(locked, tool, ending);
+  } catch (cause) {
+    throw new UncollectedError(sandbox, cause);
+  }
   if (outcome.status === "rejected" && ending.status === "failed") throw outcome.reason;
   return ending;
 }

@@ -61,6 +61,8 @@ export const SandboxRecord = v.object({
   memoryKills: v.number(),
   /** False until the container is provisioned, so that a half-made one is never taken for the agent's work. */
   isContainerFilled: v.boolean(),
+  /** The container has lost what set-up made, and is replaced once no session runs in it. */
+  needsRebuild: v.optional(v.boolean()),
   repositories: v.pipe(v.array(RepositoryRecord), v.nonEmpty()),
   network: NetworkRecord,
   /** Of every credential that was ever staged. */

@@ -4,7 +4,7 @@ import type { Engine } from "../../engine/engine.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
 import { writePrivateJson } from "../../support/json.ts";
-import { tryLock, trySharedLock } from "../../support/lock.ts";
+import { isLocked, tryLock, trySharedLock } from "../../support/lock.ts";
 import { Repository } from "../../workspace/repository.ts";
 import type { ContainerRepository } from "../../workspace/transfer.ts";
 import type { App } from "../app.ts";
@@ -92,8 +92,7 @@ export class Sandbox {
   /** Whether another patchlab process is running the agent. */
   isBusyElsewhere(): boolean {
     if (this.state.holdsSession || this.record.sessions.at(-1)?.status !== "running") return false;
-    using free = tryLock(this.store.path("session.lock"));
-    return free === undefined;
+    return isLocked(this.store.path("session.lock"));
   }
 }
 

@@ -4,7 +4,7 @@ import type { Container, ContainerOptions, ContainerState, MarkedProcesses } fro
 import { PatchlabError } from "../../../src/support/errors.ts";
 import { stateFolder } from "../../../src/support/paths.ts";
 import type { Child, RunOptions, RunResult } from "../../../src/support/process.ts";
-import { Runner, shellScript } from "../../../src/support/runner.ts";
+import { shellScript, UntrustedRunner } from "../../../src/support/runner.ts";
 import { trace } from "../../../src/support/trace.ts";
 import { imageFolder, type LocalImage } from "./images.ts";
 import { ProcessGroups } from "./process-groups.ts";
@@ -22,7 +22,7 @@ export interface ContainerRecord extends ContainerOptions {
  * A folder, and plain processes of the host. It confines nothing: limits and isolation are only noted.
  * The home's path in a command is turned into the folder's, so a test's commands must write only in `~` and `$TMPDIR`.
  */
-export class LocalContainer extends Runner implements Container {
+export class LocalContainer extends UntrustedRunner implements Container {
   /** What stands for `/`. */
   readonly files: string;
   readonly groups: ProcessGroups;
@@ -106,10 +106,12 @@ export class LocalContainer extends Runner implements Container {
   markedProcesses(mark: string): MarkedProcesses {
     return {
       start: (argv, options) => this.startMarked(mark, argv, options),
-      attach: (argv) => this.spawn(mark, argv, { stdin: "inherit", stdout: "inherit", stderr: "inherit" }).exited,
-      stop: () => {
+      attach: (argv, signal) =>
+        this.spawn(mark, argv, { stdin: "inherit", stdout: "inherit", stderr: "inherit", signal }).exited,
+      stop: async () => {
         this.log({ action: "stop processes", mark });
-        return this.groups.stop(mark);
+        await this.groups.stop(mark);
+        return true;
       },
     };
   }
@@ -154,7 +156,7 @@ export class LocalContainer extends Runner implements Container {
     const own = { HOME, PATH: process.env.PATH, TMPDIR: join(files, "tmp"), GIT_CONFIG_NOSYSTEM: "1" };
     // Through a shell, so that a missing program is exit code 127.
     const command = shellScript('exec "$@"', ...argv.map((word) => relocated(word, record.home, files)));
-    const env = { ...record.environment, ...own };
+    const env = { ...(mark ? record.environment : {}), ...own };
     const child = Bun.spawn(command, { ...options, cwd: HOME, env, detached: true });
     this.groups.add(mark, child);
     return child;

@@ -22,7 +22,7 @@ interface StoredConversation extends Conversation {
 const tool: Tool = {
   name: "scripted",
   version: "1",
-  capabilities: { takesPrompt: true, choosesModel: true, reportsUsage: true },
+  capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: true },
   defaultBaseImage: "local",
   image: {
     title: "Scripted",

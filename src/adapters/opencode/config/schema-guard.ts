@@ -5,7 +5,7 @@ import { shellScript } from "../../../support/runner.ts";
 
 const SCRIPT = `export PATCHLAB_GUARDED="$1"
 shift
-set_mode() { printf '%s\\n' "$PATCHLAB_GUARDED" | while IFS= read -r file; do chmod "$1" "$file" 2>/dev/null; done; }
+set_mode() { printf '%s\\n' "$PATCHLAB_GUARDED" | while IFS= read -r file; do command -p chmod "$1" "$file" 2>/dev/null; done; }
 set_mode u-w
 "$@"
 status=$?

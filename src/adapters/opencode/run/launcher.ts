@@ -33,13 +33,14 @@ export async function* runTurn(sandbox: Runner, plan: LaunchPlan, request: TurnR
   yield { kind: "starting" };
   // Only on stdin does a prompt arrive verbatim.
   const child = sandbox.start(argv, { input: request.prompt });
+  const batches = outputLines(child);
   // Only now, so that the model's server is asked while OpenCode starts.
   yield* await plan.notices.opening(model);
   yield { kind: "starting" };
 
   const output = new TurnOutput(plan.notices, plan.choices.wantsJson);
-  for await (const { stream, line } of outputLines(child)) {
-    yield* stream === "stderr" ? output.readStderr(line) : output.readStdout(line);
+  for await (const { stream, lines } of batches) {
+    for (const line of lines) yield* stream === "stderr" ? output.readStderr(line) : output.readStdout(line);
     if (request.allowance && output.isUnmetered)
       throw new PatchlabError("OpenCode is running without plugins, so its spending cannot be capped");
   }

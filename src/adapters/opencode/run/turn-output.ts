@@ -1,9 +1,11 @@
+import { firstWords } from "../../../support/cut.ts";
 import type { TurnEvent } from "../../../tools/turn.ts";
 import type { ModelNotices } from "../models/notices.ts";
 import { parseEvents } from "./events.ts";
 import { parseReading } from "./meter/host.ts";
 
-const KEPT_MESSAGE_LINES = 15;
+const KEPT_MESSAGES = 15;
+const LONGEST_MESSAGE = 100_000;
 /** OpenCode 1 reports an unknown model as an unexpected error. */
 const MAY_MEAN_NO_MODEL = /unexpected|unavailable|no .*(model|provider)/i;
 
@@ -13,7 +15,7 @@ export class TurnOutput {
   hasWorked = false;
   private hasMeter = false;
   private messages: string[] = [];
-  private readonly errors: string[] = [];
+  private errors: string[] = [];
 
   constructor(
     private readonly notices: ModelNotices,
@@ -29,7 +31,7 @@ export class TurnOutput {
     if (this.wantsJson) yield { kind: "raw", output: `${line}\n` };
     for (const event of parseEvents(line)) {
       if (event.kind === "text" || event.kind === "action") this.hasWorked = true;
-      if (event.kind === "error") this.errors.push(event.message);
+      if (event.kind === "error") this.errors = withLatest(this.errors, event.message);
       else yield event;
     }
   }
@@ -41,7 +43,7 @@ export class TurnOutput {
       this.hasMeter = true;
       return reading.kind === "model" ? this.notices.used(reading.model) : [reading];
     }
-    if (Bun.stripANSI(line).trim()) this.messages = [...this.messages, line].slice(-KEPT_MESSAGE_LINES);
+    if (Bun.stripANSI(line).trim()) this.messages = withLatest(this.messages, line);
     return [];
   }
 
@@ -56,4 +58,8 @@ export class TurnOutput {
     const message = Bun.stripANSI(this.messages.join("\n")).trim();
     return message ? [{ kind: exitCode === 0 ? "notice" : "error", message }] : [];
   }
+}
+
+function withLatest(messages: readonly string[], message: string): string[] {
+  return [...messages, firstWords(message, LONGEST_MESSAGE)].slice(-KEPT_MESSAGES);
 }

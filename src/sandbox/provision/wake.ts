@@ -1,0 +1,47 @@
+// Makes a container fit for our own scripts, whatever was done to it.
+
+import type { ContainerState } from "../../engine/container.ts";
+import { shellScript } from "../../support/runner.ts";
+import { sendCheckout } from "../../workspace/transfer.ts";
+import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
+import { baselineCheckouts } from "./checkout.ts";
+import examineScript from "./examine.sh" with { type: "text" };
+
+/** The running container, or nothing when it is gone or was never completed. */
+export async function wakeContainer(sandbox: LockedSandbox): Promise<ContainerState | undefined> {
+  const { record, container, events } = sandbox;
+  if (!record.isContainerFilled) return undefined;
+  // Side by side, since most containers are running and well.
+  let [state, lost] = await Promise.all([container.wake(), findLostRepositories(sandbox)]);
+  if (!state) return undefined;
+  lost ??= await findLostRepositories(sandbox);
+  if (!lost && !sandbox.isBusyElsewhere()) {
+    events.warn(`No process can start in sandbox ${sandbox.id}; ending all that run there`);
+    await container.endAllProcesses();
+    [state, lost] = await Promise.all([container.state(), findLostRepositories(sandbox)]);
+  }
+  if (lost?.length) await restoreRepositories(sandbox, lost);
+  return state;
+}
+
+/** Their indexes, or nothing when the container cannot run the script. */
+async function findLostRepositories({ container, record }: Sandbox): Promise<number[] | undefined> {
+  const paths = record.repositories.map(({ containerPath }) => containerPath);
+  const { exitCode, stdout } = await container.attempt(shellScript(examineScript, ...paths));
+  return exitCode === 0 ? stdout.toString().split("\n").filter(Boolean).map(Number) : undefined;
+}
+
+/**
+ * In place at first, so that the loss is not taken for work, and the other repositories and the conversation can still
+ * be collected. What set-up made comes back only with a new container.
+ */
+async function restoreRepositories(sandbox: LockedSandbox, lost: readonly number[]): Promise<void> {
+  await sandbox.update({ needsRebuild: true });
+  const checkouts = baselineCheckouts(sandbox);
+  for (const { index, record } of sandbox.repositories) {
+    const checkout = checkouts[index];
+    if (!checkout || !lost.includes(index)) continue;
+    sandbox.events.warn(`${record.containerPath} was removed in the sandbox; restoring it from the collected work`);
+    await sendCheckout({ ...checkout, tip: record.work.innerTip });
+  }
+}
