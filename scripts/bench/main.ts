@@ -1,6 +1,7 @@
 import { hostCommands } from "./host.ts";
 import { largeFile } from "./large-file.ts";
 import type { Row } from "./measure.ts";
+import { printing } from "./output.ts";
 import { proxying } from "./proxy.ts";
 import { coldStarts, collecting, turns, warmStarts } from "./sandboxes.ts";
 
@@ -14,6 +15,7 @@ const GROUPS: Readonly<Record<string, () => AsyncIterable<Row>>> = {
   "turn-1": () => turns(1),
   "turn-2": () => turns(2),
   proxy: proxying,
+  output: printing,
   host: hostCommands,
 };
 

@@ -5,7 +5,7 @@ import { type ParseError, parse } from "jsonc-parser";
 import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
-import { readText } from "../support/files.ts";
+import { readSettingsText } from "../support/files.ts";
 import { VariableName } from "../support/schemas.ts";
 import { nameList } from "../support/text.ts";
 
@@ -55,7 +55,7 @@ const FILE = { ...NEEDS, sources: v.optional(v.array(Source), []), requirements:
 
 export async function readProjectSettings(folder: string, events: Events): Promise<ProjectSettings | undefined> {
   const path = join(folder, ".patchlab.json");
-  const text = await readText(path);
+  const text = await readSettingsText(path);
   return text === undefined ? undefined : parseProjectSettings(text, path, events);
 }
 

@@ -1,9 +1,10 @@
 // The turn log on disk.
-import { lstat, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { lstat, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasErrorCode } from "../support/errors.ts";
 import { unlessMissing, writeAtomically } from "../support/files.ts";
+import { FILE_LIMITS, readWhole } from "../support/read-file.ts";
 import { git, gitRecords } from "./git.ts";
 import { formatTurns, parseTurns, type Turn, withTurn } from "./turns.ts";
 import { repositoryTop } from "./workspace.ts";
@@ -14,7 +15,6 @@ export interface TurnLog {
   readonly isInWorkspace: boolean;
 }
 
-const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const LOCK_RETRY_MS = 20;
 const LOCK_ABANDONED_MS = 5000;
 
@@ -36,7 +36,7 @@ export async function locateTurnLog(root: string, deadline: AbortSignal, chosenP
 export async function readTurns({ path }: TurnLog): Promise<Turn[] | undefined> {
   const file = await unlessMissing(stat(path));
   if (!file) return [];
-  return file.isFile() && file.size <= MAX_FILE_BYTES ? parseTurns(await readFile(path, "utf8")) : undefined;
+  return file.isFile() && file.size <= FILE_LIMITS.turnLog ? parseTurns(readWhole(path).toString()) : undefined;
 }
 
 export async function saveTurn(log: TurnLog, turn: Turn): Promise<void> {

@@ -10,6 +10,8 @@ const MAX_CONVERSATIONS = 20;
 const MAX_FOREIGN_TURNS = 50;
 const MAX_REQUEST_LENGTH = 600;
 const MAX_FILES = 30;
+/** Turns and their files together. Each costs far more memory than the two bytes that it can be written in. */
+const MAX_OBJECTS = 50_000;
 
 const Text = v.nullish(v.string(), "");
 const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
@@ -45,6 +47,7 @@ export interface ConversationPoint {
 
 /** `undefined` when the text is not a turn log. */
 export function parseTurns(text: string): Turn[] | undefined {
+  if (text.split(/[[,]\s*\{/, MAX_OBJECTS + 1).length > MAX_OBJECTS) return undefined;
   const parsed = v.safeParse(TurnLogSchema, text.trim() || "[]");
   return parsed.success ? parsed.output : undefined;
 }

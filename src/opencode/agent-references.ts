@@ -1,8 +1,8 @@
 // The places that name an agent. OpenCode fails when they name one that is gone.
-import { readdir, readFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
-import { unlessMissing } from "../support/files.ts";
+import { readBytes, unlessMissing } from "../support/files.ts";
 import type { FileEdit } from "./agent-edits.ts";
 import { AGENT_SECTIONS } from "./agents.ts";
 import type { ConfigChange, ConfigFile } from "./config-file.ts";
@@ -53,7 +53,7 @@ export async function redirectCommandFiles(folder: string, { from, to }: Redirec
   for (const section of COMMAND_SECTIONS) {
     const names = (await unlessMissing(readdir(join(folder, section), { recursive: true }))) ?? [];
     for (const path of names.filter((name) => name.endsWith(".md")).map((name) => join(folder, section, name))) {
-      const before = await unlessMissing(readFile(path, "utf8"));
+      const before = (await readBytes(path))?.toString();
       const after = before?.replace(/^\uFEFF?---\r?\n.*?\n---/s, redirect);
       if (after !== undefined && after !== before) changes.push({ path, before, after });
     }

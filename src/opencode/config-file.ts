@@ -1,13 +1,14 @@
 // The one way in which patchlab reads and changes OpenCode's config files.
 
-import { readdir, readFile, realpath, rm } from "node:fs/promises";
+import { readdir, realpath, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
-import { unlessMissing, writeAtomically } from "../support/files.ts";
+import { readBytes, unlessMissing, writeAtomically } from "../support/files.ts";
 import { lock } from "../support/lock.ts";
 import { stateFolder } from "../support/paths.ts";
 import type { Environment } from "../support/process.ts";
+import { FILE_LIMITS } from "../support/read-file.ts";
 import { type ConfigText, type JsonObject, parseConfig } from "./config-text.ts";
 
 /** OpenCode's global config folder, or the root of a project. */
@@ -57,7 +58,7 @@ export async function readConfigForEditing(location: ConfigLocation): Promise<Co
 }
 
 export async function readConfigFile(path: string): Promise<ConfigFile> {
-  const bytes = await unlessMissing(readFile(path));
+  const bytes = await readBytes(path, FILE_LIMITS.toolConfig);
   const text = bytes ? decode(path, bytes) : NEW_CONFIG;
   return { path, text, exists: bytes !== undefined, config: parseConfig({ path, text }) };
 }

@@ -3,6 +3,7 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
+import { FILE_LIMITS, requireSize } from "../support/read-file.ts";
 import { editObject, type Json, type JsonObject, layoutOf, type ObjectEdits } from "./config-splice.ts";
 
 export type { Json, JsonObject };
@@ -90,6 +91,7 @@ function groupByKey(edits: readonly ConfigEdit[]): ObjectEdits {
 const STRING_COMMENT_OR_PLACEHOLDER = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|\{((?:env|file):[^}"\\\n]+)\}/g;
 
 function parseRoot(config: ConfigText): Node | undefined {
+  requireSize(config.path, Buffer.byteLength(config.text), FILE_LIMITS.toolConfig);
   // Both masks keep every offset. OpenCode fills in an unquoted `{env:X}` before it parses.
   const text = config.text.replace(/^\uFEFF/, " ");
   const quote = (match: string, placeholder?: string): string => (placeholder ? `"${placeholder}"` : match);

@@ -1,8 +1,8 @@
 // Installs files that patchlab owns among the user's: plugins, prompts, commands and packs.
-import { copyFile, mkdir, readFile, rm, rmdir } from "node:fs/promises";
+import { copyFile, mkdir, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasErrorCode, messageOf, PatchlabError } from "../support/errors.ts";
-import { isInside, unlessMissing, writeAtomically } from "../support/files.ts";
+import { isInside, readBytes, writeAtomically } from "../support/files.ts";
 import { stateFolder } from "../support/paths.ts";
 import type { Environment } from "../support/process.ts";
 import { type Fingerprints, fingerprint, formatRecord, parseRecord, recordPath } from "./owned-files-record.ts";
@@ -128,7 +128,7 @@ function differ(a: Fingerprints, b: Fingerprints): boolean {
 /** Keeps a BOM, so that `before` restores the file as it was. */
 async function readExactly(path: string): Promise<string | undefined> {
   try {
-    return await unlessMissing(readFile(path, "utf8"));
+    return (await readBytes(path))?.toString();
   } catch (cause) {
     throw new PatchlabError(`Cannot read ${path}: ${messageOf(cause)}`, { cause });
   }

@@ -1,13 +1,13 @@
 // Remembers the latest change to the profiles, and takes it back.
 
-import { readFile, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import * as v from "valibot";
 import type { EditOptions } from "../opencode/config-file.ts";
 import { lockConfig } from "../opencode/config-file.ts";
 import { applyPlan, type FileChange, type PlannedFile } from "../opencode/owned-files.ts";
 import { PatchlabError } from "../support/errors.ts";
-import { readText, unlessMissing, writeAtomically } from "../support/files.ts";
+import { readBytes, readText, writeAtomically } from "../support/files.ts";
 import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
 import type { SyncOutcome } from "./outcome.ts";
@@ -61,7 +61,7 @@ export async function undo(options: UndoOptions): Promise<SyncOutcome> {
   const changes: FileChange[] = [];
   const edited: PlannedFile[] = [];
   for (const { path, before, after } of (await readJournal(folder)).toReversed()) {
-    const now = await unlessMissing(readFile(path, "utf8"));
+    const now = (await readBytes(path))?.toString();
     if (now === before) continue;
     changes.push({ path, before: now, after: before });
     if (now === after || now === undefined) continue;

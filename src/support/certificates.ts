@@ -1,7 +1,8 @@
 // The certificate authorities that the host trusts beyond the usual ones, such as a company's.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "./process.ts";
+import { readWhole } from "./read-file.ts";
 
 /** Each names a file of certificates, for one family of programs. */
 export const CA_VARIABLES = [
@@ -31,7 +32,7 @@ export function ownCertificates(env: Environment): string[] {
   const found = [...CA_VARIABLES.flatMap((name) => env[name] || []), ...installed]
     .filter((path) => existsSync(path) && statSync(path).isFile())
     // Such a file may hold a private key too.
-    .flatMap((path) => readFileSync(path, "utf8").match(CERTIFICATE) ?? []);
+    .flatMap((path) => readWhole(path).toString().match(CERTIFICATE) ?? []);
   if (found.length === 0) return [];
   const usual = new Set(usualCertificates().map(withoutSpace));
   const distinct = new Map(found.map((pem) => [withoutSpace(pem), pem.replaceAll("\r", "")]));

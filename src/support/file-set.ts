@@ -1,7 +1,8 @@
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { hasErrorCode, PatchlabError } from "./errors.ts";
 import { isInside, writeAtomically } from "./files.ts";
+import { readWhole, requireOrdinary } from "./read-file.ts";
 
 export interface SetFile {
   readonly content: Uint8Array | string;
@@ -38,9 +39,13 @@ export class FileSet extends Map<string, SetFile> {
         if (this.boundary && !isInside(this.boundary, await realpath(source))) {
           throw new PatchlabError(`${source} is outside ${this.boundary}, whose files may copy only from inside it`);
         }
+        if (relative === "") requireOrdinary(source, stats);
         if (stats.isFile()) {
           this.requireRoom(stats.size, hostPath);
-          this.set(join(path, relative), { content: await readFile(source), isExecutable: (stats.mode & 0o100) !== 0 });
+          this.set(join(path, relative), {
+            content: readWhole(source, MOST_BYTES),
+            isExecutable: (stats.mode & 0o100) !== 0,
+          });
         } else if (stats.isDirectory()) {
           const real = await realpath(source);
           const names = realFoldersAbove.includes(real) ? [] : await readdir(source);

@@ -3,6 +3,7 @@ import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { hasErrorCode } from "./errors.ts";
 import { removeAbandoned, temporaryPath } from "./temporary.ts";
 import { trace } from "./trace.ts";
+import { FILE_LIMITS, readWhole } from "./read-file.ts";
 
 /** Turns "no such file" into `undefined`, and lets every other failure through. */
 export async function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {
@@ -15,8 +16,21 @@ export async function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefin
 }
 
 /** A file's text without its BOM, or `undefined` when it does not exist. */
-export function readText(path: string): Promise<string | undefined> {
-  return unlessMissing(Bun.file(path).text());
+export async function readText(path: string): Promise<string | undefined> {
+  return decode(await readBytes(path));
+}
+
+/** The same for one of patchlab's own settings files. */
+export async function readSettingsText(path: string): Promise<string | undefined> {
+  return decode(await readBytes(path, FILE_LIMITS.settings));
+}
+
+export function readBytes(path: string, mostBytes?: number): Promise<Buffer | undefined> {
+  return unlessMissing(Promise.resolve().then(() => readWhole(path, mostBytes)));
+}
+
+function decode(bytes: Buffer | undefined): string | undefined {
+  return bytes && new TextDecoder().decode(bytes);
 }
 
 /** Replaces a file in one step, writing through symlinks and keeping its mode unless one is given. */

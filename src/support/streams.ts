@@ -1,9 +1,11 @@
 // Reading the output of a running program, no faster than it is used and with little of it in memory.
+import { rm, writeFile } from "node:fs/promises";
 import { firstWords } from "./cut.ts";
 import { PatchlabError } from "./errors.ts";
 import { formatBytes } from "./text.ts";
 
 export const LONGEST_LINE = 4 * 1024 ** 2;
+const LARGEST_SAVED_BYTES = 4 * 1024 ** 3;
 const CUT_NOTE = `[the rest of a line of over ${formatBytes(LONGEST_LINE)} is left out]`;
 
 type StreamName = "stdout" | "stderr";
@@ -48,6 +50,16 @@ export function atMost(
       },
     }),
   );
+}
+
+/** Leaves no file when it fails. */
+export async function saveStream(path: string, stream: ReadableStream<Uint8Array>, subject: string): Promise<void> {
+  try {
+    await writeFile(path, atMost(stream, LARGEST_SAVED_BYTES, subject));
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  }
 }
 
 async function* readBatches(stream: ReadableStream<Uint8Array>): AsyncIterable<string[]> {

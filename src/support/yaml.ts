@@ -3,10 +3,8 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { PatchlabError } from "./errors.ts";
-import { unlessMissing } from "./files.ts";
+import { readSettingsText, unlessMissing } from "./files.ts";
 import { nearest } from "./nearest.ts";
-
-const LARGEST_BYTES = 64 * 1024;
 
 /** A mapping whose unknown keys are errors that name the nearest valid one. */
 export function mapping<const Entries extends v.ObjectEntries>(
@@ -38,15 +36,7 @@ export async function readYaml<T>(schema: v.GenericSchema<unknown, T>, path: str
 
 /** Empty for a file that does not exist. */
 export async function readYamlText(path: string): Promise<string> {
-  const text =
-    (await unlessMissing(
-      Bun.file(path)
-        .slice(0, LARGEST_BYTES + 1)
-        .text(),
-    )) ?? "";
-  if (Buffer.byteLength(text) > LARGEST_BYTES)
-    throw new PatchlabError(`${path} is larger than ${LARGEST_BYTES / 1024} KiB`);
-  return text;
+  return (await readSettingsText(path)) ?? "";
 }
 
 /** Parses a settings file into a typed value. A mistake is reported with its file and line. */

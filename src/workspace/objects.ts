@@ -50,13 +50,19 @@ export async function readFiles(
   commit: string,
   paths: readonly string[],
   pattern: RegExp,
+  admits: (path: string, bytes: number) => boolean = () => true,
 ): Promise<Map<string, string>> {
   const listing = await git.text(["--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", commit, "--", ...paths]);
   const matches = listing.split("\0").filter((path) => pattern.test(path) && !path.includes("\n"));
   const texts = new Map<string, string>();
+  if (matches.length === 0) return texts;
+  const input = matches.map((path) => `${commit}:${path}\n`).join("");
+  const answers = await git.text(["cat-file", "--batch-check=size %(objectsize)", "--follow-symlinks"], { input });
+  // A link that leads nowhere has an answer of two lines.
+  const sizes = [...answers.matchAll(/^(?:size (\d+)|(?:symlink|dangling|loop|notdir) \d+\n.*|.* missing)$/gm)];
   await readObjects(
     git,
-    matches.map((path) => `${commit}:${path}`),
+    matches.filter((path, index) => admits(path, Number(sizes[index]?.[1] ?? 0))).map((path) => `${commit}:${path}`),
     ({ name, content }) => {
       texts.set(name.slice(commit.length + 1), new TextDecoder().decode(content));
     },

@@ -6,11 +6,12 @@ import type { Events } from "../../support/events.ts";
 import { isInside } from "../../support/files.ts";
 import type { Runner } from "../../support/runner.ts";
 import { shellScript } from "../../support/runner.ts";
+import { saveStream } from "../../support/streams.ts";
 import { nameList } from "../../support/text.ts";
 import type { Manifest } from "./schema.ts";
 import { containerPathOf } from "./schema.ts";
 
-const LARGEST_UNPACKED_BYTES = 256 * 1024 ** 2;
+const LARGEST_UNPACKED_BYTES = 32 * 1024 ** 2;
 
 // Arguments: the paths to leave out, one a line, then the artifacts. Those that are missing are named on stderr.
 const PACK_SCRIPT = `excluded=$(mktemp) && printf '%s\\n' "$1" >"$excluded" && shift
@@ -40,7 +41,9 @@ export async function saveArtifacts(
   const excluded = logins.filter((login) => !artifacts.some(({ path }) => isInside(`/${login}`, `/${path}`)));
 
   const script = shellScript(PACK_SCRIPT, excluded.join("\n"), ...artifacts.map(({ path }) => path));
-  const report = await container.pipe(script, {}, (tar) => Bun.write(`${tarPath}.new`, new Response(tar)));
+  const report = await container.pipe(script, {}, (tar) =>
+    saveStream(`${tarPath}.new`, tar, "The tar of the artifacts"),
+  );
   const missing = artifacts.filter(({ path }) => report.split("\n").includes(`missing ${path}`));
   if (missing.length === artifacts.length) await rm(`${tarPath}.new`);
   else await rename(`${tarPath}.new`, tarPath).then(() => unpack(tarPath, artifacts, events));

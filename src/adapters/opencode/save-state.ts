@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { spellModel } from "../../opencode/model-choice.ts";
 import { parseJson } from "../../support/json.ts";
 import type { Runner } from "../../support/runner.ts";
+import { saveStream } from "../../support/streams.ts";
 import type { Conversation, SaveRequest } from "../../tools/tool.ts";
 import { askHelper } from "./helper/host.ts";
 
@@ -22,7 +23,7 @@ export async function saveState(
   { tarPath, since, fingerprints }: SaveRequest,
 ): Promise<Conversation | undefined> {
   const request = { task: "save", sinceMs: since.getTime(), fingerprints } as const;
-  const reply = await askHelper(container, request, (tar) => Bun.write(`${tarPath}.new`, new Response(tar)));
+  const reply = await askHelper(container, request, (tar) => saveStream(`${tarPath}.new`, tar, "The conversation"));
   await rename(`${tarPath}.new`, tarPath);
 
   const row = parseJson(SessionRow, reply, "The container's reply");

@@ -29,7 +29,8 @@ type InspectedContainer = v.InferOutput<typeof InspectedContainer>;
 // Docker's own keys begin with Ctrl-P, which agents and shells use. Nobody types these.
 const DETACH_KEYS = "ctrl-^,ctrl-],ctrl-^,ctrl-]";
 const TERMINAL_VARIABLES = ["TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR"];
-const LONGEST_SLEEP_SECONDS = "2147483647";
+// It runs again at each start, when the agent may have put a `sleep` of its own on PATH.
+const KEEPER = ["-i", "PATH=/usr/local/bin:/usr/bin:/bin", "sleep", "2147483647"];
 // The kernel's count, under cgroups 2 and 1. Docker's own flag does not say when or how often.
 const OOM_FILES = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
 // These act on a program before its first line, so a script cannot drop them in time.
@@ -57,7 +58,6 @@ export class DockerContainer extends UntrustedRunner implements Container {
   }
 
   async create({ image, limits, environment }: ContainerOptions): Promise<void> {
-    const [shell, ...keeper] = shellScript(ownScript, "sleep", LONGEST_SLEEP_SECONDS);
     await this.docker.text([
       "run",
       "--detach",
@@ -70,9 +70,9 @@ export class DockerContainer extends UntrustedRunner implements Container {
       `--label=${STATE_LABEL}=${stateFolder()}`,
       ...limitFlags(limits),
       ...Object.entries(environment).map(([name, value]) => `--env=${name}=${value}`),
-      `--entrypoint=${shell}`,
+      "--entrypoint=/usr/bin/env",
       image,
-      ...keeper,
+      ...KEEPER,
     ]);
   }
 

@@ -1,8 +1,9 @@
 // Files that the user hands to the agent beside the repository. They go to `~/context`, never onto the branch.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, posix, resolve } from "node:path";
 import { PatchlabError, UsageError } from "../../support/errors.ts";
 import { FileSet } from "../../support/file-set.ts";
+import { requireOrdinary } from "../../support/read-file.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 
 /** Host paths, by their name in `~/context`. */
@@ -13,6 +14,7 @@ export function nameContextFiles(hostPaths: readonly string[]): ContextFiles {
   const entries = [...byName].map(([name, [path = "", twin]]) => {
     if (twin) throw new UsageError(`${path} and ${twin} would both become ~/context/${name}`, "Rename one of them");
     if (!existsSync(path)) throw unreadable(path);
+    requireOrdinary(path, statSync(path));
     return [name, path];
   });
   return Object.fromEntries(entries);

@@ -1,9 +1,10 @@
 // What programs in a container get of the host's settings: its certificate authorities, web proxy and time zone.
-import { existsSync, lstatSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { CA_VARIABLES, certificateBundle } from "../../support/certificates.ts";
 import { FileSet } from "../../support/file-set.ts";
 import type { Environment } from "../../support/process.ts";
+import { readWhole } from "../../support/read-file.ts";
 import { proxyVariables, readWebProxy } from "../../support/web-proxy.ts";
 import type { Delivery } from "../../tools/session.ts";
 import type { NetworkRecord } from "../state/record.ts";
@@ -41,7 +42,7 @@ export function timeZone(env: Environment = process.env): Delivery {
   const files = new FileSet();
   const given = env.TZ?.replace(/^:/, "");
   const path = given ? resolve("/usr/share/zoneinfo", given) : "/etc/localtime";
-  if (existsSync(path) && statSync(path).isFile()) files.set(ZONE_FILE, { content: readFileSync(path) });
+  if (existsSync(path) && statSync(path).isFile()) files.set(ZONE_FILE, { content: readWhole(path) });
   const name = given && !given.startsWith("/") ? given : files.size > 0 && zoneNameOf(path);
   return { files, replaces: [ZONE_FILE], environment: name ? { TZ: name } : {} };
 }

@@ -1,9 +1,10 @@
 // All of a session that is decided on the host, before anything enters the container.
 
 import { posix } from "node:path";
-import { UsageError } from "../../support/errors.ts";
+import { PatchlabError, UsageError } from "../../support/errors.ts";
 import { isInside } from "../../support/files.ts";
-import { nameList } from "../../support/text.ts";
+import { FILE_LIMITS } from "../../support/read-file.ts";
+import { formatBytes, nameList } from "../../support/text.ts";
 import type { ToolSession } from "../../tools/session.ts";
 import type { Conversation, Launch, Project, Tool } from "../../tools/tool.ts";
 import { readFiles } from "../../workspace/objects.ts";
@@ -43,7 +44,7 @@ export async function prepareTool(sandbox: Sandbox, tool: Tool, choices: Session
     keys: network.keys,
     conversation,
     stagingFolder: sandbox.store.staging(tool.name),
-    project: projectOf(sandbox),
+    project: projectOf(sandbox, launch),
     isContainerNew: !sandbox.record.isContainerFilled,
   });
   if (session.leftOut.length > 0) {
@@ -69,7 +70,7 @@ function requireCapabilities({ name, capabilities }: Tool, launch: Launch): void
 }
 
 /** The repository that the agent starts in. Above several, it starts in none, and finds no files. */
-function projectOf({ id, record, store, repositories: [first] }: Sandbox): Project {
+function projectOf({ id, record, store, events, repositories: [first] }: Sandbox, launch: Launch): Project {
   const { workingFolder } = record.plan;
   const repairAdvice =
     record.isContainerFilled || record.sessions.length > 0
@@ -80,11 +81,24 @@ function projectOf({ id, record, store, repositories: [first] }: Sandbox): Proje
     return { hostRoot: store.folder, containerRoot: workingFolder, folder: "", repairAdvice, readFiles: readNothing };
   }
   const { root, containerPath, work } = first.record;
+  let room: number = FILE_LIMITS.other;
+  const admits = (path: string, bytes: number): boolean => {
+    const limit = Math.min(FILE_LIMITS.toolConfig, room);
+    if (bytes <= limit) {
+      room -= bytes;
+      return true;
+    }
+    const problem = `${path} is larger than ${formatBytes(limit)}`;
+    // Without an agent to start, the user may be on the way in to repair it.
+    if (launch.mode !== "none") throw new PatchlabError(problem, { hints: [repairAdvice] });
+    events.warn(problem, repairAdvice);
+    return false;
+  };
   return {
     hostRoot: root,
     containerRoot: containerPath,
     folder: posix.relative(containerPath, workingFolder),
     repairAdvice,
-    readFiles: (paths, pattern) => readFiles(first.repository.git, work.innerTip, paths, pattern),
+    readFiles: (paths, pattern) => readFiles(first.repository.git, work.innerTip, paths, pattern, admits),
   };
 }

@@ -1,11 +1,13 @@
 // Reads the user's OpenCode configuration on the host, and lays it out for the container.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { openCodeFolders } from "../../../opencode/paths.ts";
+import { PatchlabError } from "../../../support/errors.ts";
 import { FileSet } from "../../../support/file-set.ts";
-import { isInside } from "../../../support/files.ts";
+import { isInside, readBytes } from "../../../support/files.ts";
 import { homeFolder } from "../../../support/paths.ts";
 import type { Environment } from "../../../support/process.ts";
+import { FILE_LIMITS, readWhole } from "../../../support/read-file.ts";
 import { holdsLogin, isSecretFile, MAY_HOLD_LOGIN } from "../../../workspace/scope.ts";
 import { CONTAINER_HOME } from "../paths.ts";
 import { importsOf, isPackageName, JAVASCRIPT } from "./imports.ts";
@@ -148,13 +150,15 @@ export class HostConfig {
     const mayBeSecret = isSecretFile(hostPath) || MAY_HOLD_LOGIN.test(hostPath);
     // A folder called .env is a Python environment.
     if (!mayBeSecret || !statSync(hostPath, { throwIfNoEntry: false })?.isFile()) return false;
-    if (MAY_HOLD_LOGIN.test(hostPath) && !holdsLogin(readFileSync(hostPath, "utf8"))) return false;
+    if (MAY_HOLD_LOGIN.test(hostPath) && !holdsLogin(readWhole(hostPath).toString())) return false;
     this.secrets.set(staged, hostPath);
     return true;
   }
 
   private async readFolder(folder: string, configNames: readonly string[]): Promise<Layer[]> {
     const staged = this.stagedPath(folder);
+    // Before the folder is held in memory, and so that the refusal names the file.
+    for (const name of configNames) await readBytes(join(folder, name), FILE_LIMITS.toolConfig).catch(unlessUnreadable);
     await this.bringFolder(folder, staged, (path) => NEVER_COPIED.test(path) || PACKAGE_FILES.test(path));
     const paths = [...this.files.keys()].filter((path) => isInside(staged, path)).map((path) => relative(staged, path));
     const textOf = (path: string): string => this.files.text(join(staged, path)) ?? "";
@@ -190,10 +194,15 @@ export class HostConfig {
     const fill = (value: string): string =>
       this.fillVariables(value).replace(/\{file:([^}]+)\}/g, (_, path: string) => {
         const hostPath = this.resolve(path, file.folder);
-        return existsSync(hostPath) ? readFileSync(hostPath, "utf8").trim() : "";
+        return existsSync(hostPath) ? readWhole(hostPath, FILE_LIMITS.toolConfig).toString().trim() : "";
       });
     const document = { ...file, config, values: spellModels(objectAt(mapTexts(config, fill))), isTrusted: true };
     this.documents.push(document);
     return [document];
   }
+}
+
+/** A file that the system will not let us read is named with the others that stay behind. */
+function unlessUnreadable(error: unknown): void {
+  if (error instanceof PatchlabError) throw error;
 }
