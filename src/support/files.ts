@@ -1,9 +1,9 @@
 import { chmod, mkdir, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { hasErrorCode } from "./errors.ts";
+import { FILE_LIMITS, readWhole } from "./read-file.ts";
 import { removeAbandoned, temporaryPath } from "./temporary.ts";
 import { trace } from "./trace.ts";
-import { FILE_LIMITS, readWhole } from "./read-file.ts";
 
 /** Turns "no such file" into `undefined`, and lets every other failure through. */
 export async function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {

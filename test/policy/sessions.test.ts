@@ -107,7 +107,9 @@ test("a check's changes are never collected, while it runs or after kill -9, and
   await using user = await LocalUser.start();
   const check = "rm work; touch junk; sleep 1000";
   const session = user.start(user.createCommand("--tool=shell", "-p", "touch work", "--verify", check));
-  await eventually(async () => (await user.patchlab("exec", "--", "test", "-e", "junk")).exitCode === 0);
+  await eventually(() =>
+    user.containers().some(({ files }) => existsSync(join(files, "home/patchlab/workspace/junk"))),
+  );
   const changed = async () => (await user.succeed("diff")).match(/(?<=^diff --git a\/)\w+/gm);
   expect(await changed()).toEqual(["work"]);
   session.child.kill("SIGKILL");

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { LocalUser } from "../helpers/local-user.ts";
+import { manifest } from "../helpers/manifest.ts";
 
 test("patch and apply carry what exec did", async () => {
   await using user = await LocalUser.start();
@@ -95,9 +96,12 @@ test("a refusal by a filter and a key in a refused file are each named", async (
 
 test("a run that is refused halfway keeps the sandbox that has its work", async () => {
   await using user = await LocalUser.start();
+  user.writeHome({
+    ".config/patchlab/tools/echo.yaml": manifest({ prompt_launch_command: ["sh", "-c", "{{prompt}}"] }),
+  });
   // Fits by itself, and no longer with the check's output.
   const prompt = "touch work #".padEnd(100 * 1024 - 10, "x");
-  const { exitCode, stderr } = await user.create("--tool=shell", "-p", prompt, "--verify", "false");
+  const { exitCode, stderr } = await user.create("--tool=echo", "-p", prompt, "--verify", "false");
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining("at most 100 KiB")]);
   expect(await user.succeed("diff")).toContain("a/work");
 });

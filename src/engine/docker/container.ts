@@ -130,7 +130,7 @@ export class DockerContainer extends UntrustedRunner implements Container {
 
   endAllProcesses(): Promise<void> {
     // Those who ask at the same time share one restart, so that none ends what another starts afterwards.
-    this.restart ??= this.unlessGone(["restart", "-t", "0", this.name]).finally(() => {
+    this.restart ??= this.restartAtOnce().finally(() => {
       this.restart = undefined;
     });
     return this.restart;
@@ -167,7 +167,8 @@ export class DockerContainer extends UntrustedRunner implements Container {
     return this.docker.start(["exec", ...flags, ...stdin, this.name, ...argv], options);
   }
 
-  private async unlessGone(args: readonly string[]): Promise<void> {
+  private async restartAtOnce(): Promise<void> {
+    const args = ["restart", "-t", "0", this.name];
     const result = await this.docker.attempt(args);
     if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
   }

@@ -1,11 +1,14 @@
 // Makes a container fit for our own scripts, whatever was done to it.
 
+import { posix } from "node:path";
 import type { ContainerState } from "../../engine/container.ts";
 import { shellScript } from "../../support/runner.ts";
 import { sendCheckout } from "../../workspace/transfer.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
 import { baselineCheckouts } from "./checkout.ts";
 import examineScript from "./examine.sh" with { type: "text" };
+
+const MOVE_INTO_PLACE = 'rm -rf "$2" && mkdir -p "$(dirname "$2")" && mv "$1" "$2"';
 
 /** The running container, or nothing when it is gone or was never completed. */
 export async function wakeContainer(sandbox: LockedSandbox): Promise<ContainerState | undefined> {
@@ -37,11 +40,16 @@ async function findLostRepositories({ container, record }: Sandbox): Promise<num
  */
 async function restoreRepositories(sandbox: LockedSandbox, lost: readonly number[]): Promise<void> {
   await sandbox.update({ needsRebuild: true });
+  const { container } = sandbox;
+  // If we are killed, a half-made checkout must not pass for work either.
+  const draft = posix.join(sandbox.record.home, ".patchlab/restored");
   const checkouts = baselineCheckouts(sandbox);
   for (const { index, record } of sandbox.repositories) {
     const checkout = checkouts[index];
     if (!checkout || !lost.includes(index)) continue;
     sandbox.events.warn(`${record.containerPath} was removed in the sandbox; restoring it from the collected work`);
-    await sendCheckout({ ...checkout, tip: record.work.innerTip });
+    await container.text(["rm", "-rf", draft]);
+    await sendCheckout({ ...checkout, inside: { container, path: draft }, tip: record.work.innerTip });
+    await container.text(shellScript(MOVE_INTO_PLACE, draft, record.containerPath));
   }
 }
