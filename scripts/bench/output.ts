@@ -23,8 +23,8 @@ const CASES: Readonly<Record<string, Printing>> = {
   "endless output and a stalled reader": { script: "yes", isEndless: true, stallSeconds: TIMEOUT_SECONDS + 5 },
 };
 
-export async function* printing(): AsyncIterable<Row> {
-  await using user = await BenchUser.in(TREES.small);
+export async function* printing(tree: string = TREES.small): AsyncIterable<Row> {
+  await using user = await BenchUser.in(tree);
   for (const [name, one] of Object.entries(CASES)) {
     yield memoryRow(`Memory with ${name}`, await peakOf(user, one), MOST_MEGABYTES);
     await user.destroyAll();

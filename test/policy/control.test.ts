@@ -90,7 +90,7 @@ test("a script is not run again with the words of a failed check", async () => {
 
 test("when the work cannot be collected, only that is said", async () => {
   await using user = await LocalUser.start();
-  const { exitCode, stderr } = await user.create("-p", "run: echo one >work; echo broken >>.git/config");
+  const { exitCode, stderr } = await user.create("-p", "run: echo one >work; echo '[broken' >>.git/config");
   expect(exitCode).toBe(1);
   expect(stderr).toContain(`could not be collected into ${join(user.state, user.archives()[0] ?? "")}`);
   expect(stderr).not.toMatch(/No changes|patchlab apply/);

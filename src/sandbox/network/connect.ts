@@ -61,7 +61,11 @@ export async function reconnect(
 ): Promise<void> {
   const earlier = await readJson(ProxyState, proxyFiles(sandbox.store.folder).state);
   const request = proxyRequest(sandbox, prepared, state);
-  const { listeners } = await ensureProxy({ ...request, isBridgeBlocked: earlier?.way === "tunnel" });
+  const routes = request.routes.map((route) => ({
+    ...route,
+    listenPort: earlier?.listeners.find(({ name }) => name === route.name)?.listenPort ?? route.listenPort,
+  }));
+  const { listeners } = await ensureProxy({ ...request, routes, isBridgeBlocked: earlier?.way === "tunnel" });
   const isBack = ({ name, listenPort }: Listener): boolean =>
     listeners.some((one) => one.name === name && one.listenPort === listenPort);
   const lost = (earlier?.listeners ?? []).filter((listener) => !isBack(listener)).map(({ name }) => name);
