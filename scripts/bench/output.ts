@@ -18,7 +18,7 @@ interface Printing {
 
 const CASES: Readonly<Record<string, Printing>> = {
   "one line of 500 MB": { script: "head -c 500000000 /dev/zero | tr '\\0' x" },
-  "500 MB in lines of 5 MB": { script: "yes word | tr '\\n' ' ' | head -c 500000000 | fold -w 5000000" },
+  "500 MB in lines of 2 MB": { script: "yes word | tr '\\n' ' ' | head -c 500000000 | fold -w 2000000" },
   "endless output": { script: "yes", isEndless: true },
   "endless output and a stalled reader": { script: "yes", isEndless: true, stallSeconds: TIMEOUT_SECONDS + 5 },
 };

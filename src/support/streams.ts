@@ -4,7 +4,7 @@ import { firstWords } from "./cut.ts";
 import { PatchlabError } from "./errors.ts";
 import { formatBytes } from "./text.ts";
 
-export const LONGEST_LINE = 4 * 1024 ** 2;
+export const LONGEST_LINE = 2 * 1024 ** 2;
 const LARGEST_SAVED_BYTES = 4 * 1024 ** 3;
 const CUT_NOTE = `[the rest of a line of over ${formatBytes(LONGEST_LINE)} is left out]`;
 

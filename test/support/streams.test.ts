@@ -13,7 +13,7 @@ test("a line that is too long is cut between words, and says so", async () => {
   const rest = Array(3).fill("x".repeat(LONGEST_LINE));
   expect(await Array.fromAsync(readLines(streamOf("one\nkept sk-", ...rest, "\ntw", "o")))).toEqual([
     "one",
-    "kept [the rest of a line of over 4 MiB is left out]",
+    "kept [the rest of a line of over 2 MiB is left out]",
     "two",
   ]);
 });
