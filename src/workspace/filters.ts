@@ -40,9 +40,7 @@ export class CleanFilters {
     const files = entries.filter((entry) => isRegularFile(entry) && !this.filterOf.has(entry.path));
     const paths = [...new Set(files.map(({ path }) => path))];
     if (paths.length === 0) return;
-    // Newer versions of git can be set to read attributes from some other tree than the index.
-    const git = this.scratch.git.with({ GIT_ATTR_SOURCE: this.usersCommit });
-    const answers = await git.withIndex(this.usersCommit, async (indexed) =>
+    const answers = await this.scratch.git.withIndex(this.usersCommit, async (indexed) =>
       splitRecords(
         await indexed.bytes(["check-attr", "--cached", "-z", "--stdin", "filter"], { input: joinRecords(paths) }),
       ),

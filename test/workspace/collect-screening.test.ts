@@ -79,14 +79,17 @@ test("quarantined work outlives its container, and comes back without the key", 
   expect(await user.git("for-each-ref", QUARANTINE)).toBe("");
 });
 
-test("a credential that becomes known later is looked for in the earlier commits too", async () => {
-  using user = new User();
-  const workspace = await open(user);
-  await workspace.session(`echo renewed-0123456789 >notes; echo ${KEY} >.env`);
-  workspace.credentials.push("renewed-0123456789");
-  expect((await workspace.session("rm notes")).leakedInto).toEqual(["notes"]);
-  expect(await workspace.subjects()).toEqual([""]);
-});
+test.each(["true", `echo ${KEY} >.env`])(
+  "a credential that becomes known later is looked for in the earlier commits too (%#)",
+  async (script) => {
+    using user = new User();
+    const workspace = await open(user);
+    await workspace.session(`echo renewed-0123456789 >notes; ${script}`);
+    workspace.credentials.push("renewed-0123456789");
+    expect((await workspace.session("rm notes")).leakedInto).toEqual(["notes"]);
+    expect(await workspace.subjects()).toEqual([""]);
+  },
+);
 
 test.skipIf(!Bun.which("git-lfs"))("a key never reaches the files of LFS", async () => {
   using user = new User();
