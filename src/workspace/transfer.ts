@@ -3,6 +3,7 @@
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { type Runner, shellScript } from "../support/runner.ts";
 import { isFsckError } from "./fsck.ts";
+import type { Git } from "./git.ts";
 import { writePack } from "./pack.ts";
 import type { Repository } from "./repository.ts";
 import type { Scratch } from "./scratch.ts";
@@ -104,21 +105,31 @@ export async function receiveWork(
 ): Promise<Received> {
   const { name, email } = await repository.identity();
   const args = [inside.path, message, name, email, gitDate(new Date()), lastTip, ...new Set(known)];
-  let failsFsck = false;
-  const receive = (...flags: string[]): Promise<string> =>
-    inside.container.pipe(shellScript(collectScript, ...args), {}, (input) =>
-      git
-        .text(["index-pack", "--stdin", ...flags, `--max-input-size=${LARGEST_PACK_BYTES}`], { input })
-        .catch((cause) => {
-          failsFsck ||= isFsckError(messageOf(cause));
-          throw new PatchlabError(`git could not take the sandbox's objects: ${messageOf(cause)}`, {
-            hints: ["The work is still in the container. See: patchlab shell"],
-          });
-        }),
-    );
-  // git drops a whole pack for one object, so finding out which takes a second copy.
-  const report = await receive("--strict").catch((error) => (failsFsck ? receive() : Promise.reject(error)));
-  return { ...parseReport(report), failsFsck };
+  const script = shellScript(collectScript, ...args);
+  try {
+    return { ...parseReport(await receivePack(git, inside.container, script, ["--strict"])), failsFsck: false };
+  } catch (error) {
+    if (!isFsckError(messageOf(error))) throw error;
+    // git drops a whole pack for one object, so finding out which takes a second copy.
+    return { ...parseReport(await receivePack(git, inside.container, script, [])), failsFsck: true };
+  }
+}
+
+/** Returns the script's messages. */
+async function receivePack(git: Git, container: Runner, script: readonly string[], flags: string[]): Promise<string> {
+  const index = ["index-pack", "--stdin", ...flags, `--max-input-size=${LARGEST_PACK_BYTES}`];
+  let refusal: PatchlabError | undefined;
+  const take = (input: ReadableStream<Uint8Array>): Promise<string> =>
+    git.text(index, { input }).catch((cause) => {
+      refusal = new PatchlabError(`git could not take the sandbox's objects: ${messageOf(cause)}`, {
+        hints: ["The work is still in the container. See: patchlab shell"],
+      });
+      throw refusal;
+    });
+  return container.pipe(script, {}, take).catch((error) => {
+    // The script fails too when git stops reading. It is the cause only if git ran out of input.
+    throw refusal && !refusal.message.includes("early EOF") ? refusal : error;
+  });
 }
 
 /** Commits inside the container what `receiveWork` found uncommitted, unless the agent is in the middle of something. */

@@ -84,3 +84,17 @@ test("temporary files are made in the store, and those of a killed collection ar
   expect(new Set(indexes.map((path) => path.startsWith(temporary)))).toEqual(new Set([true]));
   expect(readdirSync(temporary)).toEqual([]);
 });
+
+test.each([
+  ["the host's disk is full", "sleep 0.05; exit 1", "echo 'fatal: No space left' >&2; exit 128", "No space left"],
+  ["the container's git fails", "echo 'index is damaged' >&2; exit 1", undefined, "index is damaged"],
+])("when %s, that is the error, though both ends fail", async (_, sender, receiver, message) => {
+  using user = new User();
+  const workspace = await open(user);
+  const realSpawn = Bun.spawn;
+  using _spawn = spyOn(Bun, "spawn").mockImplementation((argv, options) => {
+    const script = argv.includes("index-pack") ? receiver : argv.includes("Leftovers") && sender;
+    return realSpawn(script ? ["sh", "-c", script] : argv, options);
+  });
+  await expect(workspace.collect()).rejects.toThrow(message);
+});
