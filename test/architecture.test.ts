@@ -24,6 +24,7 @@ const MAY_IMPORT = {
   sandbox: ["config", "tools", "project", "proxy", "workspace", "engine"],
   adapters: ["tools", "proxy", "workspace", "engine", ...HOST_SIDE],
   config: ["tools", "proxy", "engine"],
+  project: ["engine"],
   tools: ["engine"],
   proxy: ["engine"],
   profiles: ["plugins", "opencode"],

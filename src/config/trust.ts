@@ -27,13 +27,10 @@ export async function requireTrust(
   flags: readonly TrustFlag[],
   { events, confirm }: Interaction,
 ): Promise<void> {
-  const path = join(stateFolder(), "trust.json");
-  const read = async (): Promise<Record<string, string>> => (await readJson(TrustFile, path))?.trusted ?? {};
-  const unflagged = permissions.filter(({ flag, effects }) => effects.length > 0 && !flags.includes(flag));
-  const trusted = unflagged.length > 0 ? await read() : {};
-  const open = unflagged.filter((permission) => trusted[keyOf(permission)] !== hashOf(permission));
+  const open = await openPermissions(permissions, flags);
   if (open.length === 0) return;
 
+  const trusted = await readTrusted();
   const question = open.flatMap((permission) => [
     `${permission.path} ${trusted[keyOf(permission)] ? "has changed, and wants to" : "wants to"}:`,
     // Each on one line and with nothing invisible, so that a file cannot dress up the question.
@@ -53,7 +50,25 @@ export async function requireTrust(
 
   using _held = await lock(join(stateFolder(), "locks/trust"));
   const added = Object.fromEntries(open.map((permission) => [keyOf(permission), hashOf(permission)]));
-  await writePrivateJson(path, { formatVersion: 1, trusted: { ...(await read()), ...added } });
+  await writePrivateJson(trustPath(), { formatVersion: 1, trusted: { ...(await readTrusted()), ...added } });
+}
+
+/** Those that neither a flag nor an earlier answer allows. */
+export async function openPermissions(
+  permissions: readonly Permission[],
+  flags: readonly TrustFlag[],
+): Promise<Permission[]> {
+  const unflagged = permissions.filter(({ flag, effects }) => effects.length > 0 && !flags.includes(flag));
+  const trusted = unflagged.length > 0 ? await readTrusted() : {};
+  return unflagged.filter((permission) => trusted[keyOf(permission)] !== hashOf(permission));
+}
+
+function trustPath(): string {
+  return join(stateFolder(), "trust.json");
+}
+
+async function readTrusted(): Promise<Record<string, string>> {
+  return (await readJson(TrustFile, trustPath()))?.trusted ?? {};
 }
 
 function keyOf({ path, flag }: Permission): string {

@@ -1,5 +1,7 @@
-// An image is a base, what patchlab needs on top of it, and one tool.
+// An image is a base, the project's other toolchains, what patchlab needs on top of them, and one tool.
+import * as v from "valibot";
 import type { Events } from "../support/events.ts";
+import { type Parsed, Texts } from "../support/schemas.ts";
 
 export const IMAGE_REFERENCE = /^\w[\w./:@-]*$/;
 
@@ -17,8 +19,53 @@ export interface Images {
   describeLeftovers(): Promise<string | undefined>;
 }
 
+const Variables = v.record(v.string(), v.string());
+
+/** A toolchain that is copied from its own image onto the base. */
+export const ImagePart = v.object({
+  image: v.string(),
+  /** The program that it brings. */
+  program: v.string(),
+  /** A base that has the program is left as it is. */
+  onlyIfMissing: v.optional(v.boolean()),
+  paths: Texts,
+  /** The shared libraries that its files use come along, for a base that lacks them. */
+  needsLibraries: v.optional(v.boolean()),
+  /** Where it installs packages, which set-up does without root. */
+  writableFolders: v.optional(Texts),
+  /** For PATH. */
+  programFolders: v.optional(Texts),
+  environment: v.optional(Variables),
+  /** By Debian's names. */
+  systemPackages: v.optional(Texts),
+});
+export type ImagePart = Parsed<typeof ImagePart>;
+
+/** How to make a base that a dev container describes: from an image or a Dockerfile, and then with features. */
+export const BaseBuild = v.object({
+  /** The repository on the host. The other paths are from there. */
+  root: v.string(),
+  /** The `devcontainer.json`. */
+  file: v.string(),
+  image: v.optional(v.string()),
+  dockerfile: v.optional(
+    v.object({ text: v.string(), context: v.string(), target: v.optional(v.string()), args: Variables }),
+  ),
+  /** As JSON, the keys of `devcontainer.json` that choose them. */
+  features: v.optional(v.string()),
+});
+export type BaseBuild = Parsed<typeof BaseBuild>;
+
+export interface BaseRecipe extends BaseBuild {
+  /** Fills `destination` with the files of one of the repository's folders that an image may hold. */
+  copyFolder(folder: string, destination: string): Promise<void>;
+}
+
 export interface ImageRequest {
   readonly base: string;
+  /** Given, the base is built under its name and not pulled. */
+  readonly baseRecipe?: BaseRecipe;
+  readonly parts?: readonly ImagePart[];
   readonly systemPackages: readonly string[];
   /** The host's own authorities, as PEM, for the image to trust. */
   readonly certificates: readonly string[];

@@ -7,7 +7,8 @@ import { messageOf } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { stateFolder } from "../support/paths.ts";
 import { listYamlFiles, mapping, readYaml } from "../support/yaml.ts";
-import type { Language } from "./languages.ts";
+import type { Folder } from "./folder.ts";
+import type { BaseChoice } from "./image-plan.ts";
 
 const Detector = mapping({
   language: v.string(),
@@ -23,31 +24,37 @@ const Detector = mapping({
   ),
 });
 
-/** In the order of their file names. One that is invalid is named and skipped. */
-export async function readCustomLanguages(events: Events): Promise<Language[]> {
-  const languages: Language[] = [];
+/** The base that the nearest marker calls for, from the source folder upwards. */
+export async function detectCustomBase(source: Folder, events: Events): Promise<BaseChoice | undefined> {
+  const detectors = await readDetectors(events);
+  return source.lineage.flatMap((folder) => detectors.flatMap((detect) => detect(folder) ?? []))[0];
+}
+
+type Detect = (folder: Folder) => BaseChoice | undefined;
+
+/** A later file takes the place of an earlier one with the same marker. One that is invalid is named and skipped. */
+async function readDetectors(events: Events): Promise<Detect[]> {
+  const byMarker = new Map<string, Detect>();
   for (const path of await listYamlFiles(join(stateFolder(), "languages"))) {
     try {
-      languages.push(toLanguage(await readYaml(Detector, path)));
+      const detector = await readYaml(Detector, path);
+      byMarker.set(detector.marker, toDetect(detector));
     } catch (error) {
       events.warn(`Skipped the language in ${path}: ${messageOf(error).replace(`${path}:`, "line ")}`);
     }
   }
-  return languages;
+  return [...byMarker.values()];
 }
 
-function toLanguage({ marker, default_image: defaultImage, version }: v.InferOutput<typeof Detector>): Language {
+function toDetect({ marker, default_image: defaultImage, version }: v.InferOutput<typeof Detector>): Detect {
   const pattern = new RegExp(version?.pattern ?? "", "m");
-  return {
-    markers: [marker],
-    defaultImage,
-    async pin(read) {
-      if (!version) return undefined;
-      const text = (await read(marker)) ?? "";
-      const groups = pattern.exec(version.strategy === "regex" ? text : valueAt(text, version.pointer));
-      const image = groups && version.image_template.replace(/\{(\d+)\}/g, (_, group) => groups[Number(group)] ?? "");
-      return image ? { image, file: marker } : undefined;
-    },
+  return (folder) => {
+    const text = folder.text(marker);
+    if (text === undefined) return undefined;
+    const groups = version && pattern.exec(version.strategy === "regex" ? text : valueAt(text, version.pointer));
+    const image = groups && version.image_template.replace(/\{(\d+)\}/g, (_, group) => groups[Number(group)] ?? "");
+    if (image) return { image, reason: `${marker} asks for that version` };
+    return { image: defaultImage, reason: `the project has a ${marker}` };
   };
 }
 

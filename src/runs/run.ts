@@ -5,6 +5,7 @@ import { requireNoLeak } from "../sandbox/collect.ts";
 import { discardIfUntouched } from "../sandbox/destroy.ts";
 import type { SandboxTarget } from "../sandbox/open.ts";
 import { openSandbox } from "../sandbox/open.ts";
+import { setupFailureNote } from "../sandbox/provision/setup-failure.ts";
 import { resumeSandbox } from "../sandbox/resume.ts";
 import type { ReadySandbox } from "../sandbox/session/request.ts";
 import type { SessionOptions } from "../sandbox/session/session.ts";
@@ -147,6 +148,8 @@ class Run {
     if (rules.timeoutMs !== undefined) this.deadline ??= AbortSignal.timeout(rules.timeoutMs);
     const name = candidate.name ?? "unknown";
     const tips = tipsOf(sandbox);
+    const handoff = workUnits.length > 0 && (await handoffTo(name, sandbox, workUnits));
+    const failedSetup = ready.tool.capabilities.takesProse && setupFailureNote(sandbox.record.setupFailures ?? []);
     const context: Omit<AttemptContext, "session"> = {
       sandbox,
       request,
@@ -154,7 +157,7 @@ class Run {
       budget,
       events: redacting(this.context.events, sandbox),
       idleMs: rules.idleMs,
-      briefing: workUnits.length > 0 ? `${prompt}\n\n${await handoffTo(name, sandbox, workUnits)}` : prompt,
+      briefing: [prompt, failedSetup, handoff].filter(Boolean).join("\n\n"),
       failedCheck: this.attempts.findLast(({ check }) => check)?.check ?? undefined,
     };
     const options: SessionOptions = {

@@ -43,3 +43,21 @@ test("--no-install skips set-up", async () => {
     stderr: expect.not.stringContaining("Setting up"),
   });
 });
+
+test("a failed set-up is told to the user, to the agent and in the report, in a later session too", async () => {
+  const prompts: string[] = [];
+  await using user = await LocalUser.start(({ prompt }) => {
+    prompts.push(prompt);
+    return { text: "Done" };
+  });
+  const { stderr, report } = await user.createWithReport("-p", "Fix it", "--setup", "echo 'gcc: not found'; exit 4");
+  expect(stderr).toMatch(/exited with 4.*tests may not run.*need a compiler.*warning: Set-up failed/s);
+  expect(report).toMatchObject({ status: "completed", setupFailures: [{ exitCode: 4, output: "gcc: not found" }] });
+  await user.succeed("resume", "-p", "Go on");
+  expect(prompts).toEqual(
+    ["Fix it", "Go on"].map((task) => expect.stringMatching(`^${task}\n\nSet-up failed[^]*gcc: not`)),
+  );
+
+  const fine = await user.createWithReport("-p", "Again", "--setup", "true");
+  expect([fine.report.setupFailures, prompts.at(-1)]).toEqual([[], "Again"]);
+});

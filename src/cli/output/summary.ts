@@ -1,6 +1,6 @@
 // What the user is told at the end of a session.
 
-import { attemptRows, describeDoubts, describeSpending } from "../../runs/report/wording.ts";
+import { attemptRows, describeDoubts, describeFailedSetup, describeSpending } from "../../runs/report/wording.ts";
 import type { RunOutcome } from "../../runs/run.ts";
 import { warnOfWorkOffBranch } from "../../sandbox/review.ts";
 import { UncollectedError } from "../../sandbox/session/close.ts";
@@ -24,8 +24,7 @@ export async function printRunOutcome({ report, sandbox, answer, failure }: RunO
   if (check !== null || attempts.length > 1) log.info(`\n${formatTable(attemptRows(report))}`);
   if (tokens) log.info(`\nSpent ${describeSpending(report)}`);
   await printSummary(sandbox);
-  const doubts = describeDoubts(report);
-  if (doubts) log.warn(doubts);
+  for (const warning of [describeFailedSetup(report), describeDoubts(report)]) if (warning) log.warn(warning);
   if (status === "passed") log.info(`\nThe check passed: ${check}`);
   if (!failure && (status === "check failed" || status === "over budget")) log.error(error);
 }

@@ -4,25 +4,22 @@ import { PatchlabError } from "../../support/errors.ts";
 import { contentHash } from "../../support/hash.ts";
 import { lastLines } from "../../support/text.ts";
 import { trace } from "../../support/trace.ts";
-import type { BuildOptions, ImageRequest, Platform } from "../images.ts";
+import type { ImageRequest, Platform } from "../images.ts";
 import { buildNetwork, trustSystemStore } from "./build-network.ts";
-import type { DockerCommand } from "./command.ts";
+import { stageParts } from "./build-parts.ts";
+import type { Builder } from "./builder.ts";
 import type { Dockerfile } from "./dockerfile.ts";
 import { labelInstruction, toDockerfile, userInstructions } from "./dockerfile.ts";
 import type { InspectedImage } from "./inventory.ts";
 import { inspectImage } from "./inventory.ts";
 import prepareBaseScript from "./scripts/prepare-base.sh" with { type: "text" };
 
-export interface Builder extends BuildOptions {
-  readonly docker: DockerCommand;
-  readonly scratch: string;
-}
-
 class BuildError extends PatchlabError {}
 
 /** Named after their content. The prepared base is shared by all tools. */
 export function imageNames(request: ImageRequest, base: InspectedImage): { prepared: string; tool: string } {
-  const prepared = contentHash([base.Id, prepareBaseScript, prepareArguments(request), request.certificates]);
+  const { certificates, parts = [] } = request;
+  const prepared = contentHash([base.Id, prepareBaseScript, prepareArguments(request), certificates, ...parts]);
   const tool = contentHash([prepared, request.recipe.contentKey, userInstructions(request.recipe)]);
   return { prepared: `patchlab-base:${prepared}`, tool: `patchlab-tool:${tool}` };
 }
@@ -72,15 +69,17 @@ async function prepareBase(builder: Builder, request: ImageRequest, base: Inspec
   const certificates = join(builder.scratch, "certificates");
   await Bun.write(script, prepareBaseScript);
   await Bun.write(certificates, request.certificates.map((pem) => `${pem}\n`).join(""));
+  const parts = await stageParts(builder, request.base, request.parts ?? []);
+  const systemPackages = [...new Set([...request.systemPackages, ...parts.systemPackages])];
   const { instructions, files } = toDockerfile([
     { kind: "copy", hostPath: script, path: "/opt/patchlab/prepare-base.sh" },
     { kind: "copy", hostPath: certificates, path: "/opt/patchlab/own-certificates" },
-    { kind: "run", argv: ["sh", "/opt/patchlab/prepare-base.sh", ...prepareArguments(request)] },
+    { kind: "run", argv: ["sh", "/opt/patchlab/prepare-base.sh", ...prepareArguments({ ...request, systemPackages })] },
   ]);
   const label = labelInstruction("base", request.base, { name: request.base, bytes: base.Size });
   await build(builder, imageNames(request, base).prepared, {
-    instructions: [`FROM ${request.base}`, "USER root", ...instructions, label],
-    files,
+    instructions: [`FROM ${request.base}`, "USER root", ...instructions, ...parts.instructions, label],
+    files: { ...files, ...parts.files },
   });
 }
 

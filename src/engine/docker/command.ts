@@ -29,7 +29,8 @@ function mayUseSsh(address: EngineAddress): boolean {
 
 /** The `docker` command, aimed at one engine. */
 export class DockerCommand extends Runner {
-  private readonly env: Environment;
+  /** Aims `docker` at the engine, also when another program runs it. */
+  readonly env: Environment;
 
   constructor(address: EngineAddress) {
     super();

@@ -22,10 +22,11 @@ export function toDockerfile(steps: readonly InstallStep[]): Dockerfile {
 
 /** The end of every tool's image. */
 export function userInstructions({ user, home, check }: ImageRecipe): string[] {
+  // Set-up has no root, so it installs package managers there, and links a Python project's environment.
+  const programFolders = `${home}/.local/venv/bin:${home}/.local/bin`;
   return [
     "HEALTHCHECK NONE",
-    // Set-up installs package managers there, as it has no root.
-    `ENV HOME=${quote(home)} USER=${quote(user)} LANG=C.UTF-8 PATH=${quote(`${home}/.local/bin`)}:$PATH`,
+    `ENV HOME=${quote(home)} USER=${quote(user)} LANG=C.UTF-8 PATH=${quote(programFolders)}:$PATH`,
     "ENV PATCHLAB_PATH=$PATH",
     `USER ${user}`,
     `WORKDIR ${quote(home)}`,
@@ -33,7 +34,14 @@ export function userInstructions({ user, home, check }: ImageRecipe): string[] {
   ];
 }
 
-export function labelInstruction(kind: "base" | "tool" | "warm", title: string, below: ImageBelow): string {
+type Kind = "base" | "tool" | "warm";
+
+export function labelInstruction(kind: Kind, title: string, below: ImageBelow): string {
+  const pairs = imageLabels(kind, title, below).map(([key, value]) => `${key}=${quote(value)}`);
+  return `LABEL ${pairs.join(" ")}`;
+}
+
+export function imageLabels(kind: Kind, title: string, below: ImageBelow): [key: string, value: string][] {
   const labels = {
     [STATE_LABEL]: stateFolder(),
     [KIND_LABEL]: kind,
@@ -41,15 +49,14 @@ export function labelInstruction(kind: "base" | "tool" | "warm", title: string, 
     [BUILT_ON_LABEL]: below.name,
     [SHARED_BYTES_LABEL]: below.bytes,
   };
-  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${quote(String(value).replace(/[\r\n]/g, " "))}`);
-  return `LABEL ${pairs.join(" ")}`;
+  return Object.entries(labels).map(([key, value]) => [key, String(value).replace(/[\r\n]/g, " ")]);
 }
 
-function runInstruction(argv: readonly string[]): string {
+export function runInstruction(argv: readonly string[]): string {
   return `RUN ${JSON.stringify(argv)}`;
 }
 
 /** A Dockerfile word that stays text. It must hold no line break. */
-function quote(text: string): string {
+export function quote(text: string): string {
   return `"${text.replace(/["\\$]/g, "\\$&")}"`;
 }

@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import { PatchlabError } from "../../support/errors.ts";
 import { lock } from "../../support/lock.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
-import { formatBytes, lastLines } from "../../support/text.ts";
+import { formatBytes } from "../../support/text.ts";
 import type { BuildOptions, ImageRequest, Images } from "../images.ts";
 import { buildToolImage, imageNames } from "./build.ts";
+import { ensureBuiltBase } from "./build-base.ts";
 import { freeBuildCache, listBuildCache, looseBuildCacheBytes } from "./build-cache.ts";
 import type { DockerCommand } from "./command.ts";
-import type { InspectedImage } from "./inventory.ts";
 import { inspectImage, listImages } from "./inventory.ts";
+import { ensurePulled } from "./pull.ts";
 
 const NOTABLE_BYTES = 1024 ** 2;
 
@@ -40,7 +40,10 @@ export function dockerImages(docker: DockerCommand): Images {
 
 async function ensureImage(docker: DockerCommand, request: ImageRequest, options: BuildOptions): Promise<string> {
   const { events, forceRebuild } = options;
-  const base = (await inspectImage(docker, request.base)) ?? (await pull(docker, request.base, options));
+  const { base: baseName, baseRecipe } = request;
+  const base = await (baseRecipe
+    ? ensureBuiltBase(docker, baseName, baseRecipe, options)
+    : ensurePulled(docker, baseName, options));
   const name = imageNames(request, base).tool;
   const lockPath = join(stateFolder(), "locks", name.replace(":", "-"));
   using _held = await lock(lockPath, () => events.info("Waiting for an image build"));
@@ -50,14 +53,4 @@ async function ensureImage(docker: DockerCommand, request: ImageRequest, options
   const label = `Building the image for ${request.recipe.title} on ${request.base} (only this once)`;
   await events.step(label, () => buildToolImage({ ...options, docker, scratch: scratch.path }, request, base));
   return name;
-}
-
-async function pull(docker: DockerCommand, image: string, { events, signal }: BuildOptions): Promise<InspectedImage> {
-  const { stderr } = await events.step(`Pulling ${image}`, () => docker.attempt(["pull", "--", image], { signal }));
-  signal?.throwIfAborted();
-  const pulled = await inspectImage(docker, image);
-  if (pulled) return pulled;
-  throw new PatchlabError(`Cannot pull ${image}\n${lastLines(stderr, 3)}`, {
-    hints: ["Check the name and the network, or choose a base that the engine has with --image"],
-  });
 }

@@ -1,5 +1,6 @@
 // The document that `--report` writes. Scripts read it, so fields may be added but never changed.
 
+import type { SetupFailure } from "../../sandbox/state/plan.ts";
 import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Attempt } from "../attempts.ts";
@@ -46,6 +47,8 @@ export interface Report extends Spending {
   readonly changedFiles: readonly (ChangedFile & { readonly repository: string })[];
   readonly repositories: readonly RepositoryReport[];
   readonly attempts: readonly AttemptReport[];
+  /** The steps of set-up that failed. The agent and the check then worked without what those install. */
+  readonly setupFailures: readonly SetupFailure[];
 }
 
 export interface RunFacts {
@@ -114,5 +117,6 @@ function assemble(facts: RunFacts, files: Report["changedFiles"]): Report {
       refused: [...work.refused, ...work.nestedRepositories],
     })),
     attempts: attempts.map((attempt) => ({ ...attempt, error: safe(attempt.error) })),
+    setupFailures: (sandbox?.record.setupFailures ?? []).map((step) => ({ ...step, output: safe(step.output) ?? "" })),
   };
 }

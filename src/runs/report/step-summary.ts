@@ -2,7 +2,7 @@
 import { stripControlCodes } from "../../support/text.ts";
 import { describeWinner, rankingRows } from "../compare/ranking.ts";
 import type { Report } from "./report.ts";
-import { attemptRows, describeChange, describeDoubts } from "./wording.ts";
+import { attemptRows, describeChange, describeDoubts, describeFailedSetup } from "./wording.ts";
 
 /** GitHub drops a summary of over 1 MiB. */
 const LONGEST_BLOCK = 10_000;
@@ -10,11 +10,13 @@ const LONGEST_BLOCK = 10_000;
 export function stepSummary(report: Report): string {
   const { status, branch, error, answer, attempts } = report;
   const doubts = describeDoubts(report);
+  const failedSetup = describeFailedSetup(report);
   const check = attempts.at(-1)?.check;
   return paragraphs(
     `### patchlab: ${status}`,
     branch && `Branch ${inline(branch)}. Changes: ${describeChange(report)}.`,
     error && block(error),
+    failedSetup && `> [!WARNING]\n> ${inline(failedSetup)}`,
     doubts && `> [!WARNING]\n> ${inline(doubts)}`,
     attempts.length > 0 && table(attemptRows(report)),
     check && !check.passed && `#### The check's output\n\n${block(check.output)}`,

@@ -55,6 +55,11 @@ export function describeDoubts({ check, changedFiles, repositories }: Report): s
   return (check !== null && doubts.filter(Boolean).join(". ")) || undefined;
 }
 
+export function describeFailedSetup({ setupFailures }: Report): string | undefined {
+  if (setupFailures.length === 0) return undefined;
+  return `Set-up failed, so the agent may have lacked dependencies: ${nameList(setupFailures.map(({ title }) => title))}`;
+}
+
 /** Among several repositories, a path alone does not say which file is meant. */
 export function pathPrefix(root: string, repositoryCount: number): string {
   return repositoryCount > 1 ? `${basename(root)}/` : "";

@@ -6,7 +6,7 @@ import type { Checkout } from "../../workspace/transfer.ts";
 import { sendCheckout } from "../../workspace/transfer.ts";
 import { isolateNetwork } from "../network/isolate.ts";
 import type { PreparedSession } from "../session/prepare.ts";
-import type { ContainerPlan } from "../state/plan.ts";
+import type { ContainerPlan, SetupFailure } from "../state/plan.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
 import { injectSession } from "./inject.ts";
 import { hasFilesToRestore, restoreFiles } from "./restore.ts";
@@ -42,11 +42,11 @@ export async function provision(request: ProvisionRequest, owner?: Owner): Promi
   const needsSetup = !request.isCached && plan.setup.length + plan.links.length > 0;
   const checkedOut = events.step(label, () => Promise.all(checkouts.map(sendCheckout)));
   const checkoutEnded = Promise.allSettled([checkedOut]);
-  let isSetUp = true;
+  let setupFailures: SetupFailure[] = [];
   try {
     // Otherwise no later step touches the workspace, and they run beside the checkout.
     if (needsSetup || (owner && hasFilesToRestore(owner.sandbox))) await checkedOut;
-    if (needsSetup) isSetUp = await runSetup(request);
+    if (needsSetup) setupFailures = await runSetup(request);
     if (owner) {
       const state = await isolateNetwork(container, owner.prepared.network);
       await restoreFiles(owner.sandbox, owner.prepared.tool);
@@ -56,6 +56,6 @@ export async function provision(request: ProvisionRequest, owner?: Owner): Promi
     await checkoutEnded;
   }
   await checkedOut;
-  await owner?.sandbox.update({ isContainerFilled: true });
-  return isSetUp;
+  await owner?.sandbox.update({ isContainerFilled: true, setupFailures });
+  return setupFailures.length === 0;
 }

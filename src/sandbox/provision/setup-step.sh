@@ -3,6 +3,6 @@
 log=$(mktemp)
 CI=true sh -ec "$1" >"$log" 2>&1 </dev/null
 status=$?
-tail -n 15 "$log"
+tail -n 15 "$log" | tail -c 100000
 rm -f "$log"
 exit "$status"

@@ -4,18 +4,17 @@ import type { Container } from "../../engine/container.ts";
 import { installRuntime } from "../../proxy/tunnel/runtime.ts";
 import type { Events } from "../../support/events.ts";
 import { shellScript } from "../../support/runner.ts";
-import { lastLines, nameList } from "../../support/text.ts";
+import { nameList } from "../../support/text.ts";
 import { hasWebProxy } from "../../support/web-proxy.ts";
 import type { Checkout } from "../../workspace/transfer.ts";
 import { ignoreChangesSoFar } from "../../workspace/transfer.ts";
 import { OPEN_WEB_ROUTE } from "../network/routes.ts";
 import { ProcessGroup } from "../session/process-group.ts";
-import type { ContainerPlan, SetupStep } from "../state/plan.ts";
+import type { ContainerPlan, SetupFailure, SetupStep } from "../state/plan.ts";
 import { deliver } from "./deliver.ts";
 import { networkSettings } from "./host-settings.ts";
+import { adviceOn, describeSetupFailure, keptOutput } from "./setup-failure.ts";
 import stepScript from "./setup-step.sh" with { type: "text" };
-
-const KILLED = 137;
 
 export interface SetupRequest {
   readonly container: Container;
@@ -25,46 +24,46 @@ export interface SetupRequest {
   readonly signal?: AbortSignal;
 }
 
-/** Returns whether every step succeeded. A failure is shown, and leaves the container usable. */
-export async function runSetup(request: SetupRequest): Promise<boolean> {
+/** Returns the steps that failed. A failure is shown, and leaves the container usable. */
+export async function runSetup(request: SetupRequest): Promise<SetupFailure[]> {
   const { container, plan, checkouts, events } = request;
   for (const [path, target] of plan.links) await container.text(["ln", "-sfn", target, path]);
-  if (plan.setup.length === 0) return true;
+  if (plan.setup.length === 0) return [];
 
-  const succeeded = await runSteps(request);
+  const failures = await runSteps(request);
   await container.endAllProcesses();
   for (const { inside } of checkouts) {
     const restored = await ignoreChangesSoFar(inside);
     if (restored.length > 0) events.info(`Set-up changed tracked files, which are put back: ${nameList(restored)}`);
   }
-  return succeeded;
+  return failures;
 }
 
-async function runSteps(request: SetupRequest): Promise<boolean> {
+async function runSteps(request: SetupRequest): Promise<SetupFailure[]> {
   const { container, plan, events } = request;
   await using stack = new AsyncDisposableStack();
   const url = hasWebProxy(process.env) ? await serveWebProxy(stack, container, events) : undefined;
   const home = await container.text(shellScript('echo "$HOME"'));
   await deliver(container, networkSettings(home, { mode: "open", url }));
-  const results: boolean[] = [];
-  for (const step of plan.setup) results.push(await runStep(step, request));
-  return results.every(Boolean);
+  const failures: SetupFailure[] = [];
+  for (const step of plan.setup) {
+    const failure = await runStep(step, request);
+    if (failure) failures.push(failure);
+  }
+  return failures;
 }
 
-async function runStep({ title, command, folder }: SetupStep, request: SetupRequest): Promise<boolean> {
+async function runStep(step: SetupStep, request: SetupRequest): Promise<SetupFailure | undefined> {
   const { container, events, signal } = request;
-  const processes = new ProcessGroup(container, folder, "setup");
-  const { exitCode, stdout, stderr } = await events.step(`Setting up: ${title}`, () =>
-    processes.attempt(shellScript(stepScript, command), { signal }),
+  const processes = new ProcessGroup(container, step.folder, "setup");
+  const { exitCode, stdout, stderr } = await events.step(`Setting up: ${step.title}`, () =>
+    processes.attempt(shellScript(stepScript, step.command), { signal }),
   );
   signal?.throwIfAborted();
-  if (exitCode === 0) return true;
-  const how = exitCode === KILLED ? "was killed, most likely for lack of memory" : `exited with ${exitCode}`;
-  events.warn(
-    `Set-up ${how}: ${title}\n${lastLines(`${stdout}${stderr}`, 15)}`,
-    "The sandbox works without it. Give another command with --setup CMD, or skip it with --no-install",
-  );
-  return false;
+  if (exitCode === 0) return undefined;
+  const failure = { ...step, exitCode, output: keptOutput(`${stdout}${stderr}`) };
+  events.warn(`${describeSetupFailure(failure)}\n${failure.output}`, ...adviceOn(failure));
+  return failure;
 }
 
 /** The way to the host's web proxy, for as long as `stack` lives. */

@@ -8,15 +8,16 @@ import {
 } from "../../config/configuration.ts";
 import type { NetworkSettings } from "../../config/network-settings.ts";
 import type { SourceOption } from "../../config/project-settings.ts";
-import { requireTrust, type TrustFlag } from "../../config/trust.ts";
+import { type Permission, requireTrust, type TrustFlag } from "../../config/trust.ts";
 import type { Limits } from "../../engine/limits.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { ToolEntry, ToolRequest } from "../../tools/registry.ts";
 import type { Scope } from "../../workspace/scope.ts";
 import type { App } from "../app.ts";
-import { chooseBaseImage } from "./base-image.ts";
+import { announceImage, chooseImage } from "./base-image.ts";
 import { layOut } from "./layout.ts";
 import { requestedPermissions } from "./permissions.ts";
+import { readProjects } from "./projects.ts";
 import { planSetup, type SetupOptions } from "./setup-plan.ts";
 import { resolveSources } from "./sources.ts";
 import type { SandboxSpec } from "./spec.ts";
@@ -46,11 +47,23 @@ export const PLAIN_OPTIONS: CreateOptions = {
 };
 
 export async function resolveSpec(app: App, options: CreateOptions): Promise<SandboxSpec> {
-  const [found, user, engine] = await Promise.all([
-    resolveSources(options.sources, app.events),
-    readConfiguration(app.tools),
-    app.engines.currentAddress(),
-  ]);
+  const approve: Approve = (permissions) => requireTrust(permissions, options.trustFlags, app);
+  const [spec, engine] = await Promise.all([decideSpec(app, options, approve), app.engines.currentAddress()]);
+  announceImage(spec, app.events);
+  for (const line of spec.ignored) app.events.warn(line);
+  return { ...spec, engine };
+}
+
+/** Throws unless the repository may have what it asks for. */
+type Approve = (permissions: readonly Permission[]) => Promise<void>;
+
+/** All of the spec that needs no engine. It makes nothing. */
+export async function decideSpec(
+  app: App,
+  options: CreateOptions,
+  approve: Approve,
+): Promise<Omit<SandboxSpec, "engine">> {
+  const [found, user] = await Promise.all([resolveSources(options.sources, app.events), readConfiguration(app.tools)]);
   const { sources, settings } = found;
   const roots = [...new Set(sources.map(({ root }) => root))];
   const configurations = await Promise.all(roots.map((root) => readRepositoryConfiguration(root, app.tools)));
@@ -59,7 +72,7 @@ export async function resolveSpec(app: App, options: CreateOptions): Promise<San
   const namesAnotherTool = ({ default_tool: name }: RepositoryConfiguration): boolean => !!name && name !== usualTool;
   const proposer = options.tool ? undefined : configurations.find(namesAnotherTool);
   const entry = await findTool(app, options.tool ?? proposer?.default_tool ?? usualTool, roots);
-  await requireTrust(requestedPermissions({ tool: entry, proposer, configurations, found }), options.trustFlags, app);
+  await approve(requestedPermissions({ tool: entry, proposer, configurations, found }));
 
   const request: ToolRequest = {
     name: entry.name,
@@ -69,16 +82,25 @@ export async function resolveSpec(app: App, options: CreateOptions): Promise<San
   };
   const tool = await app.tools.load(request, user.tool_configuration, app);
   const { placements, links, workingFolder } = layOut(sources, options.filter, `${tool.image.home}/workspace`);
+  const ignored = new Set<string>();
+  const projects = await readProjects(placements, ignored);
+  const image = await chooseImage(options.baseImage, tool, projects, app.events);
+  await approve(image.permissions);
+  const setup = planSetup(options, projects, configurations, { workingFolder, devContainer: image.devContainer });
   return {
-    engine,
     tool: { ...request, version: tool.version },
-    baseImage: await chooseBaseImage(options.baseImage, tool, sources, app.events),
+    baseImage: image.base,
+    baseReason: image.reason,
+    toolchains: image.toolchains,
+    ignored: [...ignored],
     plan: {
       links,
       workingFolder,
-      ...planSetup(options, placements, configurations, workingFolder),
-      systemPackages: [...new Set(settings.flatMap((one) => one.systemPackages))].sort(),
-      environment: Object.assign({}, ...settings.map((one) => one.environment)),
+      ...setup,
+      baseBuild: image.build,
+      imageParts: image.parts.length > 0 ? image.parts : undefined,
+      systemPackages: [...new Set([image, ...settings].flatMap((one) => one.systemPackages))].sort(),
+      environment: Object.assign({}, image.devContainer?.environment, ...settings.map((one) => one.environment)),
     },
     repositories: placements.map((one) => ({
       ...one,

@@ -1,38 +1,47 @@
-import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import type { RepositoryConfiguration } from "../../config/configuration.ts";
-import { DEPENDENCY_FILE, findInstallers } from "../../project/installers.ts";
-import { type GitPath, toGitPath, toText } from "../../workspace/paths.ts";
+import { DEPENDENCY_FILE } from "../../project/dependency-files.ts";
+import type { DevContainer } from "../../project/dev-container/read.ts";
+import { type GitPath, toText } from "../../workspace/paths.ts";
 import { matcherOf } from "../../workspace/patterns.ts";
-import { judgeBy } from "../../workspace/scope.ts";
-import type { ContainerPlan, Placement, SetupStep } from "../state/plan.ts";
+import type { ContainerPlan, SetupStep } from "../state/plan.ts";
+import type { RepositoryProjects } from "./projects.ts";
 
 export interface SetupOptions {
   readonly installs: boolean;
   readonly setupCommand?: string;
 }
 
-/** `--setup`, else each repository's own command, else what its lockfiles call for. */
+interface Surroundings {
+  readonly workingFolder: string;
+  /** The first repository's. */
+  readonly devContainer?: DevContainer;
+}
+
+/** The image has this link's `bin` on its PATH. */
+const ACTIVATE = 'if [ -d .venv ]; then mkdir -p ~/.local; ln -sfn "$PWD/.venv" ~/.local/venv; fi';
+
+/** `--setup`, else each repository's own command, else what its files call for and then its dev container's commands. */
 export function planSetup(
   { installs, setupCommand }: SetupOptions,
-  placements: readonly Placement[],
+  repositories: readonly RepositoryProjects[],
   configurations: readonly RepositoryConfiguration[],
-  workingFolder: string,
+  { workingFolder, devContainer }: Surroundings,
 ): Pick<ContainerPlan, "setup" | "setupInputs"> {
   if (!installs) return { setup: [], setupInputs: [] };
-  const custom = (command: string, folder: string): SetupStep => ({
-    title: command.trim().replace(/\n.*/s, " …"),
-    command,
-    folder,
-  });
+  const pythonProjects = repositories
+    .flatMap(({ projects }) => projects)
+    .filter((project) => project.installs && project.language.name === "python");
   const setup = setupCommand
-    ? [custom(setupCommand, workingFolder)]
-    : placements.flatMap((placement, index) => {
+    ? [customStep(setupCommand, workingFolder)]
+    : repositories.flatMap((repository, index) => {
         const command = configurations[index]?.setup;
-        return command ? [custom(command, placement.containerPath)] : byLockfile(placement);
+        if (command) return [customStep(command, repository.placement.containerPath)];
+        const created = index === 0 && devContainer ? createSteps(devContainer, repository) : [];
+        return [...installSteps(repository, pythonProjects.length === 1), ...created];
       });
   // A script that a command names is one of its inputs.
-  const commands = [setupCommand, ...configurations.map((one) => one.setup)];
+  const commands = [setupCommand, ...configurations.map((one) => one.setup), ...(devContainer?.commands ?? [])];
   const named = commands
     .flatMap((command) => command?.match(/[\p{L}\d_./-]+/gu) ?? [])
     .map((word) => posix.basename(word));
@@ -47,11 +56,25 @@ export function setupInputTest({ setup, setupInputs }: ContainerPlan): (path: Gi
   return (path) => setup.length > 0 && (DEPENDENCY_FILE.test(path) || isNamed(toText(path)));
 }
 
-function byLockfile({ root, containerPath, scope }: Placement): SetupStep[] {
-  const judge = judgeBy(scope);
-  return scope.sources.flatMap((source) => {
-    const exists = (file: string): boolean =>
-      existsSync(join(root, source, file)) && judge(toGitPath(posix.join(source, file))) === "admitted";
-    return findInstallers(exists).map((installer) => ({ ...installer, folder: posix.join(containerPath, source) }));
-  });
+function installSteps({ placement, projects }: RepositoryProjects, mayActivate: boolean): SetupStep[] {
+  return projects
+    .filter(({ installs }) => installs)
+    .flatMap(({ language, folder }) =>
+      language.needs(folder).installers.map(({ title, command, makesVirtualEnvironment }) => ({
+        title: placement.scope.sources.includes(folder.path) ? title : `${title} (in ${folder.path})`,
+        command: makesVirtualEnvironment && mayActivate ? `${command}\n${ACTIVATE}` : command,
+        folder: posix.join(placement.containerPath, folder.path),
+      })),
+    );
+}
+
+function createSteps({ folder, file, commands }: DevContainer, { placement }: RepositoryProjects): SetupStep[] {
+  if (placement.scope.sources.includes(folder.path))
+    return commands.map((command) => customStep(command, posix.join(placement.containerPath, folder.path)));
+  if (commands.length > 0) folder.ignore(file, "not using the create commands, as the sandbox has only a subfolder");
+  return [];
+}
+
+function customStep(command: string, folder: string): SetupStep {
+  return { title: command.trim().replace(/\n.*/s, " …"), command, folder };
 }

@@ -1,6 +1,7 @@
 // What a container holds before the agent starts. The record keeps it, so that a rebuilt container is the same.
 
 import * as v from "valibot";
+import { BaseBuild, ImagePart } from "../../engine/images.ts";
 import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
 import { Scope } from "../../workspace/scope.ts";
@@ -17,9 +18,15 @@ export type Placement = Parsed<typeof Placement>;
 const SetupStep = v.object({ title: v.string(), command: v.string(), folder: v.string() });
 export type SetupStep = Parsed<typeof SetupStep>;
 
+/** `output` is the step's last lines. */
+export const SetupFailure = v.object({ ...SetupStep.entries, exitCode: v.number(), output: v.string() });
+export type SetupFailure = Parsed<typeof SetupFailure>;
+
 export const ContainerPlan = v.object({
+  baseBuild: v.optional(BaseBuild),
+  imageParts: v.optional(v.array(ImagePart)),
   systemPackages: Texts,
-  /** Plain values from `.patchlab.json`. */
+  /** Plain values from `.patchlab.json` and the dev container. */
   environment: v.record(v.string(), v.string()),
   workingFolder: v.string(),
   /** Mount names of folders inside a repository, as symlinks: each one's path and target. */

@@ -11,7 +11,7 @@ import { Application } from "../../workspace/apply/applications.ts";
 import { Work } from "../../workspace/collect.ts";
 import { Baseline } from "../../workspace/snapshot.ts";
 import { FORMAT_VERSION } from "./migrations.ts";
-import { ContainerPlan, Placement } from "./plan.ts";
+import { ContainerPlan, Placement, SetupFailure } from "./plan.ts";
 
 const RepositoryRecord = v.object({
   ...Placement.entries,
@@ -63,6 +63,8 @@ export const SandboxRecord = v.object({
   isContainerFilled: v.boolean(),
   /** The container has lost what set-up made, and is replaced once no session runs in it. */
   needsRebuild: v.optional(v.boolean()),
+  /** Of the set-up that the container has been through. */
+  setupFailures: v.optional(v.array(SetupFailure)),
   repositories: v.pipe(v.array(RepositoryRecord), v.nonEmpty()),
   network: NetworkRecord,
   /** Of every credential that was ever staged. */

@@ -1,0 +1,21 @@
+import { PatchlabError } from "../../support/errors.ts";
+import { lastLines } from "../../support/text.ts";
+import type { BuildOptions } from "../images.ts";
+import type { DockerCommand } from "./command.ts";
+import { type InspectedImage, inspectImage } from "./inventory.ts";
+
+export async function ensurePulled(
+  docker: DockerCommand,
+  image: string,
+  { events, signal }: BuildOptions,
+): Promise<InspectedImage> {
+  const present = await inspectImage(docker, image);
+  if (present) return present;
+  const { stderr } = await events.step(`Pulling ${image}`, () => docker.attempt(["pull", "--", image], { signal }));
+  signal?.throwIfAborted();
+  const pulled = await inspectImage(docker, image);
+  if (pulled) return pulled;
+  throw new PatchlabError(`Cannot pull ${image}\n${lastLines(stderr, 3)}`, {
+    hints: ["Check the name and the network, or choose a base that the engine has with --image"],
+  });
+}
