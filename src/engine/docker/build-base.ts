@@ -2,10 +2,10 @@
 
 import { join, posix } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
-import { temporaryFolder } from "../../support/temporary.ts";
 import { lock } from "../../support/lock.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { type RunResult, tryRun } from "../../support/process.ts";
+import { temporaryFolder } from "../../support/temporary.ts";
 import { lastLines } from "../../support/text.ts";
 import type { BaseRecipe, BuildOptions } from "../images.ts";
 import type { Builder } from "./builder.ts";
