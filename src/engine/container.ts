@@ -58,8 +58,8 @@ export interface MarkedProcesses {
   start(argv: readonly string[], options?: RunOptions): Child;
   /** Runs one on our own stdin, stdout and stderr, in a terminal when we are in one. Returns its exit code. */
   attach(argv: readonly string[], signal?: AbortSignal): Promise<number>;
-  /** Politely, and then by force, within a few seconds. Returns whether they are known to be gone. */
-  stop(reach: Reach): Promise<boolean>;
+  /** Politely, and then by force. Returns whether they are gone, which means nothing once `deadline` has aborted. */
+  stop(reach: Reach, deadline: AbortSignal): Promise<boolean>;
 }
 
 /** A process that has left its parent can hide who started it. `orphans` stops all of those too. */

@@ -63,6 +63,16 @@ export async function readConfigFile(path: string): Promise<ConfigFile> {
   return { path, text, exists: bytes !== undefined, config: parseConfig({ path, text }) };
 }
 
+/** A config's text, empty if it cannot be opened. Only one that is beyond our limits is an error. */
+export async function peekAtConfig(path: string): Promise<string> {
+  try {
+    return (await readBytes(path, FILE_LIMITS.toolConfig))?.toString() ?? "";
+  } catch (error) {
+    if (error instanceof PatchlabError) throw error;
+    return "";
+  }
+}
+
 export interface EditOptions {
   readonly dryRun?: boolean;
   readonly env?: Environment;

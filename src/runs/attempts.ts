@@ -68,7 +68,7 @@ export async function makeAttempts(context: AttemptContext, attempts: Attempt[])
 /** The agent may have removed its workspace or taken every process id, and ending every process ends the proxy. */
 async function repair(sandbox: Sandbox): Promise<void> {
   using locked = await sandbox.lock();
-  await repairContainer(locked);
+  await repairContainer(locked, { isInSession: true });
 }
 
 function nextPrompt({ sandbox, request, briefing, failedCheck }: AttemptContext, previous?: Attempt): TurnRequest {

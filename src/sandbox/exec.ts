@@ -38,12 +38,12 @@ export async function enterSandbox(sandbox: Sandbox): Promise<Disposable> {
   return locked.claimUse();
 }
 
-/** Brings back a lost container or proxy, and leaves alone what works. */
-export async function repairContainer(sandbox: LockedSandbox): Promise<void> {
+/** Brings back a lost container or proxy, and leaves alone what works. `isInSession`: between the steps of our own. */
+export async function repairContainer(sandbox: LockedSandbox, { isInSession = false } = {}): Promise<void> {
   const state = await wakeContainer(sandbox);
+  const isAgentAtWork = isInSession || sandbox.isBusyElsewhere();
   // Now, since undoing the check later would undo the user's edits too.
-  if (state && cutOffSession(sandbox)) await recoverFromCheck(sandbox);
-  const isAgentAtWork = sandbox.record.sessions.at(-1)?.status === "running" && !cutOffSession(sandbox);
+  if (state && !isAgentAtWork && cutOffSession(sandbox)) await recoverFromCheck(sandbox);
   if (sandbox.record.needsRebuild && !isAgentAtWork) await catchUp(sandbox);
   else if (state && !(await hasLostProxy(sandbox, state))) return;
 

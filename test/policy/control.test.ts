@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readFiles } from "../../src/workspace/objects.ts";
+import { Repository } from "../../src/workspace/repository.ts";
 import { LocalUser } from "../helpers/local-user.ts";
 import { isAlive } from "../helpers/sandbox.ts";
 import { eventually } from "../helpers/terminal.ts";
@@ -80,6 +82,27 @@ test("a workspace that was removed is rebuilt, with its set-up, and the loss is 
   expect(await user.succeed("diff", "--stat")).toMatch(/^ work \| 1 \+\n 1 file changed/);
   await user.succeed("resume", "-p", "Again");
   expect(user.model.requests.at(-1)?.history).toHaveLength(2);
+});
+
+test("a workspace that was removed is back for the check, within the same session", async () => {
+  await using user = await LocalUser.start();
+  const { exitCode, stderr } = await user.create("-p", "run: rm -rf ~/workspace", "--verify", "test -e README.md");
+  expect([exitCode, stderr]).toEqual([0, expect.not.stringMatching(/cut off|rebuilding/)]);
+});
+
+test("a tool's config that is too large in the sandbox is not read", async () => {
+  await using user = await LocalUser.start(undefined, { "large.json": " ".repeat(5_000_000), "small.json": "{}" });
+  await user.must(["ln", "-s", "nowhere", "dangling.json"]);
+  await user.must(["ln", "-s", "large.json", "link.json"]);
+  await user.commit({});
+  const sizes: Record<string, number> = {};
+  const admits = (path: string, bytes: number) => {
+    sizes[path] = bytes;
+    return bytes < 100;
+  };
+  const texts = await readFiles(new Repository(user.project, user.root).host, "HEAD", ["."], /json$/, admits);
+  expect([...texts.keys()]).toEqual(["small.json"]);
+  expect(sizes).toEqual({ "dangling.json": 0, "large.json": 5_000_000, "link.json": 5_000_000, "small.json": 2 });
 });
 
 test("a script is not run again with the words of a failed check", async () => {

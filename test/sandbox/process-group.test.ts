@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { once } from "node:events";
 import type { Container, Reach } from "../../src/engine/container.ts";
 import { AGENT_MARK, ProcessGroup } from "../../src/sandbox/session/process-group.ts";
 import { type RunOptions, start } from "../../src/support/process.ts";
@@ -24,6 +25,19 @@ test.each([
   const { steps, group } = stubborn(mark, claimsToStop);
   await group.supervise(group.start(["sleep", "20"]).exited, AbortSignal.abort());
   expect(steps).toEqual(expected);
+});
+
+test("a stop that hangs is given up, though the engine's command reports success when it is ended", async () => {
+  let hasEndedAll = false;
+  const stop = (_: Reach, deadline: AbortSignal) => once(deadline, "abort").then(() => true);
+  const container = {
+    markedProcesses: () => ({ stop }),
+    async endAllProcesses() {
+      hasEndedAll = true;
+    },
+  };
+  await new ProcessGroup(container as unknown as Container, "/", AGENT_MARK).stop();
+  expect(hasEndedAll).toBe(true);
 });
 
 test("output that is held in memory has a limit", async () => {

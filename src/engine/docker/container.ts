@@ -45,7 +45,6 @@ const WITHOUT_START_UP_VARIABLES = [
   "GLIBC_TUNABLES",
   "SHELLOPTS",
 ].map((name) => `--env=${name}=`);
-const LONGEST_STOP_MS = 5000;
 
 export class DockerContainer extends UntrustedRunner implements Container {
   private restart?: Promise<void>;
@@ -123,8 +122,7 @@ export class DockerContainer extends UntrustedRunner implements Container {
       attach: (argv, signal) =>
         this.docker.attach(["exec", markFlag, ...attachFlags(), this.name, ...marked(argv)], signal),
       // Ending `docker exec` would leave the processes running, so they are ended inside.
-      stop: (reach) =>
-        this.succeeds(shellScript(stopScript, mark, reach), { signal: AbortSignal.timeout(LONGEST_STOP_MS) }),
+      stop: (reach, signal) => this.succeeds(shellScript(stopScript, mark, reach), { signal }),
     };
   }
 

@@ -10,6 +10,8 @@ export const AGENT_MARK = "agent";
 const STOP_AGAIN_MS = 500;
 /** A program that was only starting escapes the first round. */
 const ROUNDS = 2;
+/** For all rounds together. */
+const LONGEST_STOP_MS = 5000;
 const LAST_OUTPUT_MS = 1000;
 
 /** Programs that start in one folder with the session's variables, and that can be stopped together. */
@@ -46,10 +48,7 @@ export class ProcessGroup extends UntrustedRunner {
 
   /** A signal, then a kill, and then the engine ends every process. Each step has a time limit. */
   async stop(): Promise<void> {
-    const reach = this.mark === AGENT_MARK ? "orphans" : "marked";
-    for (let round = 0; round < ROUNDS && (await this.processes.stop(reach)); round++) {
-      if (await this.endsWithin(LAST_OUTPUT_MS)) return;
-    }
+    if (await this.stopFromInside()) return;
     try {
       trace(`The processes marked ${this.mark} do not stop`);
       // A command of the user's own is not worth the agent that may be working beside it.
@@ -75,13 +74,19 @@ export class ProcessGroup extends UntrustedRunner {
     return this.container.failure(argv, result);
   }
 
+  private async stopFromInside(): Promise<boolean> {
+    const reach = this.mark === AGENT_MARK ? "orphans" : "marked";
+    const deadline = AbortSignal.timeout(LONGEST_STOP_MS);
+    for (let round = 0; round < ROUNDS; round++) {
+      if (!(await this.processes.stop(reach, deadline)) || deadline.aborted) return false;
+      if (await within(LAST_OUTPUT_MS, Promise.allSettled(this.running))) return true;
+    }
+    return false;
+  }
+
   private track(exited: Promise<number>): Promise<number> {
     this.running.add(exited);
     return exited.finally(() => this.running.delete(exited));
-  }
-
-  private endsWithin(ms: number): Promise<boolean> {
-    return within(ms, Promise.allSettled(this.running));
   }
 }
 

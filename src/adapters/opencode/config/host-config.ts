@@ -1,10 +1,10 @@
 // Reads the user's OpenCode configuration on the host, and lays it out for the container.
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { peekAtConfig } from "../../../opencode/config-file.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
-import { PatchlabError } from "../../../support/errors.ts";
 import { FileSet } from "../../../support/file-set.ts";
-import { isInside, readBytes } from "../../../support/files.ts";
+import { isInside } from "../../../support/files.ts";
 import { homeFolder } from "../../../support/paths.ts";
 import type { Environment } from "../../../support/process.ts";
 import { FILE_LIMITS, readWhole } from "../../../support/read-file.ts";
@@ -158,7 +158,7 @@ export class HostConfig {
   private async readFolder(folder: string, configNames: readonly string[]): Promise<Layer[]> {
     const staged = this.stagedPath(folder);
     // Before the folder is held in memory, and so that the refusal names the file.
-    for (const name of configNames) await readBytes(join(folder, name), FILE_LIMITS.toolConfig).catch(unlessUnreadable);
+    for (const name of configNames) await peekAtConfig(join(folder, name));
     await this.bringFolder(folder, staged, (path) => NEVER_COPIED.test(path) || PACKAGE_FILES.test(path));
     const paths = [...this.files.keys()].filter((path) => isInside(staged, path)).map((path) => relative(staged, path));
     const textOf = (path: string): string => this.files.text(join(staged, path)) ?? "";
@@ -200,9 +200,4 @@ export class HostConfig {
     this.documents.push(document);
     return [document];
   }
-}
-
-/** A file that the system will not let us read is named with the others that stay behind. */
-function unlessUnreadable(error: unknown): void {
-  if (error instanceof PatchlabError) throw error;
 }

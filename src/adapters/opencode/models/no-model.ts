@@ -1,11 +1,11 @@
 // Finds out that a user has no model, before anything is made for them.
 
 import { join } from "node:path";
+import { peekAtConfig } from "../../../opencode/config-file.ts";
 import { modelName } from "../../../opencode/model-choice.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
 import { CancelledError, PatchlabError } from "../../../support/errors.ts";
 import type { Confirm } from "../../../support/events.ts";
-import { readText } from "../../../support/files.ts";
 import { isSecretName } from "../../../support/secrets.ts";
 import type { Intent, Launch } from "../../../tools/tool.ts";
 import { forwardedVariables } from "../config/environment.ts";
@@ -78,8 +78,8 @@ async function mentionsModel(folders: readonly string[]): Promise<boolean> {
     return [...CONFIG_NAMES.flatMap((name) => [join(folder, name), join(cwd, name)]), ...agents];
   };
   const paths = (await Promise.all(folders.map(filesIn))).flat();
-  const texts = await Promise.all(paths.map((path) => readText(path).catch(() => undefined)));
-  return texts.some((text) => MODEL_SETTING.test(text ?? ""));
+  const texts = await Promise.all(paths.map(peekAtConfig));
+  return texts.some((text) => MODEL_SETTING.test(text));
 }
 
 function readHostOnly(launch: Launch, context: OpenCodeContext): Promise<SessionConfig> {
