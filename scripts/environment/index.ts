@@ -13,6 +13,7 @@ import { fillNpmCache } from "./npm-cache.ts";
 import { downloadOpenCode } from "./opencode.ts";
 import { isDebianRoot, requirePrograms } from "./packages.ts";
 import { reportingErrors } from "./report.ts";
+import { installServicePrograms } from "./services.ts";
 
 /** Runs a command and returns its exit code. `programFolders` go first on its PATH. */
 export type Launch = (
@@ -50,6 +51,7 @@ export function withEnvironment(use: (launch: Launch) => Promise<number>): Promi
       downloadOpenCode(1),
       downloadOpenCode(2),
       fillNpmCache(),
+      unlessUnavailable("Compose and Postgres", installServicePrograms),
     ]);
     await using engine = await connectEngine();
     await using cleanUp = new AsyncDisposableStack();

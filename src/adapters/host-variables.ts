@@ -1,7 +1,7 @@
 // Variables of the host that a manifest or a repository asks for. They count as credentials.
 
 import type { Events } from "../support/events.ts";
-import { looksLikeToken, secretsOf } from "../support/secrets.ts";
+import { secretsInVariables } from "../support/secrets.ts";
 import type { ToolSession } from "../tools/session.ts";
 import type { Tool } from "../tools/tool.ts";
 
@@ -21,7 +21,7 @@ export function readVariables(wanted: readonly string[], events: Events): HostVa
   return {
     environment: Object.fromEntries(entries),
     names: entries.map(([name]) => name),
-    secrets: entries.flatMap(([name, value]) => (looksLikeToken(value) ? value : secretsOf(name, value))),
+    secrets: secretsInVariables(Object.fromEntries(entries)),
   };
 }
 

@@ -8,6 +8,7 @@ import type { Parsed } from "../support/schemas.ts";
 import { mapping, parseYaml, readYaml, readYamlText } from "../support/yaml.ts";
 import type { ToolRegistry, ToolSettings } from "../tools/registry.ts";
 import { NETWORK_SETTINGS } from "./network-settings.ts";
+import { SettableVariable } from "./project-settings.ts";
 
 const ResourceLimits = v.pipe(
   mapping({
@@ -25,13 +26,21 @@ const SHARED_KEYS = {
   resource_limits: v.optional(ResourceLimits, {}),
 };
 
+const USER_KEYS = {
+  ...SHARED_KEYS,
+  setup_secrets: v.optional(v.array(v.string()), []),
+  setup_env: v.optional(v.array(SettableVariable), []),
+};
+
 const REPOSITORY_KEYS = {
   ...SHARED_KEYS,
   setup: v.optional(v.string()),
   setup_inputs: v.optional(v.array(v.string()), []),
+  services: v.optional(v.array(v.string()), []),
+  compose_files: v.optional(v.array(v.string()), []),
 };
 
-export interface Configuration extends Parsed<v.ObjectSchema<typeof SHARED_KEYS, undefined>> {
+export interface Configuration extends Parsed<v.ObjectSchema<typeof USER_KEYS, undefined>> {
   readonly tool_configuration: ToolSettings;
 }
 
@@ -45,7 +54,7 @@ export function configurationPath(): string {
 }
 
 export function configurationSchema(tools: ToolRegistry): v.GenericSchema<unknown, Configuration> {
-  return mapping({ ...SHARED_KEYS, tool_configuration: toolSettingsSchema(tools) });
+  return mapping({ ...USER_KEYS, tool_configuration: toolSettingsSchema(tools) });
 }
 
 export function readConfiguration(tools: ToolRegistry): Promise<Configuration> {

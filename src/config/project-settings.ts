@@ -25,7 +25,10 @@ export interface ProjectSettings {
 }
 
 const CONTAINER_OWNED = ["PATH", "HOME", "USER"];
-const Name = v.pipe(VariableName, v.notValues(CONTAINER_OWNED, "the container keeps its own value of this variable"));
+export const SettableVariable = v.pipe(
+  VariableName,
+  v.notValues(CONTAINER_OWNED, "the container keeps its own value of this variable"),
+);
 const NoMounts = v.optional(
   v.custom(
     (value) => !value || (Array.isArray(value) && value.length === 0),
@@ -36,7 +39,7 @@ const NoMounts = v.optional(
 const NEEDS = {
   system_packages: v.optional(v.array(v.pipe(v.string(), v.regex(/^[a-z0-9][\w.+:=~-]*$/i, "not a package name"))), []),
   environment_variables: v.optional(
-    v.lazy((value) => (Array.isArray(value) ? v.array(Name) : v.record(Name, v.string()))),
+    v.lazy((value) => (Array.isArray(value) ? v.array(SettableVariable) : v.record(SettableVariable, v.string()))),
     [],
   ),
   volume_mounts: NoMounts,

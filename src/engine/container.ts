@@ -1,6 +1,7 @@
 import type { Child, RunOptions } from "../support/process.ts";
 import type { Runner } from "../support/runner.ts";
 import type { Limits } from "./limits.ts";
+import type { Service, ServiceOptions } from "./service.ts";
 
 /** The name by which a container reaches its host. */
 export const HOST_NAME = "host.patchlab.internal";
@@ -10,6 +11,8 @@ export interface ContainerOptions {
   readonly limits: Limits;
   /** Anyone who can ask the engine sees these, so they are never secret. */
   readonly environment: Readonly<Record<string, string>>;
+  /** Names that lead to its own loopback, where its services will be. */
+  readonly localNames?: readonly string[];
 }
 
 export interface ContainerState {
@@ -35,7 +38,7 @@ export interface Container extends Runner {
   wake(): Promise<ContainerState | undefined>;
   /** Resolves when it has stopped, or when `signal` aborts. */
   stopped(signal: AbortSignal): Promise<void>;
-  /** Succeeds for one that is gone already. */
+  /** With its services. Succeeds for one that is gone already. */
   remove(): Promise<void>;
   /** The bytes that it has written on top of its image. */
   size(): Promise<number>;
@@ -46,6 +49,9 @@ export interface Container extends Runner {
   markedProcesses(mark: string): MarkedProcesses;
   /** Ends every process, however it was started, and keeps the files. It needs nothing to run inside. */
   endAllProcesses(): Promise<void>;
+
+  /** Resolves once the service is ready beside it. After each start of the container, it needs starting again. */
+  startService(service: Service, options: ServiceOptions): Promise<void>;
 
   /** Leaves it nothing but its own loopback, for good. */
   isolateNetwork(): Promise<void>;

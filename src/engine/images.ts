@@ -45,7 +45,7 @@ export type ImagePart = Parsed<typeof ImagePart>;
 export const BaseBuild = v.object({
   /** The repository on the host. The other paths are from there. */
   root: v.string(),
-  /** The `devcontainer.json`. */
+  /** The `devcontainer.json`, or a service's build context. */
   file: v.string(),
   image: v.optional(v.string()),
   dockerfile: v.optional(

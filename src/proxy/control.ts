@@ -58,9 +58,17 @@ export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> 
       routes: routes.map((route) => ({ ...route, listenPort: route.listenPort || earlierPort(route.name) })),
     });
   const needsTunnel =
-    isBridgeBlocked || routes.some(({ kind }) => kind !== "port") || (isSameRun && earlier.way === "tunnel");
+    isBridgeBlocked ||
+    routes.some((route) => route.kind !== "port" || route.isOnLocalhost) ||
+    (isSameRun && earlier.way === "tunnel");
   const bridge = needsTunnel ? undefined : findBridge(state);
-  if (bridge) return { listeners: await start(bridge), bridgeAddress: bridge.bindAddress };
+  if (bridge) {
+    const listeners = await start(bridge);
+    // Sandboxes share the bridge's ports. In a tunnel each has its own, so an address is the same in all of them.
+    const hasItsPorts = routes.every(({ listenPort }, index) => [0, listeners[index]?.listenPort].includes(listenPort));
+    if (hasItsPorts) return { listeners, bridgeAddress: bridge.bindAddress };
+    await stopProxy(folder);
+  }
 
   const [runtime] = await Promise.all([
     request.runtime ?? installRuntime(container, request.events),

@@ -15,7 +15,16 @@ const Listener = v.object({
   port: v.optional(v.number()),
 });
 
-const PortRoute = v.object({ ...Listener.entries, kind: v.literal("port"), host: v.string(), port: v.number() });
+const PortRoute = v.object({
+  ...Listener.entries,
+  kind: v.literal("port"),
+  host: v.string(),
+  port: v.number(),
+  /** It must be on the container's own loopback, which only the tunnel can give. */
+  isOnLocalhost: v.optional(v.boolean()),
+});
+/** Leads to another port of the container itself. */
+const AliasRoute = v.object({ ...Listener.entries, kind: v.literal("alias"), to: v.number() });
 const WebRoute = v.object({
   ...Listener.entries,
   kind: v.literal("web"),
@@ -34,7 +43,7 @@ const ModelRoute = v.object({
 });
 
 /** A port that the sandbox can connect to, and where that leads. */
-const ProxyRoute = v.variant("kind", [PortRoute, WebRoute, ModelRoute]);
+const ProxyRoute = v.variant("kind", [PortRoute, AliasRoute, WebRoute, ModelRoute]);
 
 const Transport = v.variant("way", [
   v.object({

@@ -25,10 +25,11 @@ import { serveWeb } from "./web.ts";
 export function listeningTask(routes: readonly ProxyRoute[]): InnerTask {
   return {
     task: "listen",
-    listeners: routes.map(({ name, kind, listenPort }) => ({
-      name,
-      listenPort,
-      speaks: kind === "port" ? "tcp" : "http",
+    listeners: routes.map((route) => ({
+      name: route.name,
+      listenPort: route.listenPort,
+      speaks: route.kind === "web" || route.kind === "model" ? "http" : "tcp",
+      to: route.kind === "alias" ? route.to : undefined,
     })),
   };
 }
@@ -45,6 +46,7 @@ export async function serveRoutes(
   const serve = async (route: ProxyRoute, exchange: Exchange): Promise<void> => {
     if (route.kind === "web") return serveWeb(exchange, { ...route, ...lists }, outbound);
     if (route.kind === "model") return serveModel(exchange, route, outbound);
+    if (route.kind === "alias") return abort(exchange.stream);
     join(exchange, await dial(route));
   };
 

@@ -96,6 +96,7 @@ async function fillSandbox(sandbox: LockedSandbox, creation: Creation): Promise<
   const request: ProvisionRequest = {
     container,
     plan: spec.plan,
+    limits: early.limits,
     checkouts: baselineCheckouts(sandbox, entry && cachedCommits(entry)),
     isCached: entry !== undefined,
     label: `Creating sandbox ${id} with ${plural(fileCount, "file")}${entry ? ", from the warm cache" : ""}`,
@@ -123,12 +124,12 @@ async function fillSandbox(sandbox: LockedSandbox, creation: Creation): Promise<
 }
 
 async function preflight(
-  { tool: choice, repositories: [first], plan }: SandboxSpec,
+  { tool: choice, repositories: [first], plan, variables }: SandboxSpec,
   tool: Tool,
   launch: Launch,
 ): Promise<void> {
   // The tool does not see the variables that the project adds, and one of them may be a key.
-  if (choice.hostVariables.some(isSecretName)) return;
+  if ([...choice.hostVariables, ...Object.keys(variables)].some(isSecretName)) return;
   // Above several repositories, the agent starts in none.
   const startsInFirst = first && isInside(first.containerPath, plan.workingFolder);
   const folders = startsInFirst
@@ -154,6 +155,7 @@ function newRecord(
     image: "",
     home: tool.image.home,
     plan: spec.plan,
+    variables: spec.variables,
     limits: { memory: 0, cpus: 0, pids: 0, blkioWeight: 0 },
     memoryKills: 0,
     isContainerFilled: false,

@@ -9,6 +9,7 @@ import { loadTool } from "./app.ts";
 import { reconnect } from "./network/connect.ts";
 import { hasLostProxy } from "./provision/inject.ts";
 import { readyContainer } from "./provision/rebuild.ts";
+import { resumeServices } from "./provision/services.ts";
 import { wakeContainer } from "./provision/wake.ts";
 import { reachRepositories } from "./repositories.ts";
 import { holdOffRollBack, recoverFromCheck } from "./session/checkpoint.ts";
@@ -45,7 +46,7 @@ export async function repairContainer(sandbox: LockedSandbox, { isInSession = fa
   // Now, since undoing the check later would undo the user's edits too.
   if (state && !isAgentAtWork && cutOffSession(sandbox)) await recoverFromCheck(sandbox);
   if (sandbox.record.needsRebuild && !isAgentAtWork) await catchUp(sandbox);
-  else if (state && !(await hasLostProxy(sandbox, state))) return;
+  else if (state && !(await hasLostProxy(sandbox, state))) return resumeServices(sandbox);
 
   await reachRepositories(sandbox);
   const { network, conversation, sessions, launch: latest } = sandbox.record;

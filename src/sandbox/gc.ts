@@ -19,7 +19,6 @@ import { findDamaged, removeDamaged } from "./damaged.ts";
 import { destroySandbox } from "./destroy.ts";
 import { listSandboxes } from "./find.ts";
 import type { Sandbox } from "./state/sandbox.ts";
-import { containerName } from "./state/sandbox.ts";
 import { SandboxStore } from "./state/store.ts";
 
 export interface GcOptions {
@@ -89,10 +88,11 @@ async function removeOrphans(engine: Engine, isCacheIdle: boolean, { dryRun }: G
   const unfinished = (await SandboxStore.list()).filter(isAbandoned).map(({ id }) => id);
   const garbage: Garbage[] = [];
   for (const { name } of await engine.listContainers()) {
-    const id = name.slice(containerName("").length);
+    // A service's name starts with its sandbox's.
+    const id = /^patchlab-([0-9a-f]{8})(-|$)/.exec(name)?.[1];
     const isOrphan = name.startsWith(CACHE_CONTAINER_PREFIX)
       ? isCacheIdle
-      : /^patchlab-[0-9a-f]{8}$/.test(name) && (unfinished.includes(id) || !existsSync(new SandboxStore(id).folder));
+      : id !== undefined && (unfinished.includes(id) || !existsSync(new SandboxStore(id).folder));
     if (!isOrphan) continue;
     const container = engine.container(name);
     garbage.push({ kind: "container", name, bytes: await container.size(), keptBecause: null });

@@ -25,6 +25,8 @@ export interface Preview {
   readonly variables: readonly string[];
   readonly setup: readonly SetupStep[];
   readonly services: readonly string[];
+  /** The origins of the package registries in the user's settings. */
+  readonly mirrors: readonly string[];
   /** From the root, or in full when there are several repositories. */
   readonly withheld: readonly string[];
   readonly ignored: readonly string[];
@@ -46,9 +48,10 @@ export async function previewSandbox(app: App, options: CreateOptions): Promise<
     toolchains: spec.toolchains,
     addedImages: imageParts.map(({ image }) => image),
     systemPackages: [...new Set([...systemPackages, ...partPackages])].sort(),
-    variables: [...Object.keys(environment), ...spec.tool.hostVariables],
+    variables: [...Object.keys({ ...environment, ...spec.variables }), ...spec.tool.hostVariables],
     setup,
-    services: [],
+    services: spec.plan.services.map(({ name }) => name),
+    mirrors: spec.plan.mirrors.origins,
     withheld: await withheldFiles(spec.repositories),
     ignored: spec.ignored,
     needsTrust: asked.flatMap(({ path, effects }) => effects.map((effect) => `${path} wants to ${effect}`)),

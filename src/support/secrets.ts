@@ -7,6 +7,8 @@ const PLAIN_LAST_WORD =
   /^(url|uri|endpoint|host|path|file|dir|sock|name|user|type|mode|method|scheme|header|env|max|limit|count|ttl)$/;
 const URL_LOGIN = /\w:\/\/(?:[^\s/@:]*:([^\s/@]+)|(\w{16,}))@/g;
 const ASSIGNMENT = /(?<![\w-])([\w-]{1,100})["']?[ \t]*(?:=|: |:(?=["']))[ \t]*["']?((?:Bearer )?[^&;\s"',}]+)/g;
+/** In Maven's settings and in `.netrc`. */
+const PASSWORD_FIELD = /<pass(?:word|phrase)>\s*([^<\s]+)|(?:^|\s)password[ \t]+([^\s=:]\S*)/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)-----END/g;
 
 export function isSecretName(name: string): boolean {
@@ -26,6 +28,12 @@ export function secretsOf(name: string, text: string): string[] {
   return [...whole, ...(secretsInJson(value) ?? privateKeyLines(value))];
 }
 
+export function secretsInVariables(environment: Readonly<Record<string, string>>): string[] {
+  return Object.entries(environment).flatMap(([name, value]) =>
+    looksLikeToken(value) ? value : secretsOf(name, value),
+  );
+}
+
 /** Passwords in URLs, and the values of assignments whose name says that they are secret. */
 export function secretsInLine(text: string): string[] {
   const logins = [...text.matchAll(URL_LOGIN)].map(([, password, token = ""]) => password ?? token);
@@ -39,7 +47,8 @@ export function secretsInLine(text: string): string[] {
 export function secretsInFile(text: string): string[] {
   const content = text.trim();
   const bare = /^[^\s"]+$/.test(content) ? [content] : [];
-  return secretsInJson(content) ?? [...bare, ...privateKeyLines(content), ...secretsInLine(content)];
+  const passwords = [...content.matchAll(PASSWORD_FIELD)].map(([, xml, netrc = ""]) => xml ?? netrc);
+  return secretsInJson(content) ?? [...bare, ...passwords, ...privateKeyLines(content), ...secretsInLine(content)];
 }
 
 /** A long random word, whatever it is called. */

@@ -8,6 +8,7 @@ import { PLAIN_OPTIONS } from "../../sandbox/spec/resolve.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
 import { inGroup } from "../command.ts";
+import { readVariableName, readVariables } from "./variables.ts";
 
 const FILES = "Files";
 const ENVIRONMENT = "Tool and environment";
@@ -27,7 +28,7 @@ export const IMAGE_FLAGS = {
   ...inGroup("Trust", {
     "allow-untrusted-manifests": {
       type: "boolean",
-      description: "Trust the repository's tool manifests, host ports, host variables and sources",
+      description: "Trust the repository's tool manifests, host ports, host variables, services and sources",
     },
     "allow-untrusted-default-tool": { type: "boolean", description: "Trust the repository's default_tool" },
   }),
@@ -60,6 +61,42 @@ export const WORKSPACE_FLAGS = {
       default: true,
       description: "Install dependencies first",
       negativeDescription: "Install no dependencies",
+    },
+    "setup-secret": {
+      type: "string",
+      multiple: true,
+      valueHint: "FILE",
+      description: "Give set-up alone a file of your home, such as ~/.npmrc (repeatable)",
+    },
+    "setup-env": {
+      type: "string",
+      multiple: true,
+      valueHint: "NAME",
+      description: "Give set-up alone one of your variables (repeatable)",
+    },
+    mirrors: {
+      type: "boolean",
+      default: true,
+      description: "Use the package registries of your settings",
+      negativeDescription: "Ignore the package registries of your settings",
+    },
+    service: {
+      type: "string",
+      multiple: true,
+      valueHint: "NAME",
+      description: "Start this service of the compose file beside the agent (repeatable)",
+    },
+    "compose-file": {
+      type: "string",
+      multiple: true,
+      valueHint: "FILE",
+      description: "The compose file, if it has another name or place (repeatable)",
+    },
+    env: {
+      type: "string",
+      multiple: true,
+      valueHint: "NAME[=VALUE]",
+      description: "Set a variable for the agent; NAME alone passes yours (repeatable)",
     },
   }),
   ...inGroup("Limits", {
@@ -113,6 +150,14 @@ export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): Cre
     filter: { include: args.include, exclude: args.exclude, includeSecrets: args["include-secrets"] },
     installs: args.install,
     setupCommand: args.setup,
+    setupSecrets: {
+      files: args["setup-secret"],
+      variables: args["setup-env"].map((name) => readVariableName("--setup-env", name)),
+    },
+    usesMirrors: args.mirrors,
+    services: args.service,
+    composeFiles: args["compose-file"],
+    variables: readVariables(args.env),
     limits: readLimits(args),
   };
 }

@@ -11,6 +11,7 @@ export function formatPreview(preview: Preview): string {
     "Added from": inOneLine(preview.addedImages),
     Packages: inOneLine(preview.systemPackages),
     Variables: inOneLine(preview.variables),
+    Registries: inOneLine(preview.mirrors),
     Services: inOneLine(preview.services),
     "Set-up": preview.setup.length > 0 ? preview.setup.map(({ title }) => title) : ["none"],
     Withheld: inOneLine(preview.withheld),

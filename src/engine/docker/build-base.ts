@@ -1,4 +1,4 @@
-// Builds the base that a dev container describes.
+// Builds an image that the repository describes: a dev container's, or a service's.
 
 import { join, posix } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
@@ -27,13 +27,14 @@ export async function ensureBuiltBase(
 
   await using scratch = await temporaryFolder();
   const builder = { ...options, docker, scratch: scratch.path };
-  const { exitCode, stdout, stderr } = await events.step(`Building the dev container of ${recipe.file}`, () =>
-    recipe.features ? buildWithFeatures(builder, name, recipe) : buildDockerfile(builder, name, recipe),
+  const { exitCode, stdout, stderr } = await events.step(
+    `Building the image of ${recipe.file || "the repository"}`,
+    () => (recipe.features ? buildWithFeatures(builder, name, recipe) : buildDockerfile(builder, name, recipe)),
   );
   signal?.throwIfAborted();
   const built = exitCode === 0 ? await inspectImage(docker, name) : undefined;
   if (built) return built;
-  throw new PatchlabError(`The dev container did not build. Its last lines:\n${lastLines(`${stdout}${stderr}`, 25)}`, {
+  throw new PatchlabError(`The image did not build. Its last lines:\n${lastLines(`${stdout}${stderr}`, 25)}`, {
     hints: ["Its build gets no secret file and none that git ignores. To go without it, choose a base with --image"],
   });
 }

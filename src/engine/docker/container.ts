@@ -8,14 +8,16 @@ import { shellScript, UntrustedRunner } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../container.ts";
 import { HOST_NAME } from "../container.ts";
-import type { Limits } from "../limits.ts";
+import type { Service, ServiceOptions } from "../service.ts";
 import type { DockerCommand } from "./command.ts";
 import { isMissing } from "./command.ts";
-import { STATE_LABEL } from "./labels.ts";
+import { OWNER_LABEL, STATE_LABEL } from "./labels.ts";
+import { limitFlags } from "./limit-flags.ts";
 import markedScript from "./scripts/marked-program.sh" with { type: "text" };
 import ownScript from "./scripts/own-program.sh" with { type: "text" };
 import repointScript from "./scripts/repoint-host-name.sh" with { type: "text" };
 import stopScript from "./scripts/stop.sh" with { type: "text" };
+import { DockerService } from "./service.ts";
 
 const REMOVAL_WAIT_MS = 60_000;
 const InspectedContainer = v.object({
@@ -56,7 +58,7 @@ export class DockerContainer extends UntrustedRunner implements Container {
     super();
   }
 
-  async create({ image, limits, environment }: ContainerOptions): Promise<void> {
+  async create({ image, limits, environment, localNames = [] }: ContainerOptions): Promise<void> {
     await this.docker.text([
       "run",
       "--detach",
@@ -66,6 +68,7 @@ export class DockerContainer extends UntrustedRunner implements Container {
       "--cap-drop=ALL",
       "--security-opt=no-new-privileges",
       `--add-host=${HOST_NAME}:host-gateway`,
+      ...localNames.map((name) => `--add-host=${name}:127.0.0.1`),
       `--label=${STATE_LABEL}=${stateFolder()}`,
       ...limitFlags(limits),
       ...Object.entries(environment).map(([name, value]) => `--env=${name}=${value}`),
@@ -93,15 +96,11 @@ export class DockerContainer extends UntrustedRunner implements Container {
   }
 
   async remove(): Promise<void> {
-    const args = ["rm", "--force", "--volumes", this.name];
-    const deadline = Date.now() + REMOVAL_WAIT_MS;
-    let result = await this.docker.attempt(args);
-    // The engine carries on with the removal that a killed command asked for.
-    while (/already in progress/.test(result.stderr) && Date.now() < deadline) {
-      await Bun.sleep(100);
-      result = await this.docker.attempt(args);
-    }
-    if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
+    const services = this.docker.lines(["ps", "--all", "--quiet", `--filter=label=${OWNER_LABEL}=${this.name}`]);
+    await Promise.all([
+      this.removeNamed(this.name),
+      services.then((ids) => Promise.all(ids.map((id) => this.removeNamed(id)))),
+    ]);
   }
 
   async size(): Promise<number> {
@@ -134,6 +133,10 @@ export class DockerContainer extends UntrustedRunner implements Container {
     return this.restart;
   }
 
+  startService(service: Service, options: ServiceOptions): Promise<void> {
+    return new DockerService(this.docker, this, service).start(options);
+  }
+
   async isolateNetwork(): Promise<void> {
     const networks = Object.keys((await this.inspect())?.NetworkSettings.Networks ?? {});
     if (networks.includes("none")) return;
@@ -154,6 +157,18 @@ export class DockerContainer extends UntrustedRunner implements Container {
 
   failure(_argv: readonly string[], { exitCode, stderr }: RunResult): Error {
     return new PatchlabError(`A step in ${this.name} exited with ${exitCode}\n${lastLines(stderr, 15)}`.trimEnd());
+  }
+
+  private async removeNamed(name: string): Promise<void> {
+    const args = ["rm", "--force", "--volumes", name];
+    const deadline = Date.now() + REMOVAL_WAIT_MS;
+    let result = await this.docker.attempt(args);
+    // The engine carries on with the removal that a killed command asked for.
+    while (/already in progress/.test(result.stderr) && Date.now() < deadline) {
+      await Bun.sleep(100);
+      result = await this.docker.attempt(args);
+    }
+    if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
   }
 
   private execOwn(flags: readonly string[], argv: readonly string[], options?: RunOptions): Child {
@@ -190,10 +205,4 @@ function attachFlags(): string[] {
   const variables = TERMINAL_VARIABLES.filter((name) => process.env[name]).map((name) => `--env=${name}`);
   const terminal = isatty(0) && isatty(1) ? ["--tty", ...variables] : [];
   return ["--interactive", `--detach-keys=${DETACH_KEYS}`, ...terminal];
-}
-
-export function limitFlags({ memory, cpus, pids, blkioWeight }: Limits): string[] {
-  // Without the same limit on swap, a runaway process would crawl on instead of ending.
-  const values = { memory, "memory-swap": memory, cpus, "pids-limit": pids, "blkio-weight": blkioWeight };
-  return Object.entries(values).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
 }

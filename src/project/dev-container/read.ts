@@ -1,6 +1,6 @@
 // What a sandbox takes from a dev container. Nothing in it runs on the host, or reads the host's files or variables.
 
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import * as v from "valibot";
 import type { BaseBuild } from "../../engine/images.ts";
 import { VariableName } from "../../support/schemas.ts";
@@ -21,6 +21,8 @@ export interface DevContainer {
   readonly environment: Readonly<Record<string, string>>;
   /** For `sh`, in order. */
   readonly commands: readonly string[];
+  /** On the host. */
+  readonly composeFiles: readonly string[];
 }
 
 type Dockerfile = NonNullable<BaseBuild["dockerfile"]>;
@@ -76,6 +78,7 @@ class Reader {
       file: this.file,
       image: image && !build ? this.expand("image", image) : undefined,
       dockerfile: build && this.dockerfile(build),
+      composeFiles: this.composeFiles(settings).map((name) => join(this.folder.tree.root, this.folder.pathOf(name))),
       features: settings.features,
       featureOrder: settings.overrideFeatureInstallOrder,
       environment: this.variables({ ...environment, ...settings.containerEnv, ...settings.remoteEnv }, CONTAINER_OWNED),
@@ -92,13 +95,12 @@ class Reader {
   }
 
   /** Only the service that the developer works in. Paths in all compose files start at the first one's folder. */
-  private composeOrigin({ dockerComposeFile, service = "" }: DevContainerFile): Origin {
-    const files = [dockerComposeFile].flat().map((name) => posix.join(posix.dirname(this.file), name));
+  private composeOrigin(settings: DevContainerFile): Origin {
+    const { service = "" } = settings;
+    const files = this.composeFiles(settings);
     const all = files.map((name) => this.folder.parse(name, "YAML", ComposeFile)?.services ?? {});
     const layers = all.flatMap((services) => (Object.hasOwn(services, service) && services[service]) || []);
     if (layers.length === 0) this.ignore(`the service ${service}`, "no compose file has it");
-    const others = new Set(all.flatMap(Object.keys).filter((name) => name !== service));
-    if (others.size > 0) this.ignore(`the services ${[...others].join(", ")}`, "a dev container starts no others");
     const build = layers.findLast((layer) => layer.build)?.build;
     const context = posix.join(posix.dirname(files[0] ?? ""), build?.context ?? "");
     return {
@@ -106,6 +108,10 @@ class Reader {
       build: build && { ...build, context, dockerfile: posix.join(context, build.dockerfile) },
       environment: Object.assign({}, ...layers.map((layer) => layer.environment)),
     };
+  }
+
+  private composeFiles({ dockerComposeFile }: DevContainerFile): string[] {
+    return [dockerComposeFile].flat().map((name) => posix.join(posix.dirname(this.file), name));
   }
 
   private dockerfile({ dockerfile, context, target, args }: NonNullable<Origin["build"]>): Dockerfile | undefined {

@@ -10,6 +10,8 @@ export interface InnerListener {
   readonly speaks: "tcp" | "http";
   /** One that is 0 or taken gives way to a free one. */
   readonly listenPort: number;
+  /** Given, it leads to this port of the container, and not through the tunnel. */
+  readonly to?: number;
 }
 
 export type InnerTask =

@@ -29,23 +29,26 @@ if (request.task === "connect") connectTo(request.port);
 else await listenOn(request.listeners);
 
 function connectTo(port: number): void {
+  acceptStreams(pipes, (stream) => {
+    stream.respond({ ":status": 200 });
+    splice(dialLoopback(port), stream);
+  });
+}
+
+function dialLoopback(port: number): net.Socket {
   // A dev server may take either loopback address, whichever the container's resolver gives.
   const addresses = ["127.0.0.1", "::1"].map((address) => ({ address, family: net.isIP(address) }));
   const lookup: net.LookupFunction = (_name, _options, found) => found(null, addresses);
-  acceptStreams(pipes, (stream) => {
-    stream.respond({ ":status": 200 });
-    const options = { host: "localhost", port, lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true };
-    splice(net.connect(options), stream);
-  });
+  return net.connect({ host: "localhost", port, lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
 }
 
 async function listenOn(listeners: readonly InnerListener[]): Promise<void> {
   const session = openStreams(pipes);
-  const ports = await Promise.all(
-    listeners.map(({ name, speaks, listenPort }) =>
-      listen(() => (speaks === "tcp" ? byteServer(session, name) : requestServer(session, name)), listenPort),
-    ),
-  );
+  const serverFor = ({ name, speaks, to }: InnerListener): net.Server => {
+    if (to) return aliasServer(to);
+    return speaks === "tcp" ? byteServer(session, name) : requestServer(session, name);
+  };
+  const ports = await Promise.all(listeners.map((one) => listen(() => serverFor(one), one.listenPort)));
   session.request({ [PORTS_HEADER]: JSON.stringify(ports) }).resume();
 }
 
@@ -60,6 +63,14 @@ async function listen(createServer: () => net.Server, port: number, triesLeft = 
     await Bun.sleep(100);
     return listen(createServer, triesLeft > 0 ? port : 0, triesLeft - 1);
   }
+}
+
+function aliasServer(port: number): net.Server {
+  return net.createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+    const target = dialLoopback(port).on("error", () => socket.destroy());
+    socket.on("error", () => target.destroy());
+    socket.pipe(target).pipe(socket);
+  });
 }
 
 function byteServer(session: ClientHttp2Session, route: string): net.Server {

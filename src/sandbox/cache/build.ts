@@ -17,8 +17,10 @@ import { refreshIndex } from "../../workspace/transfer.ts";
 import type { App } from "../app.ts";
 import { borrowRepository } from "../provision/baselines.ts";
 import { provision } from "../provision/provision.ts";
+import { requireNoSetupSecret } from "../provision/setup-secrets.ts";
 import { setupInputTest } from "../spec/setup-plan.ts";
 import type { Placement } from "../state/plan.ts";
+import { containerOptions } from "../state/plan.ts";
 import {
   cachedImage,
   cachedObjects,
@@ -121,7 +123,7 @@ async function buildImage(
   const saveAsImage = engine.saveAsImage?.bind(engine);
   if (!saveAsImage) throw new PatchlabError("This engine cannot save a container as an image, so it has no warm cache");
   const container = engine.container(CACHE_CONTAINER_PREFIX + hashCacheKey(request));
-  const options = { image, limits, environment: plan.environment };
+  const options = containerOptions(plan, image, limits);
   const checkouts = repositories.map(
     ({ repository, placement, snapshot: { baseline } }): Checkout => ({
       repository,
@@ -140,8 +142,9 @@ async function buildImage(
   try {
     await container.remove();
     await container.create(options);
-    const isSetUp = await provision({ container, plan, checkouts, label: "Checking out", events, signal });
+    const isSetUp = await provision({ container, plan, limits, checkouts, label: "Checking out", events, signal });
     if (!isSetUp) throw new PatchlabError("Set-up failed, so nothing is cached");
+    await requireNoSetupSecret(container, plan);
     const title = request.placements.map(({ root }) => root).join(", ");
     return await events.step("Saving the image", () =>
       saveAsImage(container, { name, title, options, signal, finish }),

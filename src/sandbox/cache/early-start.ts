@@ -13,6 +13,7 @@ import type { Tool } from "../../tools/tool.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
 import type { SandboxSpec } from "../spec/spec.ts";
 import { imageRequest } from "../spec/spec.ts";
+import { containerOptions } from "../state/plan.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import { type CacheEntry, cachedImage, findEntries, markUsed, removeEntry } from "./entries.ts";
 import type { CacheKey } from "./key.ts";
@@ -55,7 +56,7 @@ export async function startEarly(
   const heads = spec.repositories.map(({ head }) => head);
   const entries = spec.usesCache ? await findEntries(key, heads) : [];
   const likeliest = entries[0] ? cachedImage(entries[0].name) : image;
-  const hasStarted = await tryStart(container, { image: likeliest, limits, environment: spec.plan.environment });
+  const hasStarted = await tryStart(container, containerOptions(spec.plan, likeliest, limits));
   return { limits, request, warnings, key, entries, runsOn: hasStarted ? likeliest : undefined };
 }
 
@@ -65,20 +66,21 @@ export async function finishStart(
   { limits, request, key, entries, runsOn }: EarlyStart,
   { spec, snapshots, signal }: StartRequest,
 ): Promise<{ key: CacheKey; entry?: CacheEntry }> {
-  const options = { limits, environment: spec.plan.environment };
   if (key) {
     const content = entries.length > 0 ? contentKey(key, snapshots) : undefined;
     const entry = entries.find((candidate) => candidate.contentKey === content);
     const image = entry ? cachedImage(entry.name) : key.image;
     if (runsOn && runsOn !== image) await container.remove();
-    const isRunning = runsOn === image || (entries.length > 0 && (await tryStart(container, { ...options, image })));
+    const isRunning =
+      runsOn === image ||
+      (entries.length > 0 && (await tryStart(container, containerOptions(spec.plan, image, limits))));
     // An entry whose image does not start has been pruned.
     if (entry) await (isRunning ? markUsed(entry) : removeEntry(app.engines, entry));
     if (isRunning) return { key, entry };
   }
 
   const image = await ensureToolImage(app, spec, request, signal);
-  await container.create({ ...options, image });
+  await container.create(containerOptions(spec.plan, image, limits));
   return { key: cacheKeyOf(spec, image) };
 }
 

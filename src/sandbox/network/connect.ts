@@ -17,9 +17,11 @@ import type { NetworkNeeds, NetworkView } from "../../tools/network.ts";
 import { deliver } from "../provision/deliver.ts";
 import { networkSettings, timeZone } from "../provision/host-settings.ts";
 import type { PreparedSession } from "../session/prepare.ts";
+import { serviceNames } from "../state/plan.ts";
 import type { NetworkRecord } from "../state/record.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
 import { portsToOpen } from "./host-ports.ts";
+import { localhostRoutes } from "./localhost.ts";
 import { planRoutes, WEB_ROUTE } from "./routes.ts";
 
 /** Starts the proxy and sends the session's delivery, which names the proxy's ports. */
@@ -37,7 +39,11 @@ export async function connectAndDeliver(
     const delivery = await session.delivery(viewOf(proxy, network, session.needs));
     await delivery.files.addFromHost(store.path("context"), "context");
     const zone = "TZ" in record.plan.environment ? [] : [timeZone()];
-    const web = networkSettings(record.home, { mode: network.mode, url: originOf(proxy, WEB_ROUTE) });
+    const web = networkSettings(record.home, {
+      mode: network.mode,
+      url: originOf(proxy, WEB_ROUTE),
+      localNames: serviceNames(record.plan),
+    });
     await deliver(runner, ...zone, delivery, web);
   };
 
@@ -86,7 +92,7 @@ function proxyRequest(
     engine: record.engine,
     container,
     state,
-    routes: planRoutes(id, record.network, session.needs),
+    routes: planRoutes(id, record.network, session.needs, localhostRoutes(record)),
     runtime: tool.bunExecutable,
     events,
   };
@@ -117,6 +123,7 @@ function announce(network: NetworkRecord, routes: readonly ProxyRoute[], view: N
     events.warn(`The sandbox cannot use ${nameList(unusable)}: only HTTP and HTTPS proxies work`);
   if (!view.isLocked) return;
   const own = routes.flatMap((route) => {
+    if (route.kind === "alias") return [];
     if (route.kind === "web") return route.ownHosts.map((host) => host.replace(/:443$/, ""));
     return route.kind === "model" ? new URL(route.origin).host : `localhost:${route.port}`;
   });

@@ -19,7 +19,12 @@ export const OPEN_WEB_ROUTE: ProxyRoute = {
   isOpen: true,
 };
 
-export function planRoutes(sandbox: string, network: NetworkRecord, needs: NetworkNeeds): ProxyRoute[] {
+export function planRoutes(
+  sandbox: string,
+  network: NetworkRecord,
+  needs: NetworkNeeds,
+  local: readonly ProxyRoute[] = [],
+): ProxyRoute[] {
   const isLocked = network.mode === "locked";
   const openings = portsToOpen(needs.hostPorts, network);
   const preferredPort = (port?: number): number => (port !== undefined && network.hostPorts.includes(port) ? port : 0);
@@ -40,9 +45,9 @@ export function planRoutes(sandbox: string, network: NetworkRecord, needs: Netwo
 
   // Beside a tunnel there is no direct way to the host.
   const isBehindProxy = hasWebProxy(process.env);
-  const relaysAll = needs.usesProxy || isLocked || isBehindProxy || mediated.length > 0;
+  const relaysAll = needs.usesProxy || isLocked || isBehindProxy || mediated.length + local.length > 0;
   const portRoutes = openings
-    .filter(({ port }) => !mediated.some((server) => server.port === port))
+    .filter(({ port }) => ![...mediated, ...local].some((other) => other.port === port))
     .filter(({ port }) => relaysAll || network.hostPorts.includes(port))
     .map(
       ({ host, port }): ProxyRoute => ({
@@ -53,7 +58,7 @@ export function planRoutes(sandbox: string, network: NetworkRecord, needs: Netwo
         listenPort: preferredPort(port),
       }),
     );
-  if (!isLocked) return [...portRoutes, ...modelRoutes, ...(isBehindProxy ? [OPEN_WEB_ROUTE] : [])];
+  if (!isLocked) return [...local, ...portRoutes, ...modelRoutes, ...(isBehindProxy ? [OPEN_WEB_ROUTE] : [])];
 
   const direct = servers.filter((server) => !mediated.includes(server)).map(({ origin }) => origin);
   const ownHosts = [...direct, ...needs.ownUrls].map((url) => formatHostRule(endpointOf(new URL(url))));
@@ -64,7 +69,7 @@ export function planRoutes(sandbox: string, network: NetworkRecord, needs: Netwo
     sandbox,
     ownHosts: [...new Set(ownHosts)],
   };
-  return [...portRoutes, ...modelRoutes, webRoute];
+  return [...local, ...portRoutes, ...modelRoutes, webRoute];
 }
 
 /** No hosted provider serves plain HTTP, so that too marks a server of the user's own. */

@@ -17,24 +17,30 @@ export interface WebAccess {
   readonly mode: NetworkRecord["mode"];
   /** The sandbox's own web proxy. It adds the login of the host's, so that never enters the container. */
   readonly url?: string;
+  /** Names that lead to the container's own loopback, and so need no proxy. */
+  readonly localNames?: readonly string[];
 }
 
-export function networkSettings(home: string, { mode, url }: WebAccess, env: Environment = process.env): Delivery {
+export function networkSettings(home: string, access: WebAccess, env: Environment = process.env): Delivery {
+  const { url } = access;
   const files = new FileSet();
   const bundle = certificateBundle(env);
   if (bundle) files.set(CA_BUNDLE, { content: bundle });
   const environment = {
     ...Object.fromEntries(bundle ? CA_VARIABLES.map((name) => [name, posix.join(home, CA_BUNDLE)]) : []),
-    ...(url ? { ...variablesFor(url, mode, env), NODE_USE_ENV_PROXY: "1" } : {}),
+    ...(url ? { ...variablesFor(url, access, env), NODE_USE_ENV_PROXY: "1" } : {}),
   };
   return { files, replaces: [], environment };
 }
 
-function variablesFor(url: string, mode: WebAccess["mode"], env: Environment): Record<string, string> {
+function variablesFor(url: string, { mode, localNames = [] }: WebAccess, env: Environment): Record<string, string> {
   // What the host or the engine exempts would find no network in a locked sandbox.
-  if (mode === "locked") return proxyVariables({ http: url, https: url }, "");
+  if (mode === "locked") return proxyVariables({ http: url, https: url }, localNames.join(","));
   const { urls, exempt } = readWebProxy(env);
-  return proxyVariables(Object.fromEntries(Object.keys(urls).map((scheme) => [scheme, url])), exempt);
+  return proxyVariables(
+    Object.fromEntries(Object.keys(urls).map((scheme) => [scheme, url])),
+    [exempt, ...localNames].filter(Boolean).join(","),
+  );
 }
 
 /** By name, and as a file for images that have no zone data. */

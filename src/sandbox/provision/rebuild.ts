@@ -2,10 +2,12 @@ import type { ContainerState } from "../../engine/container.ts";
 import { isolateNetwork } from "../network/isolate.ts";
 import type { PreparedSession } from "../session/prepare.ts";
 import { imageRequest } from "../spec/spec.ts";
+import { containerOptions } from "../state/plan.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
 import { baselineCheckouts } from "./checkout.ts";
 import { injectSession } from "./inject.ts";
 import { provision } from "./provision.ts";
+import { resumeServices } from "./services.ts";
 
 /** Injects a session into the container that `wakeContainer` found, or into a new one. Collect its work first. */
 export async function readyContainer(
@@ -21,7 +23,9 @@ export async function readyContainer(
     return rebuildContainer(sandbox, prepared, signal);
   }
   // A sandbox that began open is cut off before its record says "locked".
-  await injectSession(sandbox, prepared, await isolateNetwork(sandbox.container, prepared.network, state));
+  const isolated = await isolateNetwork(sandbox.container, prepared.network, state);
+  await resumeServices(sandbox, signal);
+  await injectSession(sandbox, prepared, isolated);
 }
 
 /** Makes a new container from what the host has stored. */
@@ -38,7 +42,7 @@ async function rebuildContainer(
     const image = await engine.images.ensure(imageRequest(sandbox.record, prepared.tool), { events, signal });
     await sandbox.update({ image });
   }
-  await container.create({ image: sandbox.record.image, limits, environment: plan.environment });
+  await container.create(containerOptions(plan, sandbox.record.image, limits));
   const checkouts = baselineCheckouts(sandbox);
-  await provision({ container, plan, checkouts, label: "Checking out", events, signal }, { sandbox, prepared });
+  await provision({ container, plan, limits, checkouts, label: "Checking out", events, signal }, { sandbox, prepared });
 }

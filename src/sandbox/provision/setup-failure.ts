@@ -10,6 +10,8 @@ const KEPT_CHARACTERS = 4000;
 const LACKS_COMPILER =
   /\b(gcc|g\+\+|cc|c\+\+|make)\W* (command )?(not found|failed: No such file)|not found: make|\.h: No such file|pg_config executable/i;
 
+const LACKS_LOGIN = /\bE?40[13]\b|unauthori[sz]ed|authentication|no token found/i;
+
 export function keptOutput(output: string): string {
   return stripControlCodes(lastLines(output, KEPT_LINES)).slice(-KEPT_CHARACTERS);
 }
@@ -24,6 +26,8 @@ export function adviceOn({ output }: SetupFailure): string[] {
     "Set-up failed. The sandbox starts anyway, but the project's tests may not run in it",
     LACKS_COMPILER.test(output) &&
       'It may need a compiler or headers. Add them in .patchlab.json: { "system_packages": ["build-essential"] }',
+    LACKS_LOGIN.test(output) &&
+      "A registry may want your login. Give it to set-up alone with --setup-secret ~/.npmrc, or --setup-env NAME",
     /\bsudo\b|are you root/.test(output) && "Set-up has no root. List system_packages in .patchlab.json instead",
     "Give another command with --setup CMD, or skip it with --no-install",
   ];

@@ -11,6 +11,7 @@ import { readFiles } from "../../workspace/objects.ts";
 import { approvePorts, requireModelServer } from "../network/host-ports.ts";
 import type { NetworkRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
+import { withVariables } from "./variables.ts";
 
 export interface PreparedSession {
   readonly tool: Tool;
@@ -53,7 +54,7 @@ export async function prepareTool(sandbox: Sandbox, tool: Tool, choices: Session
       `Left out, because the proxy cannot add them for the sandbox: ${names} (--keys copy brings them in)`,
     );
   }
-  return { tool, session, launch, network };
+  return { tool, session: withVariables(session, sandbox.record.variables, sandbox.events), launch, network };
 }
 
 function requireCapabilities({ name, capabilities }: Tool, launch: Launch): void {

@@ -11,10 +11,18 @@ interface RepositoryFiles {
   readonly proposer?: RepositoryConfiguration;
   readonly configurations: readonly RepositoryConfiguration[];
   readonly found: FoundSources;
+  /** Those that the user has asked for. */
+  readonly namedServices: readonly string[];
 }
 
 /** An approval is stored with a hash of the effects, so rewording one asks every user again. */
-export function requestedPermissions({ tool, proposer, configurations, found }: RepositoryFiles): Permission[] {
+export function requestedPermissions({
+  tool,
+  proposer,
+  configurations,
+  found,
+  namedServices,
+}: RepositoryFiles): Permission[] {
   const permissions: Permission[] = [];
   const add = (file: { path: string; text: string }, effects: readonly string[], flag?: TrustFlag): void => {
     permissions.push({ path: file.path, text: file.text, effects, flag: flag ?? "allow-untrusted-manifests" });
@@ -24,7 +32,8 @@ export function requestedPermissions({ tool, proposer, configurations, found }: 
   if (tool.manifest?.repository) add(tool.manifest, tool.effects);
   for (const configuration of configurations) {
     const ports = configuration.host_ports.map((port) => `reach port ${port} of this machine`);
-    add(configuration, ports);
+    const services = configuration.services.filter((name) => !namedServices.includes(name));
+    add(configuration, [...ports, ...services.map((name) => `start the service ${name}`)]);
   }
   for (const [index, settings] of found.settings.entries()) {
     const variables = settings.hostVariables.map((variable) => `read your variable ${variable}`);

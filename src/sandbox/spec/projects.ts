@@ -35,7 +35,7 @@ export async function readProjects(
   return repositories;
 }
 
-function copiedBy({ root, scope }: Placement): KeepCopied {
+export function copiedBy({ root, scope }: Placement): KeepCopied {
   const judge = judgeBy(scope);
   return async (paths) => {
     const admitted = paths.filter((path) => judge(toGitPath(path)) === "admitted");

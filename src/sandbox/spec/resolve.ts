@@ -6,23 +6,31 @@ import {
   readConfiguration,
   readRepositoryConfiguration,
 } from "../../config/configuration.ts";
+import { NO_MIRRORS, readMirrors } from "../../config/mirrors/mirrors.ts";
 import type { NetworkSettings } from "../../config/network-settings.ts";
 import type { SourceOption } from "../../config/project-settings.ts";
 import { type Permission, requireTrust, type TrustFlag } from "../../config/trust.ts";
 import type { Limits } from "../../engine/limits.ts";
 import { UsageError } from "../../support/errors.ts";
+import { nameList } from "../../support/text.ts";
 import type { ToolEntry, ToolRequest } from "../../tools/registry.ts";
 import type { Scope } from "../../workspace/scope.ts";
 import type { App } from "../app.ts";
+import { resolveVariables } from "../session/variables.ts";
 import { announceImage, chooseImage } from "./base-image.ts";
 import { layOut } from "./layout.ts";
 import { requestedPermissions } from "./permissions.ts";
 import { readProjects } from "./projects.ts";
+import { planServices } from "./services.ts";
 import { planSetup, type SetupOptions } from "./setup-plan.ts";
+import type { SetupSecretOptions } from "./setup-secrets.ts";
+import { planSetupSecrets } from "./setup-secrets.ts";
 import { resolveSources } from "./sources.ts";
 import type { SandboxSpec } from "./spec.ts";
 
-export interface CreateOptions extends SetupOptions, Pick<SandboxSpec, "copies" | "usesCache" | "forceRebuild"> {
+export interface CreateOptions
+  extends SetupOptions,
+    Pick<SandboxSpec, "copies" | "variables" | "usesCache" | "forceRebuild"> {
   /** Empty for the current folder, or what its `.patchlab.json` lists. */
   readonly sources: readonly SourceOption[];
   readonly filter: Omit<Scope, "sources">;
@@ -31,6 +39,10 @@ export interface CreateOptions extends SetupOptions, Pick<SandboxSpec, "copies" 
   readonly baseImage?: string;
   readonly limits: Partial<Limits>;
   readonly trustFlags: readonly TrustFlag[];
+  readonly setupSecrets: SetupSecretOptions;
+  readonly usesMirrors: boolean;
+  readonly services: readonly string[];
+  readonly composeFiles: readonly string[];
 }
 
 /** The current folder, with no set-up and no cache. */
@@ -41,6 +53,11 @@ export const PLAIN_OPTIONS: CreateOptions = {
   copies: [],
   limits: {},
   trustFlags: [],
+  variables: {},
+  setupSecrets: { files: [], variables: [] },
+  usesMirrors: false,
+  services: [],
+  composeFiles: [],
   installs: false,
   usesCache: false,
   forceRebuild: false,
@@ -50,6 +67,9 @@ export async function resolveSpec(app: App, options: CreateOptions): Promise<San
   const approve: Approve = (permissions) => requireTrust(permissions, options.trustFlags, app);
   const [spec, engine] = await Promise.all([decideSpec(app, options, approve), app.engines.currentAddress()]);
   announceImage(spec, app.events);
+  const { origins } = spec.plan.mirrors;
+  if (origins.length > 0)
+    app.events.info(`Package registries, from your settings: ${nameList(origins)} (--no-mirrors goes without)`);
   for (const line of spec.ignored) app.events.warn(line);
   return { ...spec, engine };
 }
@@ -72,7 +92,9 @@ export async function decideSpec(
   const namesAnotherTool = ({ default_tool: name }: RepositoryConfiguration): boolean => !!name && name !== usualTool;
   const proposer = options.tool ? undefined : configurations.find(namesAnotherTool);
   const entry = await findTool(app, options.tool ?? proposer?.default_tool ?? usualTool, roots);
-  await approve(requestedPermissions({ tool: entry, proposer, configurations, found }));
+  await approve(
+    requestedPermissions({ tool: entry, proposer, configurations, found, namedServices: options.services }),
+  );
 
   const request: ToolRequest = {
     name: entry.name,
@@ -87,6 +109,17 @@ export async function decideSpec(
   const image = await chooseImage(options.baseImage, tool, projects, app.events);
   await approve(image.permissions);
   const setup = planSetup(options, projects, configurations, { workingFolder, devContainer: image.devContainer });
+  const copies = options.copies.map((path) => resolve(path));
+  const configuredFiles = configurations.flatMap(({ compose_files: files }, index) =>
+    files.map((path) => resolve(roots[index] ?? "", path)),
+  );
+  const services = await planServices(projects, {
+    names: [...new Set([...options.services, ...configurations.flatMap((one) => one.services)])],
+    composeFiles: options.composeFiles.length > 0 ? options.composeFiles.map((path) => resolve(path)) : configuredFiles,
+    devContainerFiles: image.devContainer?.composeFiles ?? [],
+    variables: resolveVariables(options.variables),
+    copies,
+  });
   return {
     tool: { ...request, version: tool.version },
     baseImage: image.base,
@@ -97,6 +130,9 @@ export async function decideSpec(
       links,
       workingFolder,
       ...setup,
+      services,
+      setupSecrets: planSetupSecrets(options.setupSecrets, user),
+      mirrors: options.usesMirrors ? await readMirrors(process.env, app.events) : NO_MIRRORS,
       baseBuild: image.build,
       imageParts: image.parts.length > 0 ? image.parts : undefined,
       systemPackages: [...new Set([image, ...settings].flatMap((one) => one.systemPackages))].sort(),
@@ -111,7 +147,8 @@ export async function decideSpec(
       repositories: configurations.map((one) => one.resource_limits),
     },
     network: { user: networkSettingsOf(user), repositories: configurations.map(networkSettingsOf) },
-    copies: options.copies.map((path) => resolve(path)),
+    copies,
+    variables: options.variables,
     usesCache: options.usesCache,
     forceRebuild: options.forceRebuild,
   };

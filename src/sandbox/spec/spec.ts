@@ -10,6 +10,7 @@ import type { Tool } from "../../tools/tool.ts";
 import type { Baseline } from "../../workspace/snapshot.ts";
 import type { ConfiguredNetwork } from "../network/policy.ts";
 import type { ContainerPlan, Placement } from "../state/plan.ts";
+import type { SandboxRecord } from "../state/record.ts";
 import { baseRecipeOf } from "./base-recipe.ts";
 
 export interface SandboxSpec {
@@ -22,6 +23,7 @@ export interface SandboxSpec {
   /** What was seen and not used, one line each: the file, why, and the way round. */
   readonly ignored: readonly string[];
   readonly plan: ContainerPlan;
+  readonly variables: SandboxRecord["variables"];
   /** Each with the commit that it has checked out. */
   readonly repositories: readonly (Placement & { readonly head: string })[];
   readonly limits: RequestedLimits;

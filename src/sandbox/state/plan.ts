@@ -1,7 +1,11 @@
 // What a container holds before the agent starts. The record keeps it, so that a rebuilt container is the same.
 
 import * as v from "valibot";
+import { Mirrors, NO_MIRRORS } from "../../config/mirrors/mirrors.ts";
+import type { ContainerOptions } from "../../engine/container.ts";
 import { BaseBuild, ImagePart } from "../../engine/images.ts";
+import type { Limits } from "../../engine/limits.ts";
+import { Service } from "../../engine/service.ts";
 import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
 import { Scope } from "../../workspace/scope.ts";
@@ -34,5 +38,19 @@ export const ContainerPlan = v.object({
   setup: v.array(SetupStep),
   /** Globs for the files that set-up reads, besides the usual manifests and lockfiles. */
   setupInputs: Texts,
+  /** Paths from the home folder, and names. Never their content. */
+  setupSecrets: v.optional(v.object({ files: Texts, variables: Texts }), { files: [], variables: [] }),
+  mirrors: v.optional(Mirrors, NO_MIRRORS),
+  /** Each after those that it depends on. */
+  services: v.optional(v.array(Service), []),
 });
 export type ContainerPlan = Parsed<typeof ContainerPlan>;
+
+export function containerOptions(plan: ContainerPlan, image: string, limits: Limits): ContainerOptions {
+  const environment = { ...plan.mirrors.environment, ...plan.environment };
+  return { image, limits, environment, localNames: serviceNames(plan) };
+}
+
+export function serviceNames({ services }: ContainerPlan): string[] {
+  return services.flatMap(({ name, aliases }) => [name, ...aliases]);
+}

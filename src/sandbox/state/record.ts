@@ -1,4 +1,4 @@
-// The format of `sandbox.json`. A change that an older release would damage needs a step in `migrations.ts`.
+// The format of `sandbox.json`. A new key has a default; any other change needs a step in `migrations.ts`.
 
 import * as v from "valibot";
 import { KEY_MODES, NETWORK_MODES } from "../../config/network-settings.ts";
@@ -56,6 +56,8 @@ export const SandboxRecord = v.object({
   image: v.string(),
   home: v.string(),
   plan: ContainerPlan,
+  /** Those of `--env`. Null stands for the host's value. */
+  variables: v.optional(v.record(v.string(), v.nullable(v.string())), {}),
   limits: Limits,
   /** The out-of-memory kills that have been reported. */
   memoryKills: v.number(),

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../../../src/engine/container.ts";
+import type { Service } from "../../../src/engine/service.ts";
 import { PatchlabError } from "../../../src/support/errors.ts";
 import { stateFolder } from "../../../src/support/paths.ts";
 import type { Child, RunOptions, RunResult } from "../../../src/support/process.ts";
@@ -120,6 +121,10 @@ export class LocalContainer extends UntrustedRunner implements Container {
     this.log({ action: "end all" });
     await this.groups.kill();
     this.update({ startedAt: crypto.randomUUID() });
+  }
+
+  async startService({ name }: Service): Promise<void> {
+    this.log({ action: "start service", mark: name });
   }
 
   async isolateNetwork(): Promise<void> {

@@ -3,7 +3,17 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renam
 import { dirname, join } from "node:path";
 
 export interface LogEntry {
-  readonly action: "build" | "create" | "run" | "stop processes" | "end all" | "isolate" | "start" | "save" | "remove";
+  readonly action:
+    | "build"
+    | "create"
+    | "run"
+    | "stop processes"
+    | "end all"
+    | "isolate"
+    | "start"
+    | "start service"
+    | "save"
+    | "remove";
   /** Of the container or the image. */
   readonly name: string;
   readonly mark?: string;
