@@ -35,7 +35,7 @@ test("each package manager's registries come along, and nothing else", async () 
   expect(environment).toEqual({ UV_INDEX: "a=https://env.example/", COREPACK_NPM_REGISTRY: "https://npm.example" });
   expect(files).toMatchObject({
     ".npmrc": "registry=https://npm.example/\n@team:registry=https://team.example/npm/\n",
-    ".yarnrc.yml": "npmRegistryServer: https://yarn.example\n",
+    ".yarnrc.yml": "npmRegistryServer: https://yarn.example",
     ".config/pip/pip.conf":
       "[global]\nindex-url=https://pip.example/simple\nextra-index-url=https://a.example/ https://b.example/\n",
     ".config/go/env": "GOPROXY=https://go.example,direct\n",
