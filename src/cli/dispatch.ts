@@ -23,6 +23,7 @@ export async function dispatch(
   if (command.subCommands && name !== undefined && !name.startsWith("-")) {
     const load = Object.hasOwn(command.subCommands, name) ? command.subCommands[name] : undefined;
     if (load) return dispatch([...path, name], await load(), argv.toSpliced(nameIndex, 1), loadApp);
+    if (name === "help") return dispatch(path, command, [...argv.toSpliced(nameIndex, 1), "--help"], loadApp);
     const tables = command.groups ? Object.values(command.groups) : [command.subCommands];
     const names = tables.flatMap(Object.keys);
     const synonyms = SYNONYMS.find((words) => words.includes(name));

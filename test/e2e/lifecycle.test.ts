@@ -135,3 +135,17 @@ test("on a terminal, destroy asks before it drops a stash", async () => {
   await terminal.waitFor("Destroyed sandbox");
   expect(user.containers()).toEqual([]);
 });
+
+test("a host port has the same address in every sandbox, and a mirror on loopback keeps its own", async () => {
+  await using user = await SandboxUser.start(1);
+  using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("served ") });
+  const task = `curl -s host.patchlab.internal:${server.port}`;
+  for (const _ of ["first", "second"])
+    expect((await user.create("--tool=shell", `--host-port=${server.port}`, "-p", task)).stdout).toBe("served \n");
+
+  user.writeHome({ ".npmrc": `registry=http://localhost:${server.port}/` });
+  const fetchMirror = 'curl -s "$(cut -d= -f2 ~/.npmrc)"';
+  const flags = ["--tool=shell", "--setup", `${fetchMirror} >~/seen`, "-p", `cat ~/seen; ${fetchMirror}; echo end`];
+  expect((await user.create(...flags)).stdout).toBe("served served end\n");
+  expect((await user.create(...flags, "--network=locked")).stdout).toBe("served end\n");
+});

@@ -143,3 +143,14 @@ test("a patch renames files in a plain folder, keeps other edits, and is refused
   expect([readdirSync(plain).sort(), user.read(join(plain, "ä a"))]).toEqual([["b", "ä a"], `0\n${LINES}9\n`]);
   expect((await user.patchlab("apply", plain, "../work.patch")).stderr).toContain("have this patch already");
 });
+
+test("work is refused under a filter that is newer than its sandbox, and comes through a patch", async () => {
+  await using user = await withWork("mkdir private; echo plain >private/new");
+  await user.git("config", "filter.mine.clean", "tr a-z A-Z");
+  await user.commit({ "private/.gitattributes": "new filter=mine\n" });
+  expect((await user.patchlab("apply")).stderr).toContain("has not run on private/new");
+  await user.succeed("patch", "-o", "../work.patch");
+  await user.succeed("apply", ".", "../work.patch");
+  await user.commit({});
+  expect(await user.git("show", "HEAD:private/new")).toBe("PLAIN");
+});

@@ -36,3 +36,18 @@ test.each([
     { formatVersion: 1, id: null, status: "failed", exitCode, error: expect.stringContaining(reason) },
   ]);
 });
+
+test.each([
+  ["create", "--memory=zz"],
+  ["resume", "ffff"],
+])("the report of %s %s has no attempt", async (name, word) => {
+  await using user = await LocalUser.start();
+  await user.patchlab(name, word, "-p", "Hello", "--verify=true", "--report=../report.json");
+  expect(JSON.parse(user.read("../report.json"))).toMatchObject({ attempts: [], check: null });
+});
+
+test("help COMMAND is that command's help", async () => {
+  await using user = await LocalUser.start();
+  for (const args of [[], ["apply"]])
+    expect(await user.succeed("help", ...args)).toBe(await user.succeed(...args, "--help"));
+});

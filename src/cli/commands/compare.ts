@@ -74,8 +74,8 @@ async function runComparison(
   const { prompt, ...files } = await readTaskFlags(args);
   if (prompt === undefined) throw new UsageError("compare needs a task", "Give it with -p");
 
-  const spec = await resolveSpec(app, options);
   using interruption = catchInterruption();
+  const spec = await resolveSpec(app, options);
   using board = new Board(candidates.map(({ name }) => name ?? ""));
   const context: CompareContext = {
     app,

@@ -1,5 +1,4 @@
 import { previewSandbox } from "../../sandbox/preview.ts";
-import { resolveSpec } from "../../sandbox/spec/resolve.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
 import { appCommand, inGroup } from "../command.ts";
 import { CREATE_FLAGS, readCreateFlags } from "../flags/create.ts";
@@ -31,6 +30,6 @@ export default appCommand({
       return ExitCode.done;
     }
     if (args.json) throw new UsageError("--json needs --dry-run", "For a run's result as JSON, use --report");
-    return openAndRun(app, args, async () => ({ kind: "new", spec: await resolveSpec(app, readCreateFlags(args)) }));
+    return openAndRun(app, args, async () => ({ options: readCreateFlags(args) }));
   },
 });

@@ -12,6 +12,5 @@ export default appCommand({
     "patchlab resume 3f2a -p < review.md",
   ],
   args: { id: SANDBOX_ID, ...SESSION_FLAGS },
-  run: (args, app) =>
-    openAndRun(app, args, async () => ({ kind: "existing", id: (await findSandbox(app, args.id)).id })),
+  run: (args, app) => openAndRun(app, args, async () => ({ id: (await findSandbox(app, args.id)).id })),
 });

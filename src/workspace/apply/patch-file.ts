@@ -11,7 +11,6 @@ import { lastLines } from "../../support/text.ts";
 import { Git } from "../git.ts";
 import { joinRecords, splitRecords } from "../paths.ts";
 import { authoredBy, findSource } from "../repository.ts";
-import { diffTrees } from "../trees.ts";
 import { statInside } from "./disk.ts";
 import { requireNothingInTheWay } from "./obstacles.ts";
 import { requireNoNewFilter } from "./rules.ts";
@@ -43,7 +42,7 @@ export async function applyPatchFile(
   const head = await git.text(["rev-parse", "HEAD"]);
   const { before, after, summary } = await applyToIndex(git, head, patch);
   await requireNothingInTheWay(git, before, after);
-  await requireNoNewFilter(git, { before, after }, await diffTrees(git, before, after));
+  await requireNoNewFilter(git, { before, after });
   const heads = { ref: await currentRef(git), oldHead: head, newHead: head };
   const intent = { formatVersion: 1, ...place, ...heads, before, after, indexRecords: [] } as const;
   await runTransaction(gitFolder, intent);

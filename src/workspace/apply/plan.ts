@@ -20,7 +20,7 @@ import { buildCommits } from "./commits.ts";
 import { mergeTrees } from "./merge.ts";
 import { requireNothingInTheWay } from "./obstacles.ts";
 import { requireSettledHost } from "./readiness.ts";
-import { requireNoNewFilter } from "./rules.ts";
+import { requireFiltered, requireNoNewFilter } from "./rules.ts";
 import type { Intent } from "./transaction.ts";
 import { currentRef } from "./transaction.ts";
 
@@ -75,7 +75,10 @@ export async function planApply(
   const states = { tip: work.tip, before: host.tree, after: ontoFiles.tree };
   const written = await diffTrees(git, host.tree, ontoFiles.tree);
   await requireNothingInTheWay(git, host.tree, ontoFiles.tree);
-  await requireNoNewFilter(git, states, written);
+  await Promise.all([
+    requireNoNewFilter(git, states),
+    requireFiltered(git, { before: work.baseline, after: host.tree }, written),
+  ]);
   const isTouched = collidesWith([...changed, ...written].map(({ path }) => path));
   const sharedFiles = host.changes.filter(({ path }) => isTouched(path)).map(({ path }) => toText(path));
   const common = {

@@ -4,10 +4,16 @@ import { join, resolve } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
 import type { Git } from "../git.ts";
+import type { GitPath } from "../paths.ts";
 import { joinRecords, splitRecords, toText } from "../paths.ts";
 import type { Repository } from "../repository.ts";
 import type { Entry } from "../trees.ts";
-import { listTree } from "../trees.ts";
+import { isRegularFile, listTree } from "../trees.ts";
+
+interface TreeChange {
+  readonly before: string;
+  readonly after: string;
+}
 
 const COMMIT_HOOKS = [
   "pre-commit",
@@ -35,30 +41,58 @@ export async function findCommitHooks({ host, root }: Repository): Promise<strin
 }
 
 /** A filter is a program of the user's, and only their own `.gitattributes` may say what it runs on. */
-export async function requireNoNewFilter(
+export async function requireNoNewFilter(git: Git, trees: TreeChange): Promise<void> {
+  if (!(await changesAttributes(git, trees))) return;
+  const paths = (await listTree(git, trees.after)).map(({ path }) => path);
+  for (const [filter, affected] of await findNewFilters(git, trees, paths)) {
+    const programs = ["clean", "smudge", "process"].map((key) =>
+      git.succeeds(["config", "--get", `filter.${filter}.${key}`]),
+    );
+    if (!(await Promise.all(programs)).includes(true)) continue;
+    throw new PatchlabError(`The agent's .gitattributes would run your ${filter} filter on ${nameList(affected)}`, {
+      hints: ["If you want that, commit the same rule yourself first. Nothing was changed."],
+    });
+  }
+}
+
+/** The work went through the filters of its baseline. Under one that the user has added since, it would be plain text. */
+export async function requireFiltered(git: Git, sinceBaseline: TreeChange, written: readonly Entry[]): Promise<void> {
+  if (!(await changesAttributes(git, sinceBaseline))) return;
+  const paths = written.filter(isRegularFile).map(({ path }) => path);
+  for (const [filter, affected] of await findNewFilters(git, sinceBaseline, paths)) {
+    throw new PatchlabError(
+      `Your ${filter} filter is newer than the sandbox, and has not run on ${nameList(affected)}`,
+      {
+        hints: [
+          "Write the work with: patchlab patch -o FILE",
+          "Bring it to your files with: patchlab apply . FILE, and commit those",
+        ],
+      },
+    );
+  }
+}
+
+async function changesAttributes(git: Git, { before, after }: TreeChange): Promise<boolean> {
+  return !(await git.succeeds(["diff-tree", "-r", "--quiet", before, after, "--", ":(icase)*.gitattributes"]));
+}
+
+/** By the filter's name, the paths that it has taken on. */
+async function findNewFilters(
   git: Git,
-  { before, after }: { readonly before: string; readonly after: string },
-  written: readonly Entry[],
-): Promise<void> {
-  if (!written.some(({ path }) => /(^|\/)\.gitattributes$/i.test(path))) return;
-  const paths = (await listTree(git, after)).map(({ path }) => path);
+  { before, after }: TreeChange,
+  paths: readonly GitPath[],
+): Promise<Map<string, string[]>> {
   const filtersIn = (tree: string): Promise<string[]> =>
     git.withIndex(tree, async (indexed) => {
-      const input = joinRecords(paths);
-      const answers = splitRecords(
-        await indexed.bytes(["check-attr", "--cached", "-z", "--stdin", "filter"], { input }),
-      );
+      const query = ["check-attr", "--cached", "-z", "--stdin", "filter"];
+      const answers = splitRecords(await indexed.bytes(query, { input: joinRecords(paths) }));
       return paths.map((_, index) => answers[index * 3 + 2] ?? "");
     });
   const [old, current] = await Promise.all([filtersIn(before), filtersIn(after)]);
-  for (const filter of new Set(current.filter((name, index) => name !== old[index]))) {
-    const programs = await Promise.all(
-      ["clean", "smudge", "process"].map((key) => git.succeeds(["config", "--get", `filter.${filter}.${key}`])),
-    );
-    if (!programs.some(Boolean)) continue;
-    const affected = paths.filter((_, index) => current[index] === filter && old[index] !== filter).map(toText);
-    throw new PatchlabError(`The agent's .gitattributes would run your ${filter} filter on ${nameList(affected)}`, {
-      hints: ["If you want that, add the same rule to your own .gitattributes first. Nothing was changed."],
-    });
+  const found = new Map<string, string[]>();
+  for (const [index, filter] of current.entries()) {
+    if (filter !== old[index] && !/^(unspecified|unset|set)$/.test(filter))
+      found.getOrInsert(filter, []).push(toText(paths[index] ?? ""));
   }
+  return found;
 }
