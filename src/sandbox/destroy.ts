@@ -9,6 +9,8 @@ import { agentWork } from "./apply.ts";
 import { catchUp } from "./session/recover.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
+const FORCED_PATIENCE_MS = 10_000;
+
 export interface DestroyOptions {
   readonly force: boolean;
   /** Judges by the work as last collected, and changes nothing. */
@@ -20,16 +22,22 @@ export interface DestroyOptions {
 export async function destroySandbox(sandbox: LockedSandbox, options: DestroyOptions): Promise<void> {
   const { force, dryRun, confirmLoss } = options;
   using _claim = sandbox.claimSession();
-  try {
-    if (!dryRun) await catchUp(sandbox);
-  } catch (error) {
-    if (!force) throw error;
-    sandbox.events.warn(`The latest work was not collected: ${messageOf(error)}`);
-  }
-  for (const repository of reachableRepositories(sandbox)) await requireNoCheckout(sandbox.id, repository);
+  await requireNoCheckouts(sandbox);
+  if (!dryRun) await (force ? tryToCatchUp(sandbox) : catchUp(sandbox));
+  // Only now is a repository that has moved among them.
+  await requireNoCheckouts(sandbox);
   const losses = force ? [] : await findLosses(sandbox);
   if (losses.length > 0) await confirmLoss(losses);
   if (!dryRun) await removeSandbox(sandbox);
+}
+
+/** For the logins that it may have renewed. Removing the container ends a step that hangs there. */
+async function tryToCatchUp(sandbox: LockedSandbox): Promise<void> {
+  const giveUp = setTimeout(() => sandbox.container.remove().catch(() => {}), FORCED_PATIENCE_MS);
+  await catchUp(sandbox).catch((error) =>
+    sandbox.events.warn(`The latest work was not collected: ${messageOf(error)}`),
+  );
+  clearTimeout(giveUp);
 }
 
 /** Removes a sandbox in which nothing has changed, and returns whether it did. */
@@ -83,8 +91,9 @@ function reachableRepositories(sandbox: Sandbox): SandboxRepository[] {
   return sandbox.repositories.filter(({ record }) => existsSync(record.gitFolder));
 }
 
-async function requireNoCheckout(id: string, { repository }: SandboxRepository): Promise<void> {
-  const branch = (await listBranches(repository.host, id)).find(({ worktree }) => worktree);
+async function requireNoCheckouts(sandbox: Sandbox): Promise<void> {
+  const branches = reachableRepositories(sandbox).map(({ repository }) => listBranches(repository.host, sandbox.id));
+  const branch = (await Promise.all(branches)).flat().find(({ worktree }) => worktree);
   if (!branch) return;
   throw new PatchlabError(`${branch.name} is checked out in ${branch.worktree}, so it cannot be deleted`, {
     hints: ["Switch to another branch there, or keep this one under a new name with: git switch -c NAME"],

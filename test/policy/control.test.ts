@@ -141,3 +141,22 @@ test("settings that are too large and context that is no file are refused before
   expect((await user.create("-p", "Hello")).stderr).toContain(".patchlab.json is larger than 64 KiB");
   expect(user.archives()).toEqual([]);
 });
+
+test("a filter of the agent's does not hold up a collection", async () => {
+  await using user = await LocalUser.start();
+  await user.idle();
+  await user.inside(
+    "git config filter.slow.clean 'sleep 100'; echo 'new filter=slow' >.git/info/attributes; echo 1 >new",
+  );
+  expect(await user.succeed("diff")).toContain("+1");
+});
+
+test("a step that hangs in the container is given up, and destroy --force does not wait for it", async () => {
+  await using user = await LocalUser.start();
+  await user.idle();
+  await user.containers()[0].text(["sh", "-c", "cd workspace/.git; rm config; mkfifo config"]);
+  const limited = await user.run([user.binary, "diff"], { env: { LOCAL_LONGEST_STEP_MS: "2000" } });
+  expect(limited).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("did not end within") });
+  await user.succeed("destroy", "--force");
+  expect([user.archives(), user.containers()]).toEqual([[], []]);
+}, 60_000);

@@ -53,7 +53,7 @@ test.each<[Files, unknown, RegExp[]]>([
       ".devcontainer/more.yaml": "services: { app: { image: 'new:${TAG:-2}' } }",
     },
     "new:2",
-    [/not using the services db/],
+    [/services are not started: app, db/],
   ],
 ])("%j gives the base %p", async (files, baseImage, lines) => {
   const ignored = lines.map((line) => expect.stringMatching(line));

@@ -4,10 +4,11 @@ import { PatchlabError } from "../../support/errors.ts";
 import { stateFolder } from "../../support/paths.ts";
 import type { Child, RunOptions, RunResult } from "../../support/process.ts";
 import { finish } from "../../support/process.ts";
-import { shellScript, UntrustedRunner } from "../../support/runner.ts";
+import { shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../container.ts";
 import { HOST_NAME } from "../container.ts";
+import { OwnProgramRunner } from "../own-programs.ts";
 import type { Service, ServiceOptions } from "../service.ts";
 import type { DockerCommand } from "./command.ts";
 import { isMissing } from "./command.ts";
@@ -48,7 +49,7 @@ const WITHOUT_START_UP_VARIABLES = [
   "SHELLOPTS",
 ].map((name) => `--env=${name}=`);
 
-export class DockerContainer extends UntrustedRunner implements Container {
+export class DockerContainer extends OwnProgramRunner implements Container {
   private restart?: Promise<void>;
 
   constructor(

@@ -26,7 +26,11 @@ export function cacheKeyOf({ engine, plan, repositories }: SandboxSpec, toolImag
 }
 
 export function hashCacheKey(key: CacheKey): string {
-  return contentHash([stateFolder(), v.parse(CacheKey, key)]);
+  const parsed = v.parse(CacheKey, key);
+  // Without the parts that are at their default, so that adding one to the plan keeps the stored entries valid.
+  const defaults: Record<string, unknown> = v.getDefaults(ContainerPlan);
+  const parts = Object.entries(parsed.plan).filter(([name, value]) => !Bun.deepEquals(value, defaults[name]));
+  return contentHash([stateFolder(), { ...parsed, plan: Object.fromEntries(parts) }]);
 }
 
 /** What set-up has read, and the files that are secret for their content. */

@@ -18,6 +18,12 @@ changed_setup_files() (
 
 cd "$folder"
 [ -e .git ] || git init --quiet
+# The agent's filters could hang, and the host applies the repository's own.
+export GIT_CONFIG_COUNT=0
+for key in core.fsmonitor $(git config --name-only --get-regexp '^filter\.[^ ]*\.(clean|process|required)$'); do
+  export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=$key" "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT="
+  GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))
+done
 export GIT_INDEX_FILE="$PWD/.git/patchlab-index.$$"
 trap 'rm -f "$GIT_INDEX_FILE"' EXIT
 [ ! -e .git/index ] || cp -p .git/index "$GIT_INDEX_FILE"

@@ -1,14 +1,15 @@
 import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../../../src/engine/container.ts";
+import { OwnProgramRunner } from "../../../src/engine/own-programs.ts";
 import type { Service } from "../../../src/engine/service.ts";
 import { PatchlabError } from "../../../src/support/errors.ts";
 import { stateFolder } from "../../../src/support/paths.ts";
 import type { Child, RunOptions, RunResult } from "../../../src/support/process.ts";
-import { shellScript, UntrustedRunner } from "../../../src/support/runner.ts";
+import { shellScript } from "../../../src/support/runner.ts";
 import { trace } from "../../../src/support/trace.ts";
 import { imageFolder, type LocalImage } from "./images.ts";
-import { ProcessGroups } from "./process-groups.ts";
+import { ProcessGroups, signalGroup } from "./process-groups.ts";
 import { appendLog, type LogEntry, readRecord, writeRecord } from "./store.ts";
 
 export interface ContainerRecord extends ContainerOptions {
@@ -23,7 +24,8 @@ export interface ContainerRecord extends ContainerOptions {
  * A folder, and plain processes of the host. It confines nothing: limits and isolation are only noted.
  * The home's path in a command is turned into the folder's, so a test's commands must write only in `~` and `$TMPDIR`.
  */
-export class LocalContainer extends UntrustedRunner implements Container {
+export class LocalContainer extends OwnProgramRunner implements Container {
+  protected override readonly longestStepMs = Number(process.env.LOCAL_LONGEST_STEP_MS ?? 200_000);
   /** What stands for `/`. */
   readonly files: string;
   readonly groups: ProcessGroups;
@@ -164,6 +166,8 @@ export class LocalContainer extends UntrustedRunner implements Container {
     const env = { ...(mark ? record.environment : {}), ...own };
     const child = Bun.spawn(command, { ...options, cwd: HOME, env, detached: true });
     this.groups.add(mark, child);
+    // An engine's client closes its pipes when it is ended, whoever holds them inside.
+    if (!mark) options.signal?.addEventListener("abort", () => signalGroup(child.pid, "SIGKILL"));
     return child;
   }
 

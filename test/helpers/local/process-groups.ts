@@ -49,7 +49,7 @@ export class ProcessGroups {
   }
 }
 
-function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
+export function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return id > 1 && process.kill(-id, signal);
   } catch {
