@@ -15,6 +15,8 @@ export const Service = v.object({
   image: v.string(),
   /** Given, the image is built under its name and not pulled. */
   build: v.optional(BaseBuild),
+  /** For an image that has no build for the engine's own processor. */
+  platform: v.optional(v.string()),
   entrypoint: v.optional(Texts),
   command: v.optional(Texts),
   environment: Variables,

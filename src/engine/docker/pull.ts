@@ -8,14 +8,17 @@ export async function ensurePulled(
   docker: DockerCommand,
   image: string,
   { events, signal }: BuildOptions,
+  platform?: string,
 ): Promise<InspectedImage> {
   const present = await inspectImage(docker, image);
   if (present) return present;
-  const { stderr } = await events.step(`Pulling ${image}`, () => docker.attempt(["pull", "--", image], { signal }));
+  const { stderr } = await events.step(`Pulling ${image}`, () =>
+    docker.attempt(["pull", ...(platform ? [`--platform=${platform}`] : []), "--", image], { signal }),
+  );
   signal?.throwIfAborted();
   const pulled = await inspectImage(docker, image);
   if (pulled) return pulled;
   throw new PatchlabError(`Cannot pull ${image}\n${lastLines(stderr, 3)}`, {
-    hints: ["Check the name and the network, or choose a base that the engine has with --image"],
+    hints: ["Check the name and the network. For a base, --image chooses another"],
   });
 }

@@ -55,9 +55,18 @@ export class DockerService {
 
   private async create(options: ServiceOptions): Promise<void> {
     const { docker, owner } = this;
-    const { image, entrypoint, command = [], environment, user, workingFolder, sharedMemoryBytes } = this.service;
+    const {
+      image,
+      platform,
+      entrypoint,
+      command = [],
+      environment,
+      user,
+      workingFolder,
+      sharedMemoryBytes,
+    } = this.service;
     if (options.recipe) await ensureBuiltBase(docker, image, options.recipe, options);
-    else await ensurePulled(docker, image, options);
+    else await ensurePulled(docker, image, options, platform);
     const [program = "", ...words] = entrypoint ?? [];
     const optional = { entrypoint: entrypoint && program, user, workdir: workingFolder, "shm-size": sharedMemoryBytes };
     await using scratch = await temporaryFolder();

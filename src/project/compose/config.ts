@@ -28,6 +28,7 @@ const ComposeService = v.looseObject({
   entrypoint: Words,
   command: Words,
   environment: v.optional(v.record(v.string(), v.nullable(v.string())), {}),
+  platform: v.optional(v.string()),
   user: v.optional(v.string()),
   working_dir: v.optional(v.string()),
   shm_size: v.optional(v.pipe(v.union([v.string(), v.number()]), v.transform(Number))),
@@ -86,7 +87,10 @@ export async function readComposeConfig(
   );
   const file = files[0] ?? "";
   if (exitCode !== 0) {
-    const why = lastLines(stderr, 5).replace(/\S*patchlab-\S+\/(\d+)\.yaml/g, (_, index) => files[index] ?? file);
+    const why = lastLines(stderr.replace(/^time=.*? msg="(.*)"$/gm, "$1"), 5).replace(
+      /\S*patchlab-\S+\/(\d+)\.yaml/g,
+      (_, index) => files[index] ?? file,
+    );
     throw new PatchlabError(`Cannot read ${folder.pathOf(file)}: ${why}`, {
       hints: ["It gets none of your variables and no withheld file. Pass what it needs with --env or --copy"],
     });

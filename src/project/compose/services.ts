@@ -17,7 +17,7 @@ const REFUSED_KEYS = [
   "provider",
 ];
 const NAMESPACE_KEYS = ["network_mode", "pid", "ipc", "uts", "userns_mode", "cgroup"];
-const UNUSED_KEYS = ["cap_add", "security_opt", "sysctls", "ulimits", "extra_hosts", "platform", "post_start"];
+const UNUSED_KEYS = ["cap_add", "security_opt", "sysctls", "ulimits", "extra_hosts", "post_start"];
 const ENGINE_SOCKET = /(docker|podman|containerd)[^/]*\.sock$|^\/(var\/)?run\/?$/;
 const HOST_LABEL = /^\w[\w.-]*$/;
 
@@ -88,6 +88,7 @@ function describe(
     entrypoint: service.entrypoint ?? undefined,
     command: service.command ?? undefined,
     environment: withValues(service.environment),
+    platform: service.platform,
     user: service.user,
     workingFolder: service.working_dir,
     sharedMemoryBytes: service.shm_size,
