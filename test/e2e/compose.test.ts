@@ -97,3 +97,10 @@ test("a repository that asks for services by itself needs trust", async () => {
   for (const flag of ["--allow-untrusted-manifests", "--service=db"])
     expect((await servicesOf(user, flag)).services).toMatchObject([{ name: "db" }]);
 });
+
+test("a mistake in the compose file is named by its line, and an empty override is none", async () => {
+  await using user = await start({ db: { image: "db" } }, { "compose.override.yaml": "" });
+  expect((await previewBy(user, "--service=db")).services).toEqual(["db"]);
+  user.write({ "compose.yaml": "services:\n\tdb: {}\n" });
+  expect((await user.create("--dry-run", "--service=db")).stderr).toMatch(/compose.yaml: Tabs .* at line 2/);
+});

@@ -10,7 +10,7 @@ export function parseIni(text: string): Ini {
   const sections: Ini = Object.create(null);
   let section = "";
   let last: { readonly values: Record<string, string>; readonly key: string; readonly indent: number } | undefined;
-  for (const raw of text.split(/\r?\n/)) {
+  for (const raw of text.split(/\r\n?|\n/)) {
     const line = raw.replace(/(^|\s)[#;].*/, "").trim();
     const indent = raw.search(/\S/);
     const title = SECTION.exec(line)?.[1];

@@ -83,7 +83,7 @@ export const MIRROR_SETTINGS: readonly MirrorSettings[] = [
       ...configFolders(home, env).map((folder) => join(folder, "pip/pip.conf")),
       env.PIP_CONFIG_FILE,
     ],
-    extract: iniKeys(/^((extra[-_])?index[-_]url|trusted[-_]host)$/),
+    extract: iniKeys(/^((extra[-_])?index[-_]url|trusted[-_]host)$/i),
   },
   {
     target: ".config/uv/uv.toml",

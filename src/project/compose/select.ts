@@ -5,8 +5,10 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join, posix, relative } from "node:path";
 import * as v from "valibot";
+import { parseDocument } from "yaml";
 import { PatchlabError } from "../../support/errors.ts";
 import { unlessMissing } from "../../support/files.ts";
+import { parseValue } from "../../support/json.ts";
 import type { Folder } from "../folder.ts";
 
 const Names = v.pipe(
@@ -74,11 +76,12 @@ export async function mayRead({ folder, isCopied }: ComposeProject, name: string
 }
 
 function read({ folder }: ComposeProject, name: string): WrittenFile {
-  const document = folder.parse(name, "YAML", WrittenFile);
-  if (document) return document;
-  throw new PatchlabError(`${folder.pathOf(name)} cannot be read as a compose file`, {
-    hints: ["See why with: docker compose config"],
-  });
+  const text = folder.text(name);
+  if (text === undefined) throw new PatchlabError(`There is no compose file ${folder.pathOf(name)} in the repository`);
+  const document = parseDocument(text, { merge: true, logLevel: "silent" });
+  const [problem] = document.errors;
+  if (problem) throw new PatchlabError(`${folder.pathOf(name)}: ${problem.message.replace(/:?\n.*/s, "")}`);
+  return parseValue(WrittenFile, document.toJS() ?? {}, folder.pathOf(name));
 }
 
 function neededBy(service: WrittenService | undefined): string[] {
