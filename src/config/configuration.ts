@@ -35,6 +35,7 @@ const USER_KEYS = {
 const REPOSITORY_KEYS = {
   ...SHARED_KEYS,
   setup: v.optional(v.string()),
+  not_secret: v.optional(v.array(v.string()), []),
   setup_inputs: v.optional(v.array(v.string()), []),
   services: v.optional(v.array(v.string()), []),
   compose_files: v.optional(v.array(v.string()), []),

@@ -17,7 +17,7 @@ export async function buildImage(app: App, spec: SandboxSpec, signal: AbortSigna
 /** Returns whether there was anything to do. */
 export async function warmCache(app: App, spec: SandboxSpec, signal: AbortSignal): Promise<boolean> {
   const key = cacheKeyOf(spec, await buildImage(app, spec, signal));
-  if (holdsSecrets(key)) app.events.warn("With --include-secrets, the image keeps secret files until gc removes it");
+  if (holdsSecrets(key)) app.events.warn("The image keeps the secret files that you included, until gc removes it");
   const limits = decideLimits(await app.engines.open(spec.engine).capacity(), spec.limits, app.events);
   return buildCache(app, { ...key, limits }, signal);
 }

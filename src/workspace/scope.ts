@@ -11,6 +11,10 @@ export const Scope = v.object({
   include: Texts,
   exclude: Texts,
   includeSecrets: v.boolean(),
+  /** Globs of tracked files that the repository says are no secrets. That covers only what it has committed. */
+  notSecret: v.optional(Texts),
+  /** The same from the user, which covers their uncommitted edits too. */
+  includedSecrets: v.optional(Texts),
 });
 export type Scope = Parsed<typeof Scope>;
 
@@ -36,7 +40,9 @@ export function holdsLogin(text: string): boolean {
   return /(_auth|_authToken|_password|npmAuthToken|npmAuthIdent)["']?\s*[=:]\s*["']?[^\s"'$]/.test(text);
 }
 
+/** By its path alone. A fixture is admitted, though only a tracked one may go in. */
 export function judgeBy(scope: Scope): (path: GitPath) => Visibility {
+  const isWithheld = withholdingRule(scope);
   const sources = scope.sources.map((source) => ({
     prefix: source ? `${source}/` : "",
     isIncluded: scope.include.length > 0 ? matcherOf(scope.include, source) : () => true,
@@ -47,12 +53,23 @@ export function judgeBy(scope: Scope): (path: GitPath) => Visibility {
     const source = sources.find(({ prefix }) => path.startsWith(prefix));
     if (!source) return "outside";
     if (source.isExcluded(path) || !source.isIncluded(path)) return "excluded";
-    return isWithheld(scope, path) ? "secret" : "admitted";
+    return isWithheld(path) ? "secret" : "admitted";
   };
 }
 
-export function isWithheld(scope: Scope, path: string): boolean {
-  return !scope.includeSecrets && isSecretFile(path);
+export function withholdingRule(scope: Scope): (path: string) => boolean {
+  const vouchedBy = fixtureRule(scope);
+  return (path) => !scope.includeSecrets && isSecretFile(path) && !vouchedBy(path);
+}
+
+/** Who says that a path is no secret, whatever its name or text. */
+export function fixtureRule(scope: Scope): (path: string) => "user" | "repository" | undefined {
+  const ofUser = scope.sources.map((source) => matcherOf(scope.includedSecrets ?? [], source));
+  const ofRepository = matcherOf(scope.notSecret ?? []);
+  return (path) => {
+    if (ofUser.some((matches) => matches(path))) return "user";
+    return ofRepository(path) ? "repository" : undefined;
+  };
 }
 
 export function isSecretFile(path: string): boolean {

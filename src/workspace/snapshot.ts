@@ -1,8 +1,5 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
-import { readText } from "../support/files.ts";
 import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
 import type { Git } from "./git.ts";
@@ -12,9 +9,9 @@ import { withLfsContent } from "./lfs.ts";
 import { foldersAbove, type GitPath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 import type { Scope } from "./scope.ts";
-import { holdsLogin, judgeBy, MAY_HOLD_LOGIN, type Visibility } from "./scope.ts";
-import { diffTrees, type Entry, editTree, listTree, removalOf, SUBMODULE } from "./trees.ts";
-import { localChanges, treeWith } from "./working-tree.ts";
+import { MAY_HOLD_LOGIN } from "./scope.ts";
+import { diffTrees, type Entry, editTree, listTree, removalOf } from "./trees.ts";
+import { type Omission, Walk } from "./walk.ts";
 
 /** Where the agent starts, on both sides. */
 export const Baseline = v.object({
@@ -33,8 +30,7 @@ export interface Snapshot {
   /** As the container gets them. */
   readonly files: readonly Entry[];
   readonly withheld: readonly string[];
-  /** Submodules that are not checked out, and untracked repositories. */
-  readonly skipped: readonly string[];
+  readonly omissions: ReadonlyMap<GitPath, Omission>;
 }
 
 const SNAPSHOT_MESSAGE = "Snapshot of uncommitted changes\n\nThe sandbox started here. It is not the agent's work.\n";
@@ -69,9 +65,13 @@ export async function takeSnapshot(
   return {
     baseline: { commit, innerCommit, shallow, ignoreRules: rules },
     files: expanded.length > 0 ? await listTree(git, innerTree) : admitted,
-    withheld: [...walk.withheld].map(toText).sort(),
-    skipped: walk.skipped.map(toText),
+    withheld: omitted(walk, "tracked secret", "untracked secret", "untracked fixture"),
+    omissions: walk.omissions,
   };
+}
+
+export function omitted({ omissions }: Pick<Snapshot, "omissions">, ...kinds: readonly Omission[]): string[] {
+  return [...omissions].flatMap(([path, kind]) => (kinds.includes(kind) ? toText(path) : [])).sort();
 }
 
 /** The commit that the user had checked out, and whether the baseline adds their uncommitted files to it. */
@@ -96,80 +96,6 @@ export async function changesMissingFromSandbox(
     .map((changes) => new Set(changes.map(({ path }) => path)))
     .reduce((a, b) => a.intersection(b));
   return [...everywhere].filter((path) => walk.judge(path) === "admitted").map(toText);
-}
-
-/** Goes through a repository and its submodules, noting what it leaves out. */
-class Walk {
-  readonly judge: (path: GitPath) => Visibility;
-  readonly withheld = new Set<GitPath>();
-  readonly skipped: GitPath[] = [];
-
-  constructor(
-    private readonly repository: Repository,
-    private readonly scope: Scope,
-    private readonly keepsEdit: (path: GitPath) => boolean = () => true,
-  ) {
-    this.judge = judgeBy(scope);
-  }
-
-  /** The working state of the repository at `prefix`. Hidden files keep their committed version. */
-  async capture(prefix: GitPath, head: string): Promise<{ tree: string; isDirty: boolean }> {
-    const git = this.repository.git.in(join(this.repository.root, toText(prefix)));
-    const [changes, headTree] = await Promise.all([
-      localChanges(git, prefix ? [] : this.scope.sources),
-      git.treeOf(head),
-    ]);
-    const admitted = (await this.divide(changes, prefix)).admitted.filter(({ path }) => this.keepsEdit(prefix + path));
-    this.skipped.push(...admitted.filter(({ kind }) => kind === "nested repository").map(({ path }) => prefix + path));
-    const tree = admitted.length > 0 ? await treeWith(git, head, admitted) : headTree;
-    return { tree, isDirty: tree !== headTree };
-  }
-
-  async divide<T extends { path: GitPath; oid?: string }>(
-    items: readonly T[],
-    prefix = "",
-  ): Promise<{ admitted: T[]; hidden: T[] }> {
-    const [admitted, hidden]: [T[], T[]] = [[], []];
-    for (const item of items) {
-      const path = prefix + item.path;
-      let verdict = this.judge(path);
-      if (verdict === "admitted" && MAY_HOLD_LOGIN.test(path) && (await this.holdsLogin(path, item.oid)))
-        verdict = "secret";
-      if (verdict === "secret") this.withheld.add(path);
-      (verdict === "admitted" ? admitted : hidden).push(item);
-    }
-    return { admitted, hidden };
-  }
-
-  /** The edits that replace each checked-out submodule among `entries` with its files. */
-  async expandSubmodules(entries: readonly Entry[]): Promise<Entry[]> {
-    const edits: Entry[][] = [];
-    for (const submodule of entries.filter(({ mode }) => mode === SUBMODULE)) {
-      const folder = join(this.repository.root, toText(submodule.path));
-      if (!existsSync(join(folder, ".git"))) {
-        this.skipped.push(submodule.path);
-        continue;
-      }
-      const query = ["rev-parse", "--path-format=absolute", "--git-path", "objects"];
-      await this.repository.borrowObjectsFrom(await this.repository.host.in(folder).text(query));
-      const { tree } = await this.capture(`${submodule.path}/`, "HEAD");
-      const listed = await listTree(this.repository.git, tree);
-      const { admitted } = await this.divide(
-        listed.map((file) => ({ ...file, path: `${submodule.path}/${file.path}` })),
-      );
-      const files = admitted.filter(({ mode }) => mode !== SUBMODULE);
-      edits.push([removalOf(submodule)], files, await this.expandSubmodules(admitted));
-    }
-    return edits.flat();
-  }
-
-  /** In the working tree, or in the version that would be sent. */
-  private async holdsLogin(path: GitPath, oid: string | undefined): Promise<boolean> {
-    if (this.scope.includeSecrets) return false;
-    const { root, git } = this.repository;
-    const texts = await Promise.all([readText(join(root, toText(path))), oid && git.text(["cat-file", "-p", oid])]);
-    return texts.some((text) => holdsLogin(text ?? ""));
-  }
 }
 
 function ignoreFilesAbove(admitted: readonly Entry[], hidden: readonly Entry[]): string[] {

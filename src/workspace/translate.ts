@@ -6,7 +6,7 @@ import { type ChangedCommit, listNewCommits, readCommits, writeCommit } from "./
 import { CleanFilters, type Unfiltered } from "./filters.ts";
 import type { Git } from "./git.ts";
 import { collidesWith, type GitPath, toText } from "./paths.ts";
-import { isWithheld, judgeBy, type Scope } from "./scope.ts";
+import { judgeBy, type Scope, withholdingRule } from "./scope.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Baseline } from "./snapshot.ts";
 import { ABSENT, diffTrees, type Entry, editTree, SUBMODULE } from "./trees.ts";
@@ -68,7 +68,8 @@ export async function refusalRule(git: Git, origin: Origin): Promise<(change: En
   const replacesHidden = collidesWith(hidden.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));
   const replacesWithheld = collidesWith(withheld);
   const judge = judgeBy(scope);
-  const isSecret = (path: GitPath): boolean => isWithheld(scope, toText(path)) || replacesWithheld(toText(path));
+  const isWithheld = withholdingRule(scope);
+  const isSecret = (path: GitPath): boolean => isWithheld(toText(path)) || replacesWithheld(toText(path));
   return ({ mode, path }) => mode === SUBMODULE || judge(path) === "outside" || isSecret(path) || replacesHidden(path);
 }
 

@@ -3,7 +3,7 @@ import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
 
 export interface LocalChange {
   readonly path: GitPath;
-  readonly kind: "edited" | "removed" | "untracked" | "nested repository";
+  readonly kind: "edited" | "added" | "removed" | "untracked" | "nested repository";
 }
 
 /** How the working tree differs from HEAD, staged or not, in the given folders or everywhere. */
@@ -35,5 +35,6 @@ export async function treeWith(git: Git, head: string, changes: readonly LocalCh
 function kindOf(code: string, path: GitPath): LocalChange["kind"] {
   if (code === "??") return path.endsWith("/") ? "nested repository" : "untracked";
   // In an unresolved conflict, a D may be the other side's.
-  return code.includes("D") && !code.includes("U") ? "removed" : "edited";
+  if (code.includes("D") && !code.includes("U")) return "removed";
+  return /^(A[ MT]| A|UA)$/.test(code) ? "added" : "edited";
 }

@@ -52,6 +52,12 @@ export const WORKSPACE_FLAGS = {
     include: { type: "string", multiple: true, valueHint: "GLOB", description: "Copy only these files (repeatable)" },
     exclude: { type: "string", multiple: true, valueHint: "GLOB", description: "Leave these files out (repeatable)" },
     "include-secrets": { type: "boolean", description: "Also copy files such as .env and *.pem" },
+    "include-secret": {
+      type: "string",
+      multiple: true,
+      valueHint: "GLOB",
+      description: "Also copy these tracked files, such as test keys (repeatable)",
+    },
   }),
   ...IMAGE_FLAGS,
   ...inGroup(ENVIRONMENT, {
@@ -147,7 +153,12 @@ export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): Cre
   return {
     ...readImageFlags(args),
     sources: readSources(args),
-    filter: { include: args.include, exclude: args.exclude, includeSecrets: args["include-secrets"] },
+    filter: {
+      include: args.include,
+      exclude: args.exclude,
+      includeSecrets: args["include-secrets"],
+      includedSecrets: args["include-secret"],
+    },
     installs: args.install,
     setupCommand: args.setup,
     setupSecrets: {

@@ -6,7 +6,7 @@ import { contentHash } from "../../support/hash.ts";
 import { stateFolder } from "../../support/paths.ts";
 import type { Parsed } from "../../support/schemas.ts";
 import { toText } from "../../workspace/paths.ts";
-import { isWithheld } from "../../workspace/scope.ts";
+import { isSecretFile } from "../../workspace/scope.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
 import { setupInputTest } from "../spec/setup-plan.ts";
 import type { SandboxSpec } from "../spec/spec.ts";
@@ -34,16 +34,16 @@ export function hashCacheKey(key: CacheKey): string {
 }
 
 /** What set-up has read, and the files that are secret for their content. */
-export function contentKey({ plan, placements }: CacheKey, snapshots: readonly Snapshot[]): string {
+export function contentKey({ plan }: CacheKey, snapshots: readonly Snapshot[]): string {
   const isInput = setupInputTest(plan);
   return contentHash(
-    snapshots.map(({ files, withheld }, index) => [
+    snapshots.map(({ files, withheld }) => [
       files.filter(({ path }) => isInput(path)).map(({ path, oid }) => [toText(path), oid]),
-      withheld.filter((path) => placements[index] && !isWithheld(placements[index].scope, path)),
+      withheld.filter((path) => !isSecretFile(path)),
     ]),
   );
 }
 
 export function holdsSecrets({ placements }: CacheKey): boolean {
-  return placements.some(({ scope }) => scope.includeSecrets);
+  return placements.some(({ scope }) => scope.includeSecrets || scope.includedSecrets !== undefined);
 }

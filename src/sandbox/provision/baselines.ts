@@ -3,7 +3,6 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Events } from "../../support/events.ts";
-import { nameList } from "../../support/text.ts";
 import { branchName } from "../../workspace/branches.ts";
 import { noWork } from "../../workspace/collect.ts";
 import { Repository } from "../../workspace/repository.ts";
@@ -14,6 +13,7 @@ import type { Placement } from "../state/plan.ts";
 import type { RepositoryRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import type { SandboxStore } from "../state/store.ts";
+import { announceOmissions } from "./omissions.ts";
 
 export interface NewRepository {
   readonly record: RepositoryRecord;
@@ -26,12 +26,7 @@ export function takeBaselines(store: SandboxStore, spec: SandboxSpec, events: Ev
     spec.repositories.map(async ({ head, ...placement }, index) => {
       const repository = await borrowRepository(placement, store.objects(index));
       const snapshot = await takeSnapshot(repository, head, placement.scope);
-      const { withheld, skipped } = snapshot;
-      const place = spec.repositories.length > 1 ? ` in ${placement.root}` : "";
-      if (withheld.length > 0)
-        events.info(`Withheld as secret${place}: ${nameList(withheld)} (--include-secrets brings them in)`);
-      if (skipped.length > 0)
-        events.warn(`Left out${place}, as nested repositories or submodules not checked out: ${nameList(skipped)}`);
+      announceOmissions(snapshot, spec.repositories.length > 1 ? ` in ${placement.root}` : "", events);
       await repository.publish(snapshot.baseline.commit, [head]);
       return newRepository(store, placement, snapshot);
     }),
@@ -59,7 +54,7 @@ async function copyBaseline(store: SandboxStore, stored: StoredBaseline, index: 
   const { placement, baseline, withheld, objectFolder } = stored;
   await cp(objectFolder, store.objects(index), { recursive: true });
   const files = await listTree(new Repository(placement.root, store.objects(index)).git, baseline.innerCommit);
-  return newRepository(store, placement, { baseline, withheld, skipped: [], files });
+  return newRepository(store, placement, { baseline, withheld, omissions: new Map(), files });
 }
 
 function newRepository({ id }: SandboxStore, placement: Placement, snapshot: Snapshot): NewRepository {

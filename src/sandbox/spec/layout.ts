@@ -7,6 +7,8 @@ import type { ContainerPlan, Placement } from "../state/plan.ts";
 
 export interface MountedSource extends Pick<Source, "root" | "gitFolder" | "folder"> {
   readonly mount?: string;
+  /** From its repository's configuration. */
+  readonly notSecret?: readonly string[];
 }
 
 export interface Layout extends Pick<ContainerPlan, "workingFolder" | "links"> {
@@ -38,7 +40,12 @@ export function layOut(sources: readonly MountedSource[], filter: Omit<Scope, "s
     for (const { folder, mount } of isFlat ? [] : parts.filter((part) => part !== whole)) {
       links.push([claim(mount ?? basename(folder || root), join(root, folder)), posix.join(containerPath, folder)]);
     }
-    const scope = { ...filter, sources: [...new Set(parts.map(({ folder }) => folder))] };
+    const scope = {
+      ...filter,
+      sources: [...new Set(parts.map(({ folder }) => folder))],
+      notSecret: unlessEmpty(parts[0]?.notSecret),
+      includedSecrets: unlessEmpty(filter.includedSecrets),
+    };
     return { root, gitFolder: parts[0]?.gitFolder ?? "", containerPath, scope };
   });
 
@@ -53,4 +60,9 @@ export function layOut(sources: readonly MountedSource[], filter: Omit<Scope, "s
     links: links.filter(([path, target]) => path !== target),
     workingFolder: posix.join(workspace, folder),
   };
+}
+
+/** A scope is part of the cache's key, which must stay the same for those who use no such list. */
+function unlessEmpty(globs: readonly string[] = []): readonly string[] | undefined {
+  return globs.length > 0 ? globs : undefined;
 }

@@ -103,7 +103,8 @@ export async function decideSpec(
     hostVariables: settings.flatMap((one) => one.hostVariables),
   };
   const tool = await app.tools.load(request, user.tool_configuration, app);
-  const { placements, links, workingFolder } = layOut(sources, options.filter, `${tool.image.home}/workspace`);
+  const mounted = sources.map((one) => ({ ...one, notSecret: configurations[roots.indexOf(one.root)]?.not_secret }));
+  const { placements, links, workingFolder } = layOut(mounted, options.filter, `${tool.image.home}/workspace`);
   const ignored = new Set<string>();
   const projects = await readProjects(placements, ignored);
   const image = await chooseImage(options.baseImage, tool, projects, app.events);
