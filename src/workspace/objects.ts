@@ -1,4 +1,5 @@
 import type { Git } from "./git.ts";
+import type { Repository } from "./repository.ts";
 
 export interface GitObject {
   /** As it was asked for. */
@@ -23,7 +24,17 @@ export async function readObjects(
 export async function streamObjects(git: Git, names: readonly string[], visit: ObjectVisitor): Promise<void> {
   if (names.length === 0) return;
   const input = names.map((name) => `${name}\n`).join("");
-  await git.pipe(["cat-file", "--batch", "--follow-symlinks"], { input }, (output) => parseBatch(output, names, visit));
+  await git.pipe(["cat-file", "--batch", "--buffer", "--follow-symlinks"], { input }, (output) =>
+    parseBatch(output, names, visit),
+  );
+}
+
+/** What a partial clone has not downloaded of these commits' or trees' files. Asking in any other way would fetch it. */
+export async function missingObjects(repository: Repository, roots: readonly string[]): Promise<Set<string>> {
+  if (!(await repository.isPartialClone())) return new Set();
+  const list = ["rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", "--stdin"];
+  const lines = await repository.git.lines(list, { input: `${roots.join("\n")}\n` });
+  return new Set(lines.filter((line) => line.startsWith("?")).map((line) => line.slice(1)));
 }
 
 /** Reads the output of `git cat-file --batch`. */

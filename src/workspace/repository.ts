@@ -22,6 +22,9 @@ export interface Identity {
   readonly email: string;
 }
 
+/** Allows no protocol, so that a partial clone downloads nothing behind our back. */
+export const OFFLINE: Environment = { GIT_ALLOW_PROTOCOL: "none" };
+
 export function authoredBy({ name, email }: Identity): Environment {
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 }
@@ -68,7 +71,7 @@ export class Repository {
     readonly store: string,
   ) {
     this.host = new Git(root);
-    this.git = this.host.with({ GIT_OBJECT_DIRECTORY: store });
+    this.git = this.host.with({ GIT_OBJECT_DIRECTORY: store, ...OFFLINE });
   }
 
   inWorktree(root: string): Repository {

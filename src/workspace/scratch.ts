@@ -3,7 +3,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Git } from "./git.ts";
-import { Repository } from "./repository.ts";
+import { OFFLINE, Repository } from "./repository.ts";
 
 /** Larger files are streamed by git, where it would otherwise hold them in memory. */
 const LARGEST_LOADED_FILE = "core.bigFileThreshold=32m";
@@ -19,7 +19,7 @@ export class Scratch implements AsyncDisposable {
     readonly repository: Repository,
     readonly folder: string,
   ) {
-    const env = { GIT_OBJECT_DIRECTORY: join(folder, "objects"), TMPDIR: folder };
+    const env = { GIT_OBJECT_DIRECTORY: join(folder, "objects"), TMPDIR: folder, ...OFFLINE };
     this.git = repository.host.with(env, [LARGEST_LOADED_FILE]);
   }
 

@@ -3,13 +3,14 @@ import { PatchlabError } from "../support/errors.ts";
 import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
 import type { Git } from "./git.ts";
-import { historyBoundary } from "./history.ts";
+import type { Bounds } from "./history/bounds.ts";
+import { type History, prepareHistory } from "./history/history.ts";
 import { ignoreRules } from "./ignore-rules.ts";
 import { withLfsContent } from "./lfs.ts";
+import { missingObjects } from "./objects.ts";
 import { foldersAbove, type GitPath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 import type { Scope } from "./scope.ts";
-import { MAY_HOLD_LOGIN } from "./scope.ts";
 import { diffTrees, type Entry, editTree, listTree, removalOf } from "./trees.ts";
 import { type Omission, Walk } from "./walk.ts";
 
@@ -21,6 +22,8 @@ export const Baseline = v.object({
   innerCommit: v.string(),
   /** Where the container's history is cut off. */
   shallow: Texts,
+  /** A blob that lists the container's branches and tags. */
+  refs: v.optional(v.string()),
   ignoreRules: v.string(),
 });
 export type Baseline = Parsed<typeof Baseline>;
@@ -30,9 +33,18 @@ export interface Snapshot {
   /** As the container gets them. */
   readonly files: readonly Entry[];
   readonly withheld: readonly string[];
+  /** Absent where the baseline is another sandbox's. */
+  readonly history?: History;
   readonly omissions: ReadonlyMap<GitPath, Omission>;
 }
 
+export interface SnapshotOptions {
+  /** By default, all uncommitted edits are kept. */
+  readonly keepsEdit?: (path: GitPath) => boolean;
+  readonly bounds?: Bounds;
+}
+
+const EXPANSION_MESSAGE = "Start of the sandbox\n";
 const SNAPSHOT_MESSAGE = "Snapshot of uncommitted changes\n\nThe sandbox started here. It is not the agent's work.\n";
 
 /** Captures HEAD and the uncommitted files that `scope` admits. The host's tree, index and refs do not change. */
@@ -40,30 +52,33 @@ export async function takeSnapshot(
   repository: Repository,
   head: string,
   scope: Scope,
-  keepsEdit?: (path: GitPath) => boolean,
+  { keepsEdit, bounds }: SnapshotOptions = {},
 ): Promise<Snapshot> {
   const walk = new Walk(repository, scope, keepsEdit);
   const [git, { tree, isDirty }] = await Promise.all([repository.committer(), walk.capture("", head)]);
-  const [commit, entries] = await Promise.all([
+  const [commit, entries, missing] = await Promise.all([
     isDirty ? git.commitTree(tree, [head], SNAPSHOT_MESSAGE) : head,
     listTree(git, tree),
+    missingObjects(repository, [tree]),
   ]);
-  const { admitted, hidden } = await walk.divide(entries);
+  const { admitted, hidden } = await walk.divide(entries, "", missing);
   const expanded = [...(await walk.expandSubmodules(admitted)), ...(await withLfsContent(repository, admitted))];
   if (admitted.length === 0 && (hidden.length > 0 || scope.sources[0])) throw nothingToCopy();
 
-  const edits = [...hidden.map(removalOf), ...expanded];
-  const innerTree = edits.length > 0 ? await editTree(git, tree, edits) : tree;
-  const parents = hidden.length > 0 ? [] : [commit];
-  const isHidden = (path: GitPath): boolean =>
-    walk.judge(path) !== "admitted" || (!scope.includeSecrets && MAY_HOLD_LOGIN.test(path));
-  const [innerCommit, shallow, rules] = await Promise.all([
-    innerTree === tree ? commit : git.commitTree(innerTree, parents, "Start of the sandbox\n"),
-    hidden.length > 0 ? [] : historyBoundary(repository, commit, isHidden),
+  const [admittedTree, secretBlobs, rules] = await Promise.all([
+    hidden.length > 0 ? editTree(git, tree, hidden.map(removalOf)) : tree,
+    walk.hashUncommittedSecrets(),
     ignoreRules(repository, ignoreFilesAbove(admitted, hidden)),
   ]);
+  const [history, innerTree] = await Promise.all([
+    prepareHistory(repository, { commit, scope, admitted, hidden, admittedTree, secretBlobs }, bounds),
+    expanded.length > 0 ? editTree(git, admittedTree, expanded) : admittedTree,
+  ]);
+  const innerCommit =
+    innerTree === admittedTree ? history.commit : await git.commitTree(innerTree, [history.commit], EXPANSION_MESSAGE);
   return {
-    baseline: { commit, innerCommit, shallow, ignoreRules: rules },
+    baseline: { commit, innerCommit, shallow: history.shallow, refs: history.refs, ignoreRules: rules },
+    history,
     files: expanded.length > 0 ? await listTree(git, innerTree) : admitted,
     withheld: omitted(walk, "tracked secret", "untracked secret", "untracked fixture"),
     omissions: walk.omissions,

@@ -66,8 +66,7 @@ const LARGEST_PACK_BYTES = 4 * 1024 ** 3;
 export async function sendCheckout(checkout: Checkout): Promise<void> {
   const { repository, inside, baseline, tip, branch, folders, cached } = checkout;
   const { name, email } = await repository.identity();
-  const shallow = [...new Set([...baseline.shallow, ...(cached?.shallow ?? [])])];
-  const commits = [baseline.innerCommit, tip, shallow.join("\n")];
+  const commits = [baseline.innerCommit, tip, baseline.shallow.join("\n"), baseline.refs ?? ""];
   const args = [
     inside.path,
     tip.length === 64 ? "sha256" : "sha1",
@@ -78,12 +77,31 @@ export async function sendCheckout(checkout: Checkout): Promise<void> {
     baseline.ignoreRules,
   ];
 
-  const known = cached ? [`^${cached.innerCommit}`, `^${cached.innerCommit}^{tree}`] : [];
-  const revisions = [...shallow.map((commit) => `--shallow ${commit}`), baseline.innerCommit, tip, ...known];
+  const revisions = [
+    ...baseline.shallow.map((commit) => `--shallow ${commit}`),
+    baseline.innerCommit,
+    tip,
+    ...(await refObjects(repository, baseline)),
+    ...alreadyInside(baseline, cached).map((revision) => `^${revision}`),
+  ];
   await using pack = await writePack(repository, revisions, cached?.store);
   const required = folders.map((folder) => folder || ".");
   const script = shellScript(checkoutScript, pack.name, String(pack.bytes), ...args, ...required);
   await inside.container.text(script, { input: pack.withIndex });
+}
+
+/** The list of branches and tags, and what it names. */
+async function refObjects({ git }: Repository, { refs }: Baseline): Promise<string[]> {
+  if (!refs) return [];
+  const lines = await git.lines(["cat-file", "blob", refs]);
+  return [refs, ...lines.map((line) => line.slice(line.lastIndexOf(" ") + 1))];
+}
+
+function alreadyInside({ shallow }: Baseline, cached: CachedCommit | undefined): string[] {
+  if (!cached) return [];
+  const tree = `${cached.innerCommit}^{tree}`;
+  // A history that was cut off elsewhere may lack ancestors that this one needs.
+  return Bun.deepEquals(cached.shallow, shallow) ? [cached.innerCommit, tree] : [tree];
 }
 
 /** Keeps what has been written since the baseline out of the agent's work. Returns the tracked files that it put back. */

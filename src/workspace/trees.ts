@@ -3,6 +3,7 @@ import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
 
 export const ABSENT = "000000";
 export const SUBMODULE = "160000";
+const EMPTY_BLOBS = [Bun.SHA1, Bun.SHA256].map((algorithm) => algorithm.hash("blob 0\0", "hex"));
 
 /** A file in a tree. As a change, the mode `ABSENT` removes it. */
 export interface Entry {
@@ -11,8 +12,20 @@ export interface Entry {
   readonly path: GitPath;
 }
 
+export interface Change extends Entry {
+  readonly before: Entry;
+}
+
 export function isRegularFile({ mode }: Entry): boolean {
   return mode.startsWith("100");
+}
+
+export function isBlob({ mode }: Entry): boolean {
+  return mode !== ABSENT && mode !== SUBMODULE;
+}
+
+export function isEmptyBlob(oid: string): boolean {
+  return EMPTY_BLOBS.includes(oid);
 }
 
 export function removalOf(entry: Entry): Entry {
@@ -30,6 +43,9 @@ export async function listTree(git: Git, tree: string): Promise<Entry[]> {
   });
 }
 
+/** A partial clone lacks some of the files that its trees name. */
+export const WRITE_TREE = ["write-tree", "--missing-ok"];
+
 const RAW_DIFF = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
 
 /** The changes that turn one tree into another. */
@@ -38,16 +54,28 @@ export async function diffTrees(git: Git, from: string, to: string): Promise<Ent
 }
 
 /** The changes from `base` to each commit, in one run of git. */
-export async function diffCommits(git: Git, base: string, commits: readonly string[]): Promise<Map<string, Entry[]>> {
-  const input = commits.map((commit) => `${commit} ${base}\n`).join("");
-  return parseRawDiffs(await git.bytes([...RAW_DIFF, "--always", "--stdin"], { input }));
+export function diffCommits(git: Git, base: string, commits: readonly string[]): Promise<Map<string, Entry[]>> {
+  return diffPairs(
+    git,
+    commits.map((commit) => [base, commit]),
+  );
+}
+
+/** The same with a base for each commit. */
+export async function diffPairs(
+  git: Git,
+  pairs: readonly (readonly [base: string, commit: string])[],
+): Promise<Map<string, Change[]>> {
+  const input = pairs.map(([base, commit]) => `${commit} ${base}\n`).join("");
+  // Otherwise git writes each commit's lines by themselves, which takes longer than comparing.
+  return parseRawDiffs(await git.bytes([...RAW_DIFF, "--always", "--stdin"], { input, env: { GIT_FLUSH: "0" } }));
 }
 
 export async function editTree(git: Git, tree: string, changes: readonly Entry[]): Promise<string> {
   return git.withIndex(tree, async (indexed) => {
     const input = joinRecords(indexRecords(changes));
     await indexed.text(["update-index", "-z", "--index-info"], { input });
-    return indexed.text(["write-tree"]);
+    return indexed.text(WRITE_TREE);
   });
 }
 
@@ -57,14 +85,15 @@ export function indexRecords(changes: readonly Entry[]): string[] {
   return ordered.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);
 }
 
-function parseRawDiffs(output: Buffer): Map<string, Entry[]> {
-  let changes: Entry[] = [];
+function parseRawDiffs(output: Buffer): Map<string, Change[]> {
+  let changes: Change[] = [];
   const byCommit = new Map([["", changes]]);
   const records = splitRecords(output).values();
   for (const record of records) {
     if (record.startsWith(":")) {
-      const [, mode = "", , oid = ""] = record.split(" ");
-      changes.push({ mode, oid, path: records.next().value ?? "" });
+      const [oldMode = "", mode = "", oldOid = "", oid = ""] = record.slice(1).split(" ");
+      const path = records.next().value ?? "";
+      changes.push({ mode, oid, path, before: { mode: oldMode, oid: oldOid, path } });
     } else {
       changes = [];
       byCommit.set(record, changes);

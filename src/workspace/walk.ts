@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../support/files.ts";
-import { type GitPath, toText } from "./paths.ts";
+import { type GitPath, quotePath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 import {
   fixtureRule,
@@ -24,7 +24,9 @@ export type Omission =
   /** The committed version goes in. */
   | "edit of a fixture"
   /** A submodule that is not checked out, or an untracked repository. */
-  | "repository";
+  | "repository"
+  /** A partial clone lacks its content. */
+  | "not downloaded";
 
 /** Goes through a repository and its submodules, noting what it leaves out. */
 export class Walk {
@@ -58,14 +60,17 @@ export class Walk {
   async divide<T extends Entry | LocalChange>(
     items: readonly T[],
     prefix = "",
+    missing: ReadonlySet<string> = new Set(),
   ): Promise<{ admitted: T[]; hidden: T[] }> {
     const [admitted, hidden]: [T[], T[]] = [[], []];
     for (const item of items) {
       const path = prefix + item.path;
       const verdict = this.judge(path);
       const isInScope = verdict === "admitted" || verdict === "secret";
-      const mayBeSecret = isInScope && !this.scope.includeSecrets && (isSecretFile(path) || MAY_HOLD_LOGIN.test(path));
-      const omission = mayBeSecret ? await this.secrecyOf(path, item) : undefined;
+      let omission: Omission | undefined;
+      if (isInScope && "oid" in item && missing.has(item.oid)) omission = "not downloaded";
+      else if (verdict === "secret" || (isInScope && this.mayBeSecret(path)))
+        omission = await this.secrecyOf(path, item);
       if (omission) this.omissions.set(path, omission);
       (isInScope && !omission ? admitted : hidden).push(item);
     }
@@ -92,6 +97,26 @@ export class Walk {
       edits.push([removalOf(submodule)], files, await this.expandSubmodules(admitted));
     }
     return edits.flat();
+  }
+
+  /** The ids that git would give the secret files that it has no commit of. One may be a committed file, renamed. */
+  async hashUncommittedSecrets(): Promise<string[]> {
+    const { root, git } = this.repository;
+    const isFile = (path: GitPath): boolean =>
+      !!lstatSync(join(root, toText(path)), { throwIfNoEntry: false })?.isFile();
+    const paths = [...this.omissions].flatMap(([path, kind]) =>
+      kind.startsWith("untracked") && isFile(path) ? path : [],
+    );
+    if (paths.length === 0) return [];
+    const input = paths.map((path) => `${quotePath(path)}\n`).join("");
+    // A key may belong to another user, and be unreadable.
+    const { stdout } = await git.attempt(["hash-object", "--no-filters", "--stdin-paths"], { input });
+    return stdout.toString().split("\n").filter(Boolean);
+  }
+
+  private mayBeSecret(path: GitPath): boolean {
+    if (this.scope.includeSecrets) return false;
+    return MAY_HOLD_LOGIN.test(path) || (this.vouchedBy(toText(path)) !== undefined && isSecretFile(path));
   }
 
   private async secrecyOf(path: GitPath, item: Entry | LocalChange): Promise<Omission | undefined> {

@@ -1,5 +1,6 @@
 import type { Git } from "./git.ts";
 import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
+import { WRITE_TREE } from "./trees.ts";
 
 export interface LocalChange {
   readonly path: GitPath;
@@ -28,7 +29,7 @@ export async function treeWith(git: Git, head: string, changes: readonly LocalCh
     };
     await update(["--force-remove"], removed);
     await update(["--add", "--remove", "--replace"], present);
-    return indexed.text(["write-tree"]);
+    return indexed.text(WRITE_TREE);
   });
 }
 

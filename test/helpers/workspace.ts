@@ -8,6 +8,7 @@ import { findWorkStatus, planApply, publishPlan } from "../../src/workspace/appl
 import { runTransaction } from "../../src/workspace/apply/transaction.ts";
 import { placeTip } from "../../src/workspace/branches.ts";
 import { collect, noWork, type Work } from "../../src/workspace/collect.ts";
+import { BOUNDS, type Bounds } from "../../src/workspace/history/bounds.ts";
 import { findSource, Repository } from "../../src/workspace/repository.ts";
 import type { Scope } from "../../src/workspace/scope.ts";
 import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot.ts";
@@ -45,12 +46,13 @@ export class Workspace {
     this.work = noWork(snapshot.baseline, BRANCH);
   }
 
-  static async open(user: User, path = ".", filter: Partial<Scope> = {}) {
+  static async open(user: User, path = ".", filter: Partial<Scope> = {}, bounds: Partial<Bounds> = {}) {
     const source = await findSource(join(user.project, path));
     const repository = new Repository(source.root, join(user.root, "store"));
     await repository.borrowObjectsFrom(join(source.gitFolder, "objects"));
     const scope = { sources: [source.folder], include: [], exclude: [], includeSecrets: false, ...filter };
-    const workspace = new Workspace(user, repository, scope, await takeSnapshot(repository, source.head, scope));
+    const snapshot = await takeSnapshot(repository, source.head, scope, { bounds: { ...BOUNDS, ...bounds } });
+    const workspace = new Workspace(user, repository, scope, snapshot);
     const { baseline } = workspace.snapshot;
     await repository.publish(baseline.commit, [source.head]);
     await placeTip(repository.host, "test", baseline.commit, { isNew: true });

@@ -132,3 +132,19 @@ test("a fill does nothing once the host has moved on, and a forced rebuild drops
   await user.succeed("build-image", ...FLAGS, "--force-rebuild");
   expect(await isWarm()).toBe(false);
 });
+
+test("a warm start gets new tags, and no image serves that holds a secret under its earlier name", async () => {
+  await using user = await LocalUser.start(undefined, { ...SETUP, settings: "HIDDEN", "tls.pem": "1" });
+  await user.succeed("warm", ...FLAGS);
+  await user.commit({ a: "1" });
+  await user.git("tag", "-a", "v2", "-m", "Release");
+  expect(await create(user, "git describe; git rev-list --count main")).toMatchObject({
+    isWarm: true,
+    stdout: "v2\n2\n",
+  });
+
+  await user.git("mv", "settings", ".env");
+  await user.commit({});
+  const search = "git cat-file --batch-all-objects --batch | grep -ac HIDDEN || true";
+  expect(await create(user, search)).toMatchObject({ isWarm: false, stdout: "0\n" });
+});

@@ -34,12 +34,12 @@ test("collecting leaves the agent's revert in progress", async () => {
   expect(await workspace.inside("git status --short; git rev-parse -q --verify REVERT_HEAD")).toMatch(/^M {2}a\n\w+$/);
 });
 
-test("a checkout leaves only its own branch", async () => {
+test("a checkout drops the branch of an earlier one", async () => {
   using user = new User();
   const workspace = await open(user);
   await workspace.inside("git branch patchlab/warm");
   await workspace.checkOut();
-  expect(await workspace.inside("git branch")).toBe(`* ${BRANCH}`);
+  expect(await workspace.inside("git branch")).toBe(`  main\n* ${BRANCH}`);
 });
 
 test.each(["main", "--detach"])("a check that switches branch is undone, starting from %s", async (start) => {

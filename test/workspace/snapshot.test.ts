@@ -43,17 +43,6 @@ test("secrets are in neither the tree nor the object store, and never come back 
   expect(await user.git("cat-file", "--batch-all-objects", "--batch")).not.toMatch(/(UNTRACKED|EDITED|NPM)-SECRET/);
 });
 
-test("history comes along, back to the last commit that held a hidden path", async () => {
-  using user = new User();
-  await user.initRepository({ a: "1", ".env": "OLD-SECRET" });
-  await user.git("rm", "-q", ".env");
-  await user.commit({ ".npmrc": "save-exact=true" }, "Remove the secret");
-  await user.commit({ a: "2" }, "Latest");
-  const workspace = await Workspace.open(user);
-  expect(await workspace.inside("git log --format=%s; git fsck --no-dangling")).toBe("Latest\nRemove the secret");
-  expect(await workspace.inside(ALL_OBJECTS)).not.toContain("OLD-SECRET");
-});
-
 test("a subfolder comes alone at its own path, and the rules that ignore its files still hold", async () => {
   using user = new User();
   await user.initRepository({

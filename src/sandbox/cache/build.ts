@@ -106,7 +106,7 @@ async function snapshotAll({ placements, plan }: CacheRequest, name: string): Pr
   for (const [index, placement] of placements.entries()) {
     const { head } = await findSource(placement.root);
     const repository = await borrowRepository(placement, cachedObjects(name, index));
-    const snapshot = await takeSnapshot(repository, head, placement.scope, setupInputTest(plan));
+    const snapshot = await takeSnapshot(repository, head, placement.scope, { keepsEdit: setupInputTest(plan) });
     repositories.push({ placement, head, repository, snapshot });
   }
   return repositories;

@@ -37,9 +37,11 @@ export function hashCacheKey(key: CacheKey): string {
 export function contentKey({ plan }: CacheKey, snapshots: readonly Snapshot[]): string {
   const isInput = setupInputTest(plan);
   return contentHash(
-    snapshots.map(({ files, withheld }) => [
+    snapshots.map(({ files, withheld, history }) => [
       files.filter(({ path }) => isInput(path)).map(({ path, oid }) => [toText(path), oid]),
       withheld.filter((path) => !isSecretFile(path)),
+      // An image from before a file got its secret name has it under the old one.
+      ...(history?.disguised ?? []),
     ]),
   );
 }

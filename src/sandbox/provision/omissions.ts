@@ -1,7 +1,7 @@
 // Tells the user what a snapshot left out, and the way round.
 
 import type { Events } from "../../support/events.ts";
-import { nameList } from "../../support/text.ts";
+import { lastLines, nameList } from "../../support/text.ts";
 import { omitted, type Snapshot } from "../../workspace/snapshot.ts";
 import type { Omission } from "../../workspace/walk.ts";
 
@@ -25,4 +25,10 @@ export function announceOmissions(snapshot: Snapshot, place: string, events: Eve
     "--include-secret GLOB brings them in",
   );
   warn("repository", "as nested repositories or submodules not checked out");
+  warn("not downloaded", "as this partial clone has not downloaded them", "git sparse-checkout add FOLDER gets them");
+
+  const { hasGaps, problem } = snapshot.history ?? {};
+  if (problem) events.warn(`The sandbox gets no history${place}, as git cannot read it: ${lastLines(problem, 1)}`);
+  if (hasGaps)
+    events.info(`Older commits${place} lack the versions of files that this partial clone has not downloaded`);
 }

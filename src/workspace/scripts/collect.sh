@@ -16,6 +16,13 @@ changed_setup_files() (
     while IFS= read -r file; do [ ! -e "$file" ] || printf 'patchlab generated %s\n' "$file"; done
 )
 
+# Those that are not in the work, and not as the sandbox was given them.
+refs_aside() (
+  given=$(git cat-file blob refs/patchlab/given 2>/dev/null) || true
+  unmerged=$(git for-each-ref --no-merged="$tip" --format='%(refname) %(objectname)' refs/heads refs/tags refs/stash)
+  printf '%s\n' "$unmerged" "$given" "$given" | sort | uniq -u | sed -n 's/^\(.*\) .*/patchlab aside \1/p'
+)
+
 cd "$folder"
 [ -e .git ] || git init --quiet
 # The agent's filters could hang, and the host applies the repository's own.
@@ -54,7 +61,7 @@ fi
 {
   echo "patchlab head $head"
   echo "patchlab tip $tip"
-  git for-each-ref --no-merged="$tip" --format='patchlab aside %(refname)' refs/heads refs/tags refs/stash
+  refs_aside
   [ ! -d .git/worktrees ] || git worktree list --porcelain | sed -n '2,$s/^worktree /patchlab worktree /p'
   [ ! -e .git/info/not-work-index ] || changed_setup_files
 } >&2
