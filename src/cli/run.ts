@@ -1,6 +1,8 @@
 import { basename } from "node:path";
 import type { App } from "../sandbox/app.ts";
+import { describeFullDisks } from "../support/disk.ts";
 import { ExitCode, hasErrorCode, messageOf, PatchlabError } from "../support/errors.ts";
+import { stateFolder } from "../support/paths.ts";
 import { dispatch } from "./dispatch.ts";
 import { terminalConfirm } from "./output/confirm.ts";
 import { terminalEvents } from "./output/events.ts";
@@ -22,7 +24,8 @@ export async function runCli(
   try {
     return await dispatch(["patchlab"], root, isContextAlias ? ["context", ...argv] : argv, loadApp);
   } catch (error) {
-    terminalEvents.error(messageOf(error), ...(error instanceof PatchlabError ? error.hints : []));
+    const hints = [...describeFullDisks([".", stateFolder()]), ...(error instanceof PatchlabError ? error.hints : [])];
+    terminalEvents.error(messageOf(error), ...new Set(hints));
     if (error instanceof Error) log.debug(error.stack);
     return error instanceof PatchlabError ? error.exitCode : ExitCode.failed;
   }

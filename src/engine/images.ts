@@ -47,6 +47,8 @@ export const BaseBuild = v.object({
   root: v.string(),
   /** The `devcontainer.json`, or a service's build context. */
   file: v.string(),
+  /** Patterns of files that the build does not get. */
+  exclude: v.optional(Texts),
   image: v.optional(v.string()),
   dockerfile: v.optional(
     v.object({ text: v.string(), context: v.string(), target: v.optional(v.string()), args: Variables }),

@@ -16,6 +16,7 @@ export interface SandboxDescription
   readonly status: SandboxStatus;
   readonly tool: Pick<ToolChoice, "name" | "version" | "packs">;
   readonly container: string;
+  readonly services: readonly string[];
   /** The sandbox's folder on the host. */
   readonly archive: string;
   readonly conversation: NonNullable<SandboxRecord["conversation"]> | null;
@@ -64,6 +65,7 @@ async function describe(sandbox: Sandbox, status: SandboxStatus): Promise<Sandbo
     limits,
     tool: { name: tool.name, version: tool.version, packs: tool.packs },
     container: container.name,
+    services: record.plan.services.map(({ name }) => name),
     archive: store.folder,
     conversation: record.conversation ?? null,
     ...(await describeNetwork(sandbox)),

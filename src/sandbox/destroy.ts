@@ -23,12 +23,20 @@ export async function destroySandbox(sandbox: LockedSandbox, options: DestroyOpt
   const { force, dryRun, confirmLoss } = options;
   using _claim = sandbox.claimSession();
   await requireNoCheckouts(sandbox);
-  if (!dryRun) await (force ? tryToCatchUp(sandbox) : catchUp(sandbox));
+  if (!dryRun) await (force ? tryToCatchUp(sandbox) : requireCaughtUp(sandbox));
   // Only now is a repository that has moved among them.
   await requireNoCheckouts(sandbox);
   const losses = force ? [] : await findLosses(sandbox);
   if (losses.length > 0) await confirmLoss(losses);
   if (!dryRun) await removeSandbox(sandbox);
+}
+
+async function requireCaughtUp(sandbox: LockedSandbox): Promise<void> {
+  await catchUp(sandbox).catch((cause) => {
+    const own = cause instanceof PatchlabError ? cause.hints : [];
+    const usual = `Its latest work is not collected. Look with patchlab shell ${sandbox.id}, or drop it with --force`;
+    throw new PatchlabError(messageOf(cause), { hints: own.length > 0 ? own : [usual], cause });
+  });
 }
 
 /** For the logins that it may have renewed. Removing the container ends a step that hangs there. */
@@ -52,6 +60,8 @@ export async function discardIfUntouched(sandbox: Sandbox): Promise<boolean> {
 
 /** The store goes last, so that a failure can be retried. */
 export async function removeSandbox(sandbox: LockedSandbox): Promise<void> {
+  // So that the next command does not wake a container that is half removed. A full disk must not stop us.
+  if (sandbox.record.isContainerFilled) await sandbox.update({ isContainerFilled: false }).catch(() => {});
   await Promise.all([sandbox.container.remove(), stopProxy(sandbox.store.folder)]);
   for (const { repository } of reachableRepositories(sandbox)) await deleteRefs(repository.host, sandbox.id);
   await sandbox.store.remove();

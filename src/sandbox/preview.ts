@@ -24,6 +24,8 @@ export interface Preview {
   /** Their names. */
   readonly variables: readonly string[];
   readonly setup: readonly SetupStep[];
+  /** The files and variables that set-up alone gets. */
+  readonly setupSecrets: readonly string[];
   readonly services: readonly string[];
   /** The origins of the package registries in the user's settings. */
   readonly mirrors: readonly string[];
@@ -51,6 +53,7 @@ export async function previewSandbox(app: App, options: CreateOptions): Promise<
     variables: [...Object.keys({ ...environment, ...spec.variables }), ...spec.tool.hostVariables],
     setup,
     services: spec.plan.services.map(({ name }) => name),
+    setupSecrets: [...spec.plan.setupSecrets.files.map((path) => `~/${path}`), ...spec.plan.setupSecrets.variables],
     mirrors: spec.plan.mirrors.origins,
     withheld: await withheldFiles(spec.repositories),
     ignored: spec.ignored,

@@ -105,6 +105,7 @@ export function spawn<In extends Bun.Spawn.Writable, Out extends Bun.Spawn.Reada
   options: Bun.Spawn.SpawnOptions<In, Out, Err>,
 ): Bun.Subprocess<In, Out, Err> {
   trace(`${options.cwd ?? "."} $ ${displayCommand(argv.map((word) => word.replace(/\n.*/s, "…")))}`);
+  options.signal?.throwIfAborted();
   try {
     return Bun.spawn([...argv], options);
   } catch (cause) {

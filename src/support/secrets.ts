@@ -46,7 +46,8 @@ export function secretsInLine(text: string): string[] {
 /** For a file that is there to hold a login. It may be one bare token. */
 export function secretsInFile(text: string): string[] {
   const content = text.trim();
-  const bare = /^[^\s"]+$/.test(content) ? [content] : [];
+  // Not one setting, or an address. Base64 has `=` only at its end.
+  const bare = /^[^\s"=]+=*$/.test(content) && !content.includes("://") ? [content] : [];
   const passwords = [...content.matchAll(PASSWORD_FIELD)].map(([, xml, netrc = ""]) => xml ?? netrc);
   return secretsInJson(content) ?? [...bare, ...passwords, ...privateKeyLines(content), ...secretsInLine(content)];
 }

@@ -104,3 +104,19 @@ test("a mistake in the compose file is named by its line, and an empty override 
   user.write({ "compose.yaml": "services:\n\tdb: {}\n" });
   expect((await user.create("--dry-run", "--service=db")).stderr).toMatch(/compose.yaml: Tabs .* at line 2/);
 });
+
+test("anchors, !override and long numbers mean what they do to Compose, and a private override is left out", async () => {
+  const main = `x-base: &base { image: db, env_file: ../outside, profiles: [rare] }
+services:
+  web: { <<: *base, environment: &shared { N: 12345678901234567890 }, ports: ["80:80"] }
+  db: { <<: *base, environment: *shared, ports: ["80:80"], volumes: ["data:/data"] }
+volumes:
+  data:
+---
+services: { db: { ports: !override ["81:81"] } }
+`;
+  await using user = await start({}, { "compose.yaml": main, ".gitignore": "*.override.*" });
+  user.write({ "../outside": "A=1", "compose.override.yaml": "services: { db: { environment: [B=private] } }" });
+  const [{ environment, ports }] = (await servicesOf(user, "--service=db")).services;
+  expect([environment, ports]).toEqual([{ N: "12345678901234567890" }, [{ port: 81, published: 81 }]]);
+});

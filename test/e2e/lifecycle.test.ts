@@ -149,3 +149,15 @@ test("a host port has the same address in every sandbox, and a mirror on loopbac
   expect((await user.create(...flags)).stdout).toBe("served served end\n");
   expect((await user.create(...flags, "--network=locked")).stdout).toBe("served end\n");
 });
+
+test("a destroy that is killed while the engine removes the container can be run again", async () => {
+  await using user = await SandboxUser.start(1);
+  await user.plain();
+  const wrapper = `#!/bin/sh\ncase " $* " in *" rm "*) kill -9 $PPID ;; esac\nexec ${Bun.which("docker")} "$@"\n`;
+  await Bun.write(join(user.root, "bin/docker"), wrapper);
+  await user.must(["chmod", "+x", join(user.root, "bin/docker")]);
+  const { child } = user.start([BINARY, "destroy"], { env: { PATH: `${user.root}/bin:${user.env.PATH}` } });
+  expect(await child.exited).toBe(137);
+  await user.succeed("destroy");
+  expect([await user.containers(), user.archives()]).toEqual([[], []]);
+});

@@ -146,11 +146,12 @@ test("a patch renames files in a plain folder, keeps other edits, and is refused
 
 test("work is refused under a filter that is newer than its sandbox, and comes through a patch", async () => {
   await using user = await withWork("mkdir private; echo plain >private/new");
-  await user.git("config", "filter.mine.clean", "tr a-z A-Z");
+  await user.git("config", "filter.mine.clean", "sed s/^/sealed:/");
+  await user.git("config", "filter.mine.smudge", "sed -n s/^sealed://p");
   await user.commit({ "private/.gitattributes": "new filter=mine\n" });
   expect((await user.patchlab("apply")).stderr).toContain("has not run on private/new");
   await user.succeed("patch", "-o", "../work.patch");
   await user.succeed("apply", ".", "../work.patch");
   await user.commit({});
-  expect(await user.git("show", "HEAD:private/new")).toBe("PLAIN");
+  expect(await user.git("show", "HEAD:private/new")).toBe("sealed:plain");
 });

@@ -15,15 +15,15 @@ function holders(folder: string, text: string) {
 
 test("set-up gets a secret file and variable, and the agent gets the mirror without them", async () => {
   await using user = await LocalUser.start();
-  user.writeHome({ ".npmrc": NPMRC, ".patchlab/configuration.yaml": "setup_env: [TEAM_TOKEN]" });
-  user.env.TEAM_TOKEN = "team-token-0123456789";
+  user.writeHome({ ".npmrc": NPMRC, ".patchlab/configuration.yaml": "setup_env: [TEAM_PW]" });
+  user.env.TEAM_PW = "team-token-of-the-day";
   const setup =
-    'grep -c _authToken ~/.npmrc >~/seen; printf %s "$TEAM_TOKEN" | wc -c >>~/seen; cp ~/.npmrc ~/debug.log; cat ~/.npmrc; exit 1';
-  const task = 'cat ~/seen ~/.npmrc; echo "[$TEAM_TOKEN]"';
+    'grep -c _authToken ~/.npmrc >~/seen; printf %s "$TEAM_PW" | wc -c >>~/seen; cp ~/.npmrc ~/debug.log; echo $TEAM_PW | tee ~/kept; cat ~/.npmrc; exit 1';
+  const task = 'cat ~/seen ~/.npmrc; echo "[$TEAM_PW]"';
   const flags = ["--tool=shell", "--setup-secret", join(user.home, ".npmrc"), "--setup", setup];
   const { stdout, stderr, report } = await user.createWithReport(...flags, "-p", task);
   expect(stdout.replaceAll(" ", "")).toBe("1\n21\nregistry=https://npm.example/\n[]\n");
-  expect(stderr).toMatch(/_authToken=\[credential\].*are removed: \S+debug\.log/s);
+  expect(stderr).toMatch(/_authToken=\[credential\].*are removed: .*debug\.log/s);
   expect(JSON.stringify(report)).not.toContain(TOKEN);
   for (const folder of [user.state, user.containers()[0].files])
     expect([holders(folder, TOKEN), holders(folder, "team-token")]).toEqual([[], []]);
@@ -85,4 +85,13 @@ test("--no-mirrors leaves the user's registries out", async () => {
   user.writeHome({ ".npmrc": NPMRC });
   expect((await user.create("--tool=shell", "-p", "cat ~/.npmrc")).stderr).toContain("npm.example");
   expect((await user.create("--tool=shell", "--no-mirrors", "-p", "test ! -e ~/.npmrc")).exitCode).toBe(0);
+});
+
+test("an address without a login is no secret", async () => {
+  await using user = await LocalUser.start();
+  user.writeHome({ ".npmrc": "registry=https://npm.example/" });
+  user.env.DATABASE_URL = "postgres://localhost/test";
+  const flags = ["--setup-secret=~/.npmrc", "--setup-env=DATABASE_URL", "--setup", "echo $DATABASE_URL >~/kept"];
+  const { stdout } = await user.create("--tool=shell", ...flags, "-p", "cat ~/kept ~/.npmrc");
+  expect(stdout).toBe("postgres://localhost/test\nregistry=https://npm.example/\n");
 });

@@ -30,6 +30,7 @@ function toRows(sandbox: SandboxDescription): string[][] {
     ["Tool", `${tool.name} ${tool.version}`],
     ["Packs", tool.packs.join(", ")],
     ["Container", `${sandbox.container}, on ${sandbox.baseImage}`],
+    ["Services", sandbox.services.join(", ")],
     [
       "Limits",
       [memory && `${formatBytes(memory)} of memory`, cpus && plural(cpus, "core"), pids && `${pids} processes`]

@@ -14,6 +14,7 @@ export function formatPreview(preview: Preview): string {
     Registries: inOneLine(preview.mirrors),
     Services: inOneLine(preview.services),
     "Set-up": preview.setup.length > 0 ? preview.setup.map(({ title }) => title) : ["none"],
+    "Set-up gets": inOneLine(preview.setupSecrets),
     Withheld: inOneLine(preview.withheld),
     Ignored: preview.ignored,
     "Needs trust": preview.needsTrust,

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
 import { parseJson } from "../../support/json.ts";
+import { homeFolder } from "../../support/paths.ts";
 import { tryRun } from "../../support/process.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { lastLines } from "../../support/text.ts";
@@ -71,16 +72,17 @@ export async function readComposeConfig(
   const path = join(folder.tree.root, folder.path);
   await using scratch = await temporaryFolder();
   const flags = ["--project-name=sandbox", `--project-directory=${path}`];
-  for (const [index, document] of (await selectServices(project, wanted)).entries()) {
-    await Bun.write(join(scratch.path, `${index}.yaml`), JSON.stringify(document, null, 1));
+  const documents = await selectServices(project, wanted);
+  for (const [index, { text }] of documents.entries()) {
+    await Bun.write(join(scratch.path, `${index}.yaml`), text);
     flags.push(`--file=${join(scratch.path, `${index}.yaml`)}`);
   }
   await Bun.write(join(scratch.path, "empty"), "");
   flags.push(`--env-file=${(await mayRead(project, ".env")) ? join(path, ".env") : join(scratch.path, "empty")}`);
 
-  const { PATH, HOME, DOCKER_CONFIG } = process.env;
+  const { PATH, DOCKER_CONFIG = join(homeFolder(), ".docker") } = process.env;
   const cleared = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-  const env = { ...cleared, ...variables, PATH, HOME, DOCKER_CONFIG, PWD: path };
+  const env = { ...cleared, ...variables, PATH, DOCKER_CONFIG, HOME: scratch.path, PWD: path };
   const { exitCode, stdout, stderr } = await tryRun(
     [...(await composeProgram()), ...flags, "config", "--format=json"],
     { env },
@@ -89,7 +91,7 @@ export async function readComposeConfig(
   if (exitCode !== 0) {
     const why = lastLines(stderr.replace(/^time=.*? msg="(.*)"$/gm, "$1"), 5).replace(
       /\S*patchlab-\S+\/(\d+)\.yaml/g,
-      (_, index) => files[index] ?? file,
+      (_, index) => documents[index]?.name ?? file,
     );
     throw new PatchlabError(`Cannot read ${folder.pathOf(file)}: ${why}`, {
       hints: ["It gets none of your variables and no withheld file. Pass what it needs with --env or --copy"],

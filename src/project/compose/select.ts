@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join, posix, relative } from "node:path";
 import * as v from "valibot";
-import { parseDocument } from "yaml";
+import { type Document, isMap, type Node, parseAllDocuments, stringify, visit, YAMLMap } from "yaml";
 import { PatchlabError } from "../../support/errors.ts";
 import { unlessMissing } from "../../support/files.ts";
 import { parseValue } from "../../support/json.ts";
@@ -36,6 +36,14 @@ const WrittenFile = v.looseObject({
 type WrittenFile = v.InferOutput<typeof WrittenFile>;
 type WrittenService = v.InferOutput<typeof WrittenService>;
 
+interface WrittenDocument {
+  readonly name: string;
+  readonly yaml: Document;
+  readonly value: WrittenFile;
+}
+
+const SHARED_KEYS = ["include", "networks", "volumes", "configs", "secrets"];
+
 export interface ComposeProject {
   /** Where the first file is, at which all relative paths start. */
   readonly folder: Folder;
@@ -49,20 +57,32 @@ export function listServices({ folder, files }: Pick<ComposeProject, "folder" | 
   return [...new Set(files.flatMap((name) => Object.keys(folder.parse(name, "YAML", WrittenFile)?.services ?? {})))];
 }
 
-/** One document for each of the project's files. */
-export async function selectServices(project: ComposeProject, wanted: readonly string[]): Promise<object[]> {
-  const documents = project.files.map((name) => read(project, name));
+/** One for each document of the project's files. */
+export async function selectServices(
+  project: ComposeProject,
+  wanted: readonly string[],
+): Promise<{ name: string; text: string }[]> {
+  const documents = project.files.flatMap((name) => read(project, name));
   const selected = new Set(wanted);
   for (const name of selected) {
-    for (const { services } of documents) for (const other of neededBy(services[name])) selected.add(other);
+    for (const { value } of documents) for (const other of neededBy(value.services[name])) selected.add(other);
   }
-  const select = async (document: WrittenFile): Promise<object> => {
-    const kept = Object.entries(document.services).filter(([name]) => selected.has(name));
-    await requireOwnImports(project, { ...document, services: Object.fromEntries(kept) }, "", new Set());
-    const services = await Promise.all(kept.map(async ([name, one]) => [name, await withOwnFiles(project, name, one)]));
-    const { include, networks, volumes, configs, secrets } = document;
-    const imports = include.length > 0 ? { include } : {};
-    return { ...imports, networks, volumes, configs, secrets, services: Object.fromEntries(services) };
+  const select = async ({ name, value, yaml }: WrittenDocument): Promise<{ name: string; text: string }> => {
+    const kept = Object.entries(value.services).filter(([service]) => selected.has(service));
+    await requireOwnImports(project, { ...value, services: Object.fromEntries(kept) }, "", new Set());
+    // Edited as YAML, which keeps `!override` and the way that numbers are written.
+    visit(yaml, { Alias: (_key, alias) => alias.resolve(yaml)?.clone() as Node });
+    const pick = (path: readonly string[]): unknown => yaml.getIn(path, true);
+    const services = new YAMLMap();
+    for (const [service, settings] of kept) {
+      const node = pick(["services", service]);
+      if (!isMap(node)) continue;
+      for (const [key, replacement] of Object.entries(await replacementsFor(project, service, settings)))
+        node.set(key, replacement);
+      services.set(service, node);
+    }
+    const shared = SHARED_KEYS.filter((key) => yaml.has(key)).map((key) => [key, pick([key])]);
+    return { name, text: stringify({ ...Object.fromEntries(shared), services }, { merge: true }) };
   };
   return Promise.all(documents.map(select));
 }
@@ -75,13 +95,14 @@ export async function mayRead({ folder, isCopied }: ComposeProject, name: string
   return real !== undefined && isCopied(relative(root, real));
 }
 
-function read({ folder }: ComposeProject, name: string): WrittenFile {
+function read({ folder }: ComposeProject, name: string): WrittenDocument[] {
   const text = folder.text(name);
   if (text === undefined) throw new PatchlabError(`There is no compose file ${folder.pathOf(name)} in the repository`);
-  const document = parseDocument(text, { merge: true, logLevel: "silent" });
-  const [problem] = document.errors;
-  if (problem) throw new PatchlabError(`${folder.pathOf(name)}: ${problem.message.replace(/:?\n.*/s, "")}`);
-  return parseValue(WrittenFile, document.toJS() ?? {}, folder.pathOf(name));
+  return parseAllDocuments(text, { merge: true, intAsBigInt: true, logLevel: "silent" }).map((yaml) => {
+    const [problem] = yaml.errors;
+    if (problem) throw new PatchlabError(`${folder.pathOf(name)}: ${problem.message.replace(/:?\n.*/s, "")}`);
+    return { name, yaml, value: parseValue(WrittenFile, yaml.toJS() ?? {}, folder.pathOf(name)) };
+  });
 }
 
 function neededBy(service: WrittenService | undefined): string[] {
@@ -93,16 +114,20 @@ function neededBy(service: WrittenService | undefined): string[] {
   return [...linked.map((name) => name.replace(/:.*/, "")), ...(base && !("file" in base) ? [base.service] : [])];
 }
 
-async function withOwnFiles(project: ComposeProject, name: string, service: WrittenService): Promise<object> {
-  const { env_file: references, profiles: _, label_file: __, network_mode: network, ...rest } = service;
+/** They are set and not deleted, since a service may inherit a key through `<<`. */
+async function replacementsFor(project: ComposeProject, name: string, service: WrittenService): Promise<object> {
   const readable: string[] = [];
-  for (const path of references.flatMap(pathsOf)) {
+  for (const path of service.env_file.flatMap(pathsOf)) {
     if (await mayRead(project, path)) readable.push(path);
     else project.folder.ignore(path, `the service ${name} goes without it, as the sandbox does (--copy brings it in)`);
   }
-  // They all share the sandbox's network anyway.
-  const shared = String(network).startsWith("service:") ? {} : { network_mode: network };
-  return { ...rest, ...shared, env_file: readable };
+  return {
+    env_file: readable,
+    profiles: [],
+    ...(service.label_file ? { label_file: [] } : {}),
+    // They all share the sandbox's network anyway.
+    ...(String(service.network_mode).startsWith("service:") ? { network_mode: "bridge" } : {}),
+  };
 }
 
 /** Files that are included or extended go to compose as they are, so all that they name must be the sandbox's. */
@@ -128,17 +153,16 @@ async function requireOwnImports(
     for (const path of pathsOf(reference)) {
       const name = await require(at, path);
       if (seen.has(name)) continue;
-      const [document, folder] = [read(project, name), posix.dirname(name)];
-      const named = Object.values(document.services).flatMap((one) => [
-        ...one.env_file,
-        ...v.parse(FileReferences, one.label_file),
-      ]);
+      const [documents, folder] = [read(project, name).map(({ value }) => value), posix.dirname(name)];
+      const named = documents
+        .flatMap(({ services }) => Object.values(services))
+        .flatMap((one) => [...one.env_file, ...v.parse(FileReferences, one.label_file)]);
       // An included file is filled in from the `.env` beside it.
       const hasOwnVariables =
         from.include.includes(reference) &&
         existsSync(join(project.folder.tree.root, project.folder.pathOf(folder), ".env"));
       for (const file of [...named.flatMap(pathsOf), ...(hasOwnVariables ? [".env"] : [])]) await require(folder, file);
-      await requireOwnImports(project, document, folder, seen.add(name));
+      for (const document of documents) await requireOwnImports(project, document, folder, seen.add(name));
     }
   }
 }

@@ -49,6 +49,7 @@ export interface ServicePlace {
   readonly file: string;
   /** Of the repository. */
   readonly containerPath: string;
+  readonly exclude: readonly string[];
 }
 
 function requireConfined(name: string, service: ComposeService): void {
@@ -115,7 +116,11 @@ function filesOf(name: string, service: ComposeService, config: ComposeConfig, p
   });
 }
 
-function buildOf(name: string, build: NonNullable<ComposeService["build"]>, { folder }: ServicePlace): BaseBuild {
+function buildOf(
+  name: string,
+  build: NonNullable<ComposeService["build"]>,
+  { folder, exclude }: ServicePlace,
+): BaseBuild {
   const { root } = folder.tree;
   const isOwn = isAbsolute(build.context) && isInside(root, build.context);
   const context = relative(root, build.context);
@@ -124,7 +129,12 @@ function buildOf(name: string, build: NonNullable<ComposeService["build"]>, { fo
     new Folder(folder.tree, "").text(relative(root, resolve(build.context, build.dockerfile)));
   if (!isOwn || text === undefined)
     throw new PatchlabError(`The service ${name} is built from files that are not in the repository`);
-  return { root, file: context, dockerfile: { text, context, target: build.target, args: withValues(build.args) } };
+  return {
+    root,
+    exclude,
+    file: context,
+    dockerfile: { text, context, target: build.target, args: withValues(build.args) },
+  };
 }
 
 function withValues(variables: Readonly<Record<string, string | null>>): Record<string, string> {

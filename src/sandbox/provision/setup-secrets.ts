@@ -8,7 +8,7 @@ import { FileSet } from "../../support/file-set.ts";
 import { SHORTEST_CREDENTIAL } from "../../support/fingerprints.ts";
 import { homeFolder } from "../../support/paths.ts";
 import { shellScript } from "../../support/runner.ts";
-import { secretsInFile, secretsInVariables } from "../../support/secrets.ts";
+import { secretsInFile, secretsInLine, withoutScheme } from "../../support/secrets.ts";
 import { nameList } from "../../support/text.ts";
 import type { Delivery } from "../../tools/session.ts";
 import { resolveVariables } from "../session/variables.ts";
@@ -39,7 +39,7 @@ export async function readSetupSecrets({ setupSecrets }: ContainerPlan, events?:
     events?.warn(`${name} is not set, so set-up goes without it`);
   const values = [
     ...[...files.keys()].flatMap((path) => secretsInFile(files.text(path) ?? "")),
-    ...secretsInVariables(environment),
+    ...Object.values(environment).flatMap(declaredSecrets),
   ];
   // As in `${NPM_TOKEN}`, a file may only name its secret.
   const isLiteral = (value: string): boolean => value.length >= SHORTEST_CREDENTIAL && !/^\$\{|\n/.test(value);
@@ -78,4 +78,10 @@ async function findHolders(container: Container, values: readonly string[]): Pro
   return values.length === 0
     ? []
     : container.lines(shellScript(FIND_HOLDERS, "/"), { input: `${values.join("\n")}\n` });
+}
+
+/** Whatever its name, the user has called it a secret. Of an address, only its login is one. */
+function declaredSecrets(value: string): string[] {
+  if (value.includes("://")) return secretsInLine(value);
+  return [withoutScheme(value), value.slice(value.indexOf(":") + 1).trim(), ...secretsInFile(value)];
 }

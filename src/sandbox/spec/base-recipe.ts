@@ -8,14 +8,15 @@ import { readText, unlessMissing } from "../../support/files.ts";
 import { contentHash } from "../../support/hash.ts";
 import { Git } from "../../workspace/git.ts";
 import { splitRecords, toText } from "../../workspace/paths.ts";
+import { matcherOf } from "../../workspace/patterns.ts";
 import { holdsLogin, isSecretFile, MAY_HOLD_LOGIN } from "../../workspace/scope.ts";
 
 /** The context is often the whole repository, so only the dev container's own files and the manifests count. */
 export async function builtBaseName(build: BaseBuild): Promise<string> {
   const { root, file, dockerfile } = build;
   const own = file.replace(/(\.devcontainer)(\/.*|\.json)$/, "$1");
-  const context = dockerfile ? await buildFiles(root, dockerfile.context) : [];
-  const inputs = [...(await buildFiles(root, own)), ...context.filter((path) => DEPENDENCY_FILE.test(path))];
+  const context = dockerfile ? await buildFiles(build, dockerfile.context) : [];
+  const inputs = [...(await buildFiles(build, own)), ...context.filter((path) => DEPENDENCY_FILE.test(path))];
   const hashes: string[][] = [];
   for (const path of inputs) {
     const isFile = (await lstat(join(root, path))).isFile();
@@ -31,7 +32,7 @@ export function baseRecipeOf(build: BaseBuild): BaseRecipe {
     ...build,
     async copyFolder(folder, destination) {
       await mkdir(destination, { recursive: true });
-      for (const path of await buildFiles(build.root, folder)) {
+      for (const path of await buildFiles(build, folder)) {
         const target = join(destination, posix.relative(`/${folder}`, `/${path}`));
         await cp(join(build.root, path), target, { verbatimSymlinks: true });
       }
@@ -40,11 +41,12 @@ export function baseRecipeOf(build: BaseBuild): BaseRecipe {
 }
 
 /** What git tracks or would track there, from the root. */
-async function buildFiles(root: string, folder: string): Promise<string[]> {
+async function buildFiles({ root, exclude = [] }: BaseBuild, folder: string): Promise<string[]> {
+  const isExcluded = matcherOf(exclude);
   const flags = ["-z", "--cached", "--others", "--exclude-standard", "--deduplicate"];
   const listed = splitRecords(await new Git(root).bytes(["ls-files", ...flags, "--", `:(literal)${folder || "."}`]));
   const kept: string[] = [];
-  for (const path of listed.map(toText).filter((path) => !isSecretFile(path))) {
+  for (const path of listed.map(toText).filter((path) => !isSecretFile(path) && !isExcluded(path))) {
     const status = await unlessMissing(lstat(join(root, path)));
     if (!status || status.isDirectory()) continue;
     if (!MAY_HOLD_LOGIN.test(path) || !holdsLogin((await readText(join(root, path))) ?? "")) kept.push(path);

@@ -5,12 +5,13 @@ import { dirname, join, relative } from "node:path";
 import type { Service } from "../../engine/service.ts";
 import { readComposeConfig } from "../../project/compose/config.ts";
 import type { ComposeProject } from "../../project/compose/select.ts";
-import { listServices } from "../../project/compose/select.ts";
+import { listServices, mayRead } from "../../project/compose/select.ts";
 import { toServices } from "../../project/compose/services.ts";
 import { Folder } from "../../project/folder.ts";
 import { UsageError } from "../../support/errors.ts";
 import { isInside } from "../../support/files.ts";
 import { nameList } from "../../support/text.ts";
+import type { Placement } from "../state/plan.ts";
 import { builtBaseName } from "./base-recipe.ts";
 import type { RepositoryProjects } from "./projects.ts";
 import { copiedBy } from "./projects.ts";
@@ -41,7 +42,11 @@ export async function planServices(
       `There is no compose file with the service ${names[0]}`,
       "Name one in the repository with --compose-file",
     );
-  const { folder, files, containerPath } = project;
+  const { folder, files, placement } = project;
+  const {
+    containerPath,
+    scope: { exclude },
+  } = placement;
   const [file = ""] = files;
   const offered = listServices(project);
   if (names.length === 0) {
@@ -50,11 +55,17 @@ export async function planServices(
     return [];
   }
 
-  const config = await readComposeConfig(project, names, choice.variables);
+  const copied: string[] = [];
+  for (const name of files) {
+    // An override that git ignores is the developer's own, and may hold their passwords.
+    if (name === file || choice.composeFiles.length > 0 || (await mayRead(project, name))) copied.push(name);
+    else folder.ignore(name, "the sandbox does not get it (--copy or --compose-file makes it count)");
+  }
+  const config = await readComposeConfig({ ...project, files: copied }, names, choice.variables);
   const unknown = names.find((name) => !Object.hasOwn(config.services, name));
   if (unknown)
     throw new UsageError(`${folder.pathOf(file)} has no service ${unknown}`, `It has ${nameList(offered, Infinity)}`);
-  const services = toServices(config, names, { folder, file, containerPath });
+  const services = toServices(config, names, { folder, file, containerPath, exclude });
   return Promise.all(
     services.map(async (one) => (one.build ? { ...one, image: await builtBaseName(one.build) } : one)),
   );
@@ -63,8 +74,8 @@ export async function planServices(
 function findComposeProject(
   { placement, sources }: RepositoryProjects,
   choice: ServiceChoice,
-): (ComposeProject & { readonly containerPath: string }) | undefined {
-  const { root, containerPath } = placement;
+): (ComposeProject & { readonly placement: Placement }) | undefined {
+  const { root } = placement;
   const usual = sources.flatMap(({ lineage }) => lineage).map(({ path }) => usualFiles(join(root, path)));
   const candidates = choice.composeFiles.length > 0 ? [choice.composeFiles] : [...usual, choice.devContainerFiles];
   const paths = candidates.find((files) => files.length > 0 && files.every((path) => isInside(root, path)));
@@ -74,7 +85,7 @@ function findComposeProject(
     isInside(root, join(root, path)) &&
     (choice.copies.some((copy) => isInside(copy, join(root, path))) || (await copiedBy(placement)([path])).length > 0);
   const folder = new Folder(tree, relative(root, dirname(first)));
-  return { folder, files: paths.map((path) => relative(dirname(first), path)), isCopied, containerPath };
+  return { folder, files: paths.map((path) => relative(dirname(first), path)), isCopied, placement };
 }
 
 function usualFiles(folder: string): string[] {

@@ -9,8 +9,10 @@ import { contentHash } from "../../support/hash.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { lastLines } from "../../support/text.ts";
 import { Git } from "../git.ts";
-import { joinRecords, splitRecords } from "../paths.ts";
+import { joinRecords, splitRecords, toText } from "../paths.ts";
 import { authoredBy, findSource } from "../repository.ts";
+import type { Entry } from "../trees.ts";
+import { diffTrees, indexRecords, isRegularFile } from "../trees.ts";
 import { statInside } from "./disk.ts";
 import { requireNothingInTheWay } from "./obstacles.ts";
 import { requireNoNewFilter } from "./rules.ts";
@@ -68,8 +70,29 @@ async function applyToIndex(
     await indexed.text(["update-index", "-z", "--add", "--replace", "--stdin"], { input: joinRecords(files) });
     const before = await indexed.text(["write-tree"]);
     const summary = await gitApply(indexed, "--stat", "--apply", "--cached", patch);
+    await cleanPlainFiles(indexed, await diffTrees(indexed, before, await indexed.text(["write-tree"])));
     return { before, after: await indexed.text(["write-tree"]), summary };
   });
+}
+
+/** A patch may hold plain text for a path that has a filter, which could garble it on the way to the disk. */
+async function cleanPlainFiles(indexed: Git, changes: readonly Entry[]): Promise<void> {
+  const files = changes.filter(isRegularFile);
+  const input = joinRecords(files.map(({ path }) => path));
+  const answers = splitRecords(await indexed.bytes(["check-attr", "-z", "--stdin", "filter"], { input }));
+  for (const { mode, oid, path } of files.filter((_, index) => answers[index * 3 + 2] !== "unspecified")) {
+    const cleaned = async (...flags: string[]): Promise<string> => {
+      let id = "";
+      await indexed.pipe(["cat-file", ...flags, oid], {}, async (content) => {
+        id = await indexed.text(["hash-object", "-w", `--path=${toText(path)}`, "--stdin"], { input: content });
+      });
+      return id;
+    };
+    const isClean = (await cleaned("--filters", `--path=${toText(path)}`).catch(() => "")) === oid;
+    if (isClean) continue;
+    const records = indexRecords([{ mode, oid: await cleaned("blob"), path }]);
+    await indexed.text(["update-index", "-z", "--index-info"], { input: joinRecords(records) });
+  }
 }
 
 async function gitApply(git: Git, ...args: string[]): Promise<string> {

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
+import { describeFullDisks } from "../../support/disk.ts";
 import { CancelledError, messageOf, PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
 import { contentHash } from "../../support/hash.ts";
@@ -84,13 +85,17 @@ export async function runTransaction(gitFolder: string, intent: Intent): Promise
     files = await stageFiles(git, intent, folder);
     await prepareIndex(git, intent.indexRecords, folder);
     const changed = await findChangedFiles(git, files);
-    if (changed.length > 0) throw new PatchlabError(`${nameList(changed.map(toText))} changed just now`);
+    if (changed.length > 0) {
+      const why = "they are new just now, or git is told to overlook them (skip-worktree, assume-unchanged)";
+      throw new PatchlabError(`git does not show the edits in ${nameList(changed.map(toText))}: ${why}`);
+    }
     interruption.signal.throwIfAborted();
     await writePrivateJson(intentPath(folder), intent);
   } catch (cause) {
+    const hints = [...describeFullDisks([intent.root]), "Nothing was changed"];
     await rm(folder, { recursive: true, force: true });
     if (cause instanceof CancelledError) throw cause;
-    throw new PatchlabError(`Cannot apply: ${messageOf(cause)}`, { hints: ["Nothing was changed"], cause });
+    throw new PatchlabError(`Cannot apply: ${messageOf(cause)}`, { hints, cause });
   }
   await complete(intent, folder, async () => ({ files, skipped: [] }));
 }
@@ -98,10 +103,17 @@ export async function runTransaction(gitFolder: string, intent: Intent): Promise
 async function recover(gitFolder: string, events: Events): Promise<void> {
   const folder = transactionFolder(gitFolder);
   const intent = await readJson(Intent, intentPath(folder));
-  if (!intent || !existsSync(intent.root)) return rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  if (!intent) return rm(folder, { recursive: true, force: true, maxRetries: 3 });
 
   const git = gitAt(intent);
   const backup = `The files as they were before it are at ${intent.backupRef ?? intent.before}`;
+  if (!existsSync(intent.root)) {
+    events.warn(
+      `An apply to ${intent.root} was interrupted, and that folder has moved since. Check your files`,
+      backup,
+    );
+    return discard(folder);
+  }
   await releaseIndex(git, folder);
   await releaseRefs(git, intent);
   const [ref, head] = await Promise.all([currentRef(git), git.text(["rev-parse", "HEAD"])]);
