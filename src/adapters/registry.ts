@@ -11,6 +11,7 @@ const openCode: BuiltInTool<OpenCodeSettings> = {
   displayName: "OpenCode",
   settings: OpenCodeSettings,
   findPinningFlag,
+  findRules: async (read) => (await import("./opencode/config/rules.ts")).findRules(read),
   load: async (...args) => (await import("./opencode/tool.ts")).openCodeTool(...args),
   loadDoctor: async (interaction) => (await import("./opencode/doctor.ts")).openCodeDoctor(interaction),
 };

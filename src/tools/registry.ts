@@ -25,6 +25,8 @@ export interface BuiltInTool<Settings = unknown> {
   load(request: ToolRequest, settings: Settings, interaction: Interaction): Promise<Tool>;
   /** The one of these words for the tool that fixes its model or conversation, if any does. */
   findPinningFlag?(passthrough: readonly string[]): string | undefined;
+  /** Globs, from a folder, of the instructions and permission rules that hold below it. `read` reads that folder. */
+  findRules?(read: (name: string) => string | undefined): Promise<string[]>;
   loadDoctor?(interaction: Interaction): Promise<ToolDoctor<Settings>>;
 }
 

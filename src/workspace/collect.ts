@@ -109,7 +109,7 @@ async function check(
     cache.innerTip,
     cache.translated[cache.innerTip] ?? baseline.commit,
   ];
-  const context = { scratch, cache, baseline, fingerprints, isRefused: await refusalRule(scratch.git, collection) };
+  const context = { scratch, cache, baseline, fingerprints, isRefused: await refusalRule(repository, collection) };
   const { kept, safe, leakedInto, redacted, rejected } = received
     ? await screenWork(context, received)
     : { ...previous, kept: previous.innerTip, safe: previous.innerTip };

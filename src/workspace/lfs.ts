@@ -1,24 +1,58 @@
 // The agent works on the real content of LFS files, and the branch holds pointers.
-import { existsSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { readText } from "../support/files.ts";
 import { type GitPath, joinRecords, quotePath, splitRecords, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 import { type Entry, isRegularFile } from "./trees.ts";
 
-/** Those of `entries` that LFS manages, with the working tree's content in place of their pointers. */
-export async function withLfsContent(repository: Repository, entries: readonly Entry[]): Promise<Entry[]> {
-  const managed = await lfsPaths(repository, entries);
-  const present = entries.filter(({ path }) => managed.has(path) && existsSync(join(repository.root, toText(path))));
-  if (present.length === 0) return [];
-  const input = present.map(({ path }) => `${quotePath(path)}\n`).join("");
-  const oids = await repository.git.lines(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input });
-  return present.map((entry, index) => ({ ...entry, oid: oids[index] ?? entry.oid }));
+export interface LfsFiles {
+  /** With the working tree's content in place of their pointers. */
+  readonly withContent: readonly Entry[];
+  /** Those whose content the working tree lacks. */
+  readonly pointers: readonly GitPath[];
 }
 
-async function lfsPaths(repository: Repository, entries: readonly Entry[]): Promise<Set<GitPath>> {
-  const files = entries.filter(isRegularFile).map(({ path }) => path);
-  if (files.length === 0 || !(await repository.setting("filter.lfs.clean"))) return new Set();
-  const input = joinRecords(files);
+const POINTER_START = "version https://git-lfs.github.com/spec/";
+const LARGEST_POINTER_BYTES = 1024;
+
+/** Those of `admitted` that LFS manages. `all` has the repository's other files too. */
+export async function findLfsFiles(
+  repository: Repository,
+  admitted: readonly Entry[],
+  all: readonly Entry[],
+): Promise<LfsFiles> {
+  const isSetUp = Boolean(await repository.setting("filter.lfs.clean"));
+  const managed = isSetUp || (await namesLfs(repository, all)) ? await managedAmong(repository, admitted) : [];
+  const present: Entry[] = [];
+  const pointers: GitPath[] = [];
+  for (const entry of managed) {
+    if (await lacksContent(join(repository.root, toText(entry.path)))) pointers.push(entry.path);
+    else present.push(entry);
+  }
+  if (!isSetUp || present.length === 0) return { withContent: [], pointers };
+  const input = present.map(({ path }) => `${quotePath(path)}\n`).join("");
+  const oids = await repository.git.lines(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input });
+  return { withContent: present.map((entry, index) => ({ ...entry, oid: oids[index] ?? entry.oid })), pointers };
+}
+
+/** Spares other repositories a look at the attributes of every file. */
+async function namesLfs({ root }: Repository, entries: readonly Entry[]): Promise<boolean> {
+  const files = entries.filter((entry) => entry.path.endsWith(".gitattributes") && isRegularFile(entry));
+  for (const { path } of files) if ((await readText(join(root, toText(path))))?.includes("filter=lfs")) return true;
+  return false;
+}
+
+async function managedAmong(repository: Repository, entries: readonly Entry[]): Promise<Entry[]> {
+  const files = entries.filter(isRegularFile);
+  if (files.length === 0) return [];
+  const input = joinRecords(files.map(({ path }) => path));
   const answers = splitRecords(await repository.git.bytes(["check-attr", "-z", "--stdin", "filter"], { input }));
-  return new Set(files.filter((_, index) => answers[index * 3 + 2] === "lfs"));
+  return files.filter((_, index) => answers[index * 3 + 2] === "lfs");
+}
+
+async function lacksContent(path: string): Promise<boolean> {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  if (!found?.isFile()) return true;
+  return found.size <= LARGEST_POINTER_BYTES && Boolean((await readText(path))?.startsWith(POINTER_START));
 }

@@ -1,3 +1,4 @@
+import { existsSync, statSync } from "node:fs";
 import { appendFile, mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
@@ -5,7 +6,7 @@ import { unlessMissing, writeAtomically } from "../support/files.ts";
 import type { Environment } from "../support/process.ts";
 import { displayCommand, lastLines } from "../support/text.ts";
 import { Git } from "./git.ts";
-import { quotePath, toGitPath } from "./paths.ts";
+import { foldersDownTo, quotePath, toGitPath } from "./paths.ts";
 
 /** A folder that the user named, and the repository around it. */
 export interface Source {
@@ -44,8 +45,19 @@ export async function findSource(path: string): Promise<Source> {
   const commit = 'git add -A && git commit -m "First commit"';
   if (root) throw new PatchlabError(`${root} has no commits yet`, { hints: [`Make one: ${enter} && ${commit}`] });
   if (!stderr.includes("not a git repository")) throw new PatchlabError(`${folder}: ${lastLines(stderr, 5)}`);
+  const jj = foldersDownTo(folder).findLast((path) => existsSync(`${path}/.jj`));
+  if (jj !== undefined) throw jujutsuWithoutGit(jj);
   throw new PatchlabError(`${folder} is not in a git repository, and the agent's work comes back as a branch`, {
     hints: [`Make it one: ${enter} && git init && ${commit}`],
+  });
+}
+
+function jujutsuWithoutGit(root: string): PatchlabError {
+  // In an added workspace, this is a file that names the main one's store.
+  const isAdded = statSync(`${root}/.jj/repo`, { throwIfNoEntry: false })?.isFile();
+  const remedy = isAdded ? "Run patchlab in the main workspace. If that has no .git either" : "To give it one";
+  return new PatchlabError(`${root} is a jj workspace with no .git, and the agent's work comes back as a git branch`, {
+    hints: [`${remedy}, run: jj git colocation enable`],
   });
 }
 

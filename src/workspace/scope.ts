@@ -8,6 +8,8 @@ import { matcherOf } from "./patterns.ts";
 export const Scope = v.object({
   /** Folders from the root; an empty one is the whole repository. */
   sources: Texts,
+  /** Files outside them that hold the agent's instructions and permissions. They go in, and never come back. */
+  rules: v.optional(Texts),
   include: Texts,
   exclude: Texts,
   includeSecrets: v.boolean(),
@@ -48,13 +50,19 @@ export function judgeBy(scope: Scope): (path: GitPath) => Visibility {
     isIncluded: scope.include.length > 0 ? matcherOf(scope.include, source) : () => true,
     isExcluded: matcherOf(scope.exclude, source),
   }));
+  const rules = new Set(scope.rules);
+  const ofRules = { isIncluded: () => true, isExcluded: matcherOf(scope.exclude) };
   return (gitPath) => {
     const path = toText(gitPath);
-    const source = sources.find(({ prefix }) => path.startsWith(prefix));
+    const source = sources.find(({ prefix }) => path.startsWith(prefix)) ?? (rules.has(path) && ofRules);
     if (!source) return "outside";
     if (source.isExcluded(path) || !source.isIncluded(path)) return "excluded";
     return isWithheld(path) ? "secret" : "admitted";
   };
+}
+
+export function isInSources({ sources }: Scope, path: string): boolean {
+  return sources.some((source) => source === "" || path.startsWith(`${source}/`));
 }
 
 export function withholdingRule(scope: Scope): (path: string) => boolean {

@@ -51,7 +51,9 @@ export class Scratch implements AsyncDisposable {
   /** The same with git's output, as `transform` passes it on. */
   async writeOutput(args: readonly string[], transform = (output: Pieces): Pieces => output): Promise<string> {
     let path = "";
-    await this.git.pipe(args, {}, async (output) => {
+    // Through the index, git would look for attributes that a partial clone may lack.
+    const env = { GIT_INDEX_FILE: join(this.folder, "no-index") };
+    await this.git.pipe(args, { env }, async (output) => {
       path = await this.writeFile(transform(output));
     });
     return path;

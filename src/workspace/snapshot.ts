@@ -6,11 +6,11 @@ import type { Git } from "./git.ts";
 import type { Bounds } from "./history/bounds.ts";
 import { type History, prepareHistory } from "./history/history.ts";
 import { ignoreRules } from "./ignore-rules.ts";
-import { withLfsContent } from "./lfs.ts";
+import { findLfsFiles } from "./lfs.ts";
 import { missingObjects } from "./objects.ts";
 import { foldersAbove, type GitPath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
-import type { Scope } from "./scope.ts";
+import { isInSources, type Scope } from "./scope.ts";
 import { diffTrees, type Entry, editTree, listTree, removalOf } from "./trees.ts";
 import { type Omission, Walk } from "./walk.ts";
 
@@ -62,8 +62,11 @@ export async function takeSnapshot(
     missingObjects(repository, [tree]),
   ]);
   const { admitted, hidden } = await walk.divide(entries, "", missing);
-  const expanded = [...(await walk.expandSubmodules(admitted)), ...(await withLfsContent(repository, admitted))];
-  if (admitted.length === 0 && (hidden.length > 0 || scope.sources[0])) throw nothingToCopy();
+  const hasOwnFiles = admitted.some(({ path }) => isInSources(scope, toText(path)));
+  if (!hasOwnFiles && (hidden.length > 0 || scope.sources[0])) throw nothingToCopy();
+  const lfs = await findLfsFiles(repository, admitted, entries);
+  for (const path of lfs.pointers) walk.omissions.set(path, "LFS content");
+  const expanded = [...(await walk.expandSubmodules(admitted)), ...lfs.withContent];
 
   const [admittedTree, secretBlobs, rules] = await Promise.all([
     hidden.length > 0 ? editTree(git, tree, hidden.map(removalOf)) : tree,

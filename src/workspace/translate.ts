@@ -4,12 +4,13 @@
 import type { CollectionCache } from "./collection-cache.ts";
 import { type ChangedCommit, listNewCommits, readCommits, writeCommit } from "./commits.ts";
 import { CleanFilters, type Unfiltered } from "./filters.ts";
-import type { Git } from "./git.ts";
+import { missingObjects } from "./objects.ts";
 import { collidesWith, type GitPath, toText } from "./paths.ts";
-import { judgeBy, type Scope, withholdingRule } from "./scope.ts";
+import type { Repository } from "./repository.ts";
+import { isInSources, type Scope, withholdingRule } from "./scope.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Baseline } from "./snapshot.ts";
-import { ABSENT, diffTrees, type Entry, editTree, SUBMODULE } from "./trees.ts";
+import { ABSENT, type Change, diffTrees, type Entry, editTree, SUBMODULE } from "./trees.ts";
 
 export interface Origin {
   readonly baseline: Baseline;
@@ -48,7 +49,7 @@ export async function translateWork(translating: Translating, innerTip: string):
   let translation: Translation | undefined;
   // The tip comes last. It is translated even when it is not new, for what it has refused.
   for await (const batch of readCommits(git, baseline.innerCommit, ids.length > 0 ? ids : [innerTip])) {
-    await filters.lookUp(batch.flatMap(({ changes }) => changes));
+    await filters.lookUp(batch.flatMap(({ changes }) => changes).filter((change) => !isRefused(change)));
     for (const one of batch) {
       const { accepted, refused, unfiltered } = await divide(one.changes, filters, isRefused);
       const tip = await translateCommit(translating, isUsersCommit ? goingBackTo(one) : one, accepted);
@@ -61,16 +62,36 @@ export async function translateWork(translating: Translating, innerTip: string):
   return translation;
 }
 
-export async function refusalRule(git: Git, origin: Origin): Promise<(change: Entry) => boolean> {
+export async function refusalRule(repository: Repository, origin: Origin): Promise<(change: Entry) => boolean> {
   const { baseline, scope, withheld } = origin;
   const hidden =
-    baseline.commit === baseline.innerCommit ? [] : await diffTrees(git, baseline.commit, baseline.innerCommit);
+    baseline.commit === baseline.innerCommit
+      ? []
+      : await diffTrees(repository.git, baseline.commit, baseline.innerCommit);
   const replacesHidden = collidesWith(hidden.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));
   const replacesWithheld = collidesWith(withheld);
-  const judge = judgeBy(scope);
+  const unknownFolders = await foldersWithUnknownFilters(repository, baseline, hidden);
+  const mayNeedFilter = (path: GitPath): boolean => unknownFolders.some((folder) => path.startsWith(folder));
   const isWithheld = withholdingRule(scope);
   const isSecret = (path: GitPath): boolean => isWithheld(toText(path)) || replacesWithheld(toText(path));
-  return ({ mode, path }) => mode === SUBMODULE || judge(path) === "outside" || isSecret(path) || replacesHidden(path);
+  return ({ mode, path }) =>
+    mode === SUBMODULE ||
+    !isInSources(scope, toText(path)) ||
+    isSecret(path) ||
+    replacesHidden(path) ||
+    mayNeedFilter(path);
+}
+
+/** Those whose `.gitattributes` a partial clone has not downloaded. Each ends in a slash. */
+async function foldersWithUnknownFilters(
+  repository: Repository,
+  { commit }: Baseline,
+  hidden: readonly Change[],
+): Promise<GitPath[]> {
+  const attributes = hidden.filter(({ path }) => /(^|\/)\.gitattributes$/.test(path));
+  if (attributes.length === 0) return [];
+  const missing = await missingObjects(repository, [commit]);
+  return attributes.filter(({ before }) => missing.has(before.oid)).map(({ path }) => path.replace(/[^/]*$/, ""));
 }
 
 async function divide(
@@ -81,7 +102,7 @@ async function divide(
   const accepted: Entry[] = [];
   const refused: Entry[] = [];
   const unfiltered: (Entry & Unfiltered)[] = [];
-  await filters.lookUp(changes);
+  await filters.lookUp(changes.filter((change) => !isRefused(change)));
   for (const change of changes) {
     const outcome = isRefused(change) ? undefined : await filters.clean(change);
     if (outcome && "oid" in outcome) accepted.push(outcome);

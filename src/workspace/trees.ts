@@ -49,7 +49,7 @@ export const WRITE_TREE = ["write-tree", "--missing-ok"];
 const RAW_DIFF = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
 
 /** The changes that turn one tree into another. */
-export async function diffTrees(git: Git, from: string, to: string): Promise<Entry[]> {
+export async function diffTrees(git: Git, from: string, to: string): Promise<Change[]> {
   return parseRawDiffs(await git.bytes([...RAW_DIFF, from, to])).get("") ?? [];
 }
 

@@ -26,7 +26,9 @@ export type Omission =
   /** A submodule that is not checked out, or an untracked repository. */
   | "repository"
   /** A partial clone lacks its content. */
-  | "not downloaded";
+  | "not downloaded"
+  /** Its pointer goes in. */
+  | "LFS content";
 
 /** Goes through a repository and its submodules, noting what it leaves out. */
 export class Walk {
@@ -47,7 +49,7 @@ export class Walk {
   async capture(prefix: GitPath, head: string): Promise<{ tree: string; isDirty: boolean }> {
     const git = this.repository.git.in(join(this.repository.root, toText(prefix)));
     const [changes, headTree] = await Promise.all([
-      localChanges(git, prefix ? [] : this.scope.sources),
+      localChanges(git, prefix ? [] : [...this.scope.sources, ...(this.scope.rules ?? [])]),
       git.treeOf(head),
     ]);
     const admitted = (await this.divide(changes, prefix)).admitted.filter(({ path }) => this.keepsEdit(prefix + path));

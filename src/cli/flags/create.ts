@@ -49,6 +49,11 @@ export const WORKSPACE_FLAGS = {
       valueHint: "NAME",
       description: "The sources' names in the workspace, in order (repeatable)",
     },
+    workdir: {
+      type: "string",
+      valueHint: "DIR",
+      description: "Copy the whole repository, and start the agent in this folder",
+    },
     include: { type: "string", multiple: true, valueHint: "GLOB", description: "Copy only these files (repeatable)" },
     exclude: { type: "string", multiple: true, valueHint: "GLOB", description: "Leave these files out (repeatable)" },
     "include-secrets": { type: "boolean", description: "Also copy files such as .env and *.pem" },
@@ -153,6 +158,7 @@ export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): Cre
   return {
     ...readImageFlags(args),
     sources: readSources(args),
+    workdir: args.workdir,
     filter: {
       include: args.include,
       exclude: args.exclude,

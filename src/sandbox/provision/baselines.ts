@@ -1,10 +1,14 @@
 // The first step of a new sandbox: a snapshot of each repository, in the store's object folders.
 
 import { cp } from "node:fs/promises";
-import { join } from "node:path";
+import { join, posix } from "node:path";
+import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
+import { isInside } from "../../support/files.ts";
+import { nameList } from "../../support/text.ts";
 import { branchName } from "../../workspace/branches.ts";
 import { noWork } from "../../workspace/collect.ts";
+import { toGitPath, toText } from "../../workspace/paths.ts";
 import { Repository } from "../../workspace/repository.ts";
 import { type Snapshot, takeSnapshot } from "../../workspace/snapshot.ts";
 import { listTree } from "../../workspace/trees.ts";
@@ -26,6 +30,8 @@ export function takeBaselines(store: SandboxStore, spec: SandboxSpec, events: Ev
     spec.repositories.map(async ({ head, ...placement }, index) => {
       const repository = await borrowRepository(placement, store.objects(index));
       const snapshot = await takeSnapshot(repository, head, placement.scope);
+      requireFilesIn(spec.plan.workingFolder, placement, snapshot);
+      announceRules(placement, snapshot, events);
       announceOmissions(snapshot, spec.repositories.length > 1 ? ` in ${placement.root}` : "", events);
       await repository.publish(snapshot.baseline.commit, [head]);
       return newRepository(store, placement, snapshot);
@@ -48,6 +54,23 @@ export async function borrowRepository({ root, gitFolder }: Placement, objectFol
   const repository = new Repository(root, objectFolder);
   await repository.borrowObjectsFrom(join(gitFolder, "objects"));
   return repository;
+}
+
+function requireFilesIn(workingFolder: string, { containerPath }: Placement, { files }: Snapshot): void {
+  if (workingFolder === containerPath || !isInside(containerPath, workingFolder)) return;
+  const folder = posix.relative(containerPath, workingFolder);
+  const prefix = toGitPath(`${folder}/`);
+  if (files.some(({ path }) => path.startsWith(prefix))) return;
+  throw new PatchlabError(`No file of ${folder} would reach the sandbox, and the agent is to start there`, {
+    hints: ["Check --include and --exclude, and that git does not ignore the folder"],
+  });
+}
+
+function announceRules({ scope }: Placement, { files }: Snapshot, events: Events): void {
+  if (!scope.rules) return;
+  const rules = new Set(scope.rules.map(toGitPath));
+  const brought = files.filter(({ path }) => rules.has(path)).map(({ path }) => toText(path));
+  if (brought.length > 0) events.info(`The agent's rules come along from above: ${nameList(brought)}`);
 }
 
 async function copyBaseline(store: SandboxStore, stored: StoredBaseline, index: number): Promise<NewRepository> {

@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+import { isInside } from "../../support/files.ts";
 import { branchName } from "../../workspace/branches.ts";
 import type { CachedCommit, Checkout } from "../../workspace/transfer.ts";
 import type { Sandbox, SandboxRepository } from "../state/sandbox.ts";
@@ -14,7 +16,9 @@ export function workCheckouts(sandbox: Sandbox): Checkout[] {
     .map((one) => ({ ...checkoutOf(sandbox, one), tip: one.record.work.innerTip, cached: one.record.baseline }));
 }
 
-function checkoutOf({ id }: Sandbox, { repository, inside, record }: SandboxRepository): Checkout {
+function checkoutOf({ id, record: { plan } }: Sandbox, { repository, inside, record }: SandboxRepository): Checkout {
   const { baseline, scope } = record;
-  return { repository, inside, baseline, tip: baseline.innerCommit, branch: branchName(id), folders: scope.sources };
+  const start = isInside(inside.path, plan.workingFolder) ? [posix.relative(inside.path, plan.workingFolder)] : [];
+  const folders = [...scope.sources, ...start];
+  return { repository, inside, baseline, tip: baseline.innerCommit, branch: branchName(id), folders };
 }

@@ -4,15 +4,24 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join, posix, relative } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
+import type { Events } from "../../support/events.ts";
 import { FileSet } from "../../support/file-set.ts";
 import { isInside, unlessMissing } from "../../support/files.ts";
-import { trace } from "../../support/trace.ts";
+import { homeFolder } from "../../support/paths.ts";
+import { displayCommand, nameList } from "../../support/text.ts";
 import { toText } from "../../workspace/paths.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
 import { ignoreChangesSoFar } from "../../workspace/transfer.ts";
 import type { RepositoryRecord, SandboxRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import { unpackInto } from "./deliver.ts";
+
+interface Copies {
+  /** By path from the container's home. */
+  readonly files: FileSet;
+  /** Where each host path goes that is in no repository. */
+  readonly fromOutside: ReadonlyMap<string, string>;
+}
 
 /** Stores the files, and returns the repositories' records with their paths. */
 export async function storeCopies(
@@ -21,14 +30,16 @@ export async function storeCopies(
   snapshots: readonly Snapshot[],
 ): Promise<RepositoryRecord[]> {
   const { repositories, home } = sandbox.record;
-  const files = await readCopies(sandbox.record, hostPaths);
+  const { files, fromOutside } = await readCopies(sandbox.record, hostPaths);
   const records = repositories.map((record, index) => {
     const prefix = `${posix.relative(home, record.containerPath)}/`;
     const inside = [...files.keys()].filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
     const present = new Set(inside.length > 0 ? snapshots[index]?.files.map(({ path }) => toText(path)) : []);
-    for (const path of inside.filter((candidate) => present.has(candidate))) {
-      trace(`${path} is in the sandbox anyway`);
-      files.delete(prefix + path);
+    const taken = inside.filter((path) => present.has(path));
+    for (const path of taken) files.delete(prefix + path);
+    for (const [given, target] of fromOutside) {
+      const lost = taken.filter((path) => isInside(target, posix.join(record.containerPath, path)));
+      if (lost.length > 0) warnOfClash(sandbox.events, given, lost);
     }
     return { ...record, copies: inside.filter((path) => !present.has(path)) };
   });
@@ -44,9 +55,20 @@ export async function deliverCopies({ store, container, repositories }: Sandbox)
   for (const { inside } of repositories) await ignoreChangesSoFar(inside);
 }
 
-/** By path from the container's home. */
-async function readCopies({ repositories, plan, home }: SandboxRecord, hostPaths: readonly string[]): Promise<FileSet> {
+/** The repository's own file stays, or the copy would come back as the agent's edit of it. */
+function warnOfClash(events: Events, given: string, paths: readonly string[]): void {
+  const forSetup = isInside(homeFolder(), given)
+    ? `${displayCommand(["--setup-secret", given])} gives it to set-up, and `
+    : "";
+  events.warn(
+    `Not copied from ${given}, as the repository has its own: ${nameList(paths)}`,
+    `${forSetup}--context lets the agent read it`,
+  );
+}
+
+async function readCopies({ repositories, plan, home }: SandboxRecord, hostPaths: readonly string[]): Promise<Copies> {
   const files = new FileSet();
+  const fromOutside = new Map<string, string>();
   const isGit = (path: string): boolean => basename(path) === ".git";
   for (const given of hostPaths) {
     // The file itself may be a link to somewhere else, and still belongs at its own path.
@@ -55,8 +77,9 @@ async function readCopies({ repositories, plan, home }: SandboxRecord, hostPaths
     const target = owner
       ? posix.join(owner.containerPath, relative(owner.root, hostPath))
       : posix.join(plan.workingFolder, basename(hostPath));
+    if (!owner) fromOutside.set(given, target);
     if (isGit(hostPath) || !(await files.addFromHost(given, posix.relative(home, target), isGit)))
       throw new PatchlabError(`Cannot copy ${given}`, { hints: ["--copy takes an existing file or folder"] });
   }
-  return files;
+  return { files, fromOutside };
 }

@@ -26,6 +26,10 @@ export function announceOmissions(snapshot: Snapshot, place: string, events: Eve
   );
   warn("repository", "as nested repositories or submodules not checked out");
   warn("not downloaded", "as this partial clone has not downloaded them", "git sparse-checkout add FOLDER gets them");
+  if (names("LFS content"))
+    events.warn(
+      `Only LFS pointers${place}, as the content is not checked out: ${names("LFS content")} (git lfs install && git lfs pull gets it)`,
+    );
 
   const { hasGaps, problem } = snapshot.history ?? {};
   if (problem) events.warn(`The sandbox gets no history${place}, as git cannot read it: ${lastLines(problem, 1)}`);

@@ -19,7 +19,12 @@ export interface Layout extends Pick<ContainerPlan, "workingFolder" | "links"> {
  * One repository is the workspace itself, with its folders at their own paths.
  * With several, or with mount names, each is a folder of the workspace, and a subfolder's name is a link to it.
  */
-export function layOut(sources: readonly MountedSource[], filter: Omit<Scope, "sources">, workspace: string): Layout {
+export function layOut(
+  sources: readonly MountedSource[],
+  filter: Omit<Scope, "sources">,
+  workspace: string,
+  workdir?: Pick<Source, "root" | "folder">,
+): Layout {
   const groups = [...Map.groupBy(sources, ({ root }) => root)];
   const isFlat = groups.length === 1 && sources.every(({ mount }) => mount === undefined);
   const owners = new Map<string, string>();
@@ -55,10 +60,11 @@ export function layOut(sources: readonly MountedSource[], filter: Omit<Scope, "s
   if (twin)
     throw new UsageError(`${twin.root} is a second worktree of one repository, which has only one branch to give`);
   const folder = isFlat && sources.length === 1 ? (sources[0]?.folder ?? "") : "";
+  const start = placements.find(({ root }) => root === workdir?.root)?.containerPath ?? workspace;
   return {
     placements,
     links: links.filter(([path, target]) => path !== target),
-    workingFolder: posix.join(workspace, folder),
+    workingFolder: posix.join(start, workdir?.folder ?? folder),
   };
 }
 

@@ -1,9 +1,10 @@
 // The projects among the files that a sandbox gets.
 
 import type { Folder } from "../../project/folder.ts";
-import { findProjects, type KeepCopied, type SourceProjects } from "../../project/projects.ts";
+import { findProjects, type KeepCopied, type Project, type SourceProjects } from "../../project/projects.ts";
 import { Git } from "../../workspace/git.ts";
 import { joinRecords, splitRecords, toGitPath } from "../../workspace/paths.ts";
+import type { Source } from "../../workspace/repository.ts";
 import { judgeBy } from "../../workspace/scope.ts";
 import type { Placement } from "../state/plan.ts";
 
@@ -15,6 +16,7 @@ export interface RepositoryProjects extends Omit<SourceProjects, "folder"> {
 export async function readProjects(
   placements: readonly Placement[],
   ignored: Set<string>,
+  workdir?: Pick<Source, "root" | "folder">,
 ): Promise<RepositoryProjects[]> {
   const repositories: RepositoryProjects[] = [];
   for (const placement of placements) {
@@ -24,6 +26,7 @@ export async function readProjects(
     );
     // One source may lie in another.
     const all = found.flatMap(({ projects }) => projects);
+    if (workdir?.root === root) all.push(...(await ownProjectsOf(workdir.folder, placement, all, ignored)));
     const projects = new Map(all.map((project) => [`${project.language.name} ${project.folder.path}`, project]));
     repositories.push({
       placement,
@@ -33,6 +36,23 @@ export async function readProjects(
     });
   }
   return repositories;
+}
+
+/** The search from the root passes over deep folders and examples, and the agent may start in one. */
+async function ownProjectsOf(
+  source: string,
+  placement: Placement,
+  found: readonly Project[],
+  ignored: Set<string>,
+): Promise<Project[]> {
+  const { projects } = await findProjects({ root: placement.root, source }, copiedBy(placement), ignored);
+  const isInstalledAbove = ({ language, folder }: Project): boolean =>
+    !language.lockfiles.some((name) => folder.has(name)) &&
+    found.some(
+      (other) =>
+        other.language === language && other.installs && folder.lineage.some(({ path }) => path === other.folder.path),
+    );
+  return projects.filter((project) => project.installs && !isInstalledAbove(project));
 }
 
 export function copiedBy({ root, scope }: Placement): KeepCopied {

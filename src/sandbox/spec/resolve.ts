@@ -21,18 +21,21 @@ import { announceImage, chooseImage } from "./base-image.ts";
 import { layOut } from "./layout.ts";
 import { requestedPermissions } from "./permissions.ts";
 import { readProjects } from "./projects.ts";
+import { withRules } from "./rules.ts";
 import { planServices } from "./services.ts";
 import { planSetup, type SetupOptions } from "./setup-plan.ts";
 import type { SetupSecretOptions } from "./setup-secrets.ts";
 import { planSetupSecrets } from "./setup-secrets.ts";
 import { resolveSources } from "./sources.ts";
 import type { SandboxSpec } from "./spec.ts";
+import { suggestWorkdir } from "./workdir.ts";
 
 export interface CreateOptions
   extends SetupOptions,
     Pick<SandboxSpec, "copies" | "variables" | "usesCache" | "forceRebuild"> {
   /** Empty for the current folder, or what its `.patchlab.json` lists. */
   readonly sources: readonly SourceOption[];
+  readonly workdir?: string;
   readonly filter: Omit<Scope, "sources">;
   readonly tool?: string;
   readonly packs: readonly string[];
@@ -83,7 +86,7 @@ export async function decideSpec(
   options: CreateOptions,
   approve: Approve,
 ): Promise<Omit<SandboxSpec, "engine">> {
-  const [found, user] = await Promise.all([resolveSources(options.sources, app.events), readConfiguration(app.tools)]);
+  const [found, user] = await Promise.all([resolveSources(options, app.events), readConfiguration(app.tools)]);
   const { sources, settings } = found;
   const roots = [...new Set(sources.map(({ root }) => root))];
   const configurations = await Promise.all(roots.map((root) => readRepositoryConfiguration(root, app.tools)));
@@ -104,9 +107,12 @@ export async function decideSpec(
   };
   const tool = await app.tools.load(request, user.tool_configuration, app);
   const mounted = sources.map((one) => ({ ...one, notSecret: configurations[roots.indexOf(one.root)]?.not_secret }));
-  const { placements, links, workingFolder } = layOut(mounted, options.filter, `${tool.image.home}/workspace`);
+  const layout = layOut(mounted, options.filter, `${tool.image.home}/workspace`, found.workdir);
+  const { links, workingFolder } = layout;
   const ignored = new Set<string>();
-  const projects = await readProjects(placements, ignored);
+  const placements = await Promise.all(layout.placements.map((one) => withRules(one, app.tools, ignored)));
+  const projects = await readProjects(placements, ignored, found.workdir);
+  if (options.installs && !found.workdir) projects.forEach(suggestWorkdir);
   const image = await chooseImage(options.baseImage, tool, projects, app.events);
   await approve(image.permissions);
   const setup = planSetup(options, projects, configurations, { workingFolder, devContainer: image.devContainer });

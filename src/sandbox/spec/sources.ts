@@ -7,30 +7,45 @@ import { finishInterruptedApply } from "../../workspace/apply/transaction.ts";
 import type { Source } from "../../workspace/repository.ts";
 import { findSource } from "../../workspace/repository.ts";
 import type { MountedSource } from "./layout.ts";
+import { findWorkdir, type Workdir } from "./workdir.ts";
 
 export interface FoundSources {
   readonly sources: readonly (Source & MountedSource)[];
+  readonly workdir?: Workdir;
   /** The one that lists the sources comes first. */
   readonly settings: readonly ProjectSettings[];
   /** Listed sources that lie outside the folder that lists them. */
   readonly outside: readonly string[];
 }
 
-/** The folders that the user names, else those that `.patchlab.json` lists, else the current one. */
-export async function resolveSources(named: readonly SourceOption[], events: Events): Promise<FoundSources> {
+interface SourceOptions {
+  readonly sources: readonly SourceOption[];
+  readonly workdir?: string;
+}
+
+/** The folders that the user names, else those that `.patchlab.json` lists, else the workdir's repository or the current folder. */
+export async function resolveSources(options: SourceOptions, events: Events): Promise<FoundSources> {
+  const { sources: named, workdir: given } = options;
   const here = named.length === 0 ? await readProjectSettings(process.cwd(), events) : undefined;
-  const listed = [named, here?.sources ?? []].find((list) => list.length > 0) ?? [{ path: "." }];
+  const listed = [named, here?.sources ?? []].find((list) => list.length > 0) ?? [
+    { path: given === undefined ? "." : (await findSource(given)).root },
+  ];
   const sources = await Promise.all(
     listed.map(async ({ path, mount }: SourceOption) => ({ ...(await findWholeSource(path, events)), mount })),
   );
-  const folders = new Set(sources.flatMap(({ root, folder }) => [root, resolve(root, folder)]));
-  if (here) folders.delete(process.cwd());
+  const workdir = given === undefined ? undefined : await findWorkdir(given, sources);
+  const places = [...sources, ...(workdir ? [workdir] : [])];
+  const folders = new Set(places.flatMap(({ root, folder }) => [root, resolve(root, folder)]));
+  // With a workdir, the current folder may be no part of the sandbox.
+  const first = !workdir || listed === here?.sources ? here : undefined;
+  if (first) folders.delete(process.cwd());
   const others = await Promise.all([...folders].map((folder) => readProjectSettings(folder, events)));
   const paths = sources.map(({ root, folder }) => resolve(root, folder));
   return {
     sources,
-    settings: [here, ...others].filter((one) => one !== undefined),
-    outside: here ? paths.filter((path) => !isInside(process.cwd(), path)) : [],
+    workdir,
+    settings: [first, ...others].filter((one) => one !== undefined),
+    outside: listed === here?.sources ? paths.filter((path) => !isInside(process.cwd(), path)) : [],
   };
 }
 

@@ -1,5 +1,6 @@
 // A built-in tool that does what the test's script says. `SCRIPTED_API_KEY` is its credential.
 // A model named `port-1234/any` needs that port of the host, as a local model does.
+import { BUILT_IN_TOOLS } from "../../../src/adapters/registry.ts";
 import { FileSet } from "../../../src/support/file-set.ts";
 import type { Runner } from "../../../src/support/runner.ts";
 import { shellScript } from "../../../src/support/runner.ts";
@@ -44,6 +45,7 @@ export const SCRIPTED_TOOL: BuiltInTool = {
   name: tool.name,
   displayName: "Scripted",
   findPinningFlag: (passthrough) => passthrough.find((word) => word.startsWith("--model")),
+  findRules: BUILT_IN_TOOLS[0].findRules,
   load: async () => tool,
 };
 
