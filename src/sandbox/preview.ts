@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { openPermissions, type Permission } from "../config/trust.ts";
 import type { Toolchain } from "../project/toolchain.ts";
 import { temporaryFolder } from "../support/temporary.ts";
+import { BOUNDS } from "../workspace/history/bounds.ts";
 import { takeSnapshot } from "../workspace/snapshot.ts";
 import type { App } from "./app.ts";
 import { borrowRepository } from "./provision/baselines.ts";
@@ -67,7 +68,7 @@ async function withheldFiles(repositories: SandboxSpec["repositories"]): Promise
   const withheld: string[] = [];
   for (const [index, { head, ...placement }] of repositories.entries()) {
     const repository = await borrowRepository(placement, join(scratch.path, String(index)));
-    const snapshot = await takeSnapshot(repository, head, placement.scope);
+    const snapshot = await takeSnapshot(repository, head, placement.scope, { bounds: { ...BOUNDS, commits: 0 } });
     withheld.push(...snapshot.withheld.map((path) => (repositories.length > 1 ? join(placement.root, path) : path)));
   }
   return withheld;

@@ -4,7 +4,7 @@ import { messageOf, PatchlabError } from "../support/errors.ts";
 import { type Runner, shellScript } from "../support/runner.ts";
 import { isFsckError } from "./fsck.ts";
 import type { Git } from "./git.ts";
-import { writePack } from "./pack.ts";
+import { type GitPack, writePack } from "./pack.ts";
 import type { Repository } from "./repository.ts";
 import type { Scratch } from "./scratch.ts";
 import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
@@ -64,35 +64,45 @@ export const INNER_BASELINE_REF = "refs/patchlab/baseline";
 const LARGEST_PACK_BYTES = 4 * 1024 ** 3;
 
 export async function sendCheckout(checkout: Checkout): Promise<void> {
-  const { repository, inside, baseline, tip, branch, folders, cached } = checkout;
+  const { repository, inside, baseline, tip, branch, folders } = checkout;
   const { name, email } = await repository.identity();
-  const commits = [baseline.innerCommit, tip, baseline.shallow.join("\n"), baseline.refs ?? ""];
+  let { refs } = baseline;
+  await using pack = await packFor(checkout, refs).catch((error) => {
+    // Since the baseline was taken, the host may have pruned a branch or tag. The work does not need them.
+    if (!refs) throw error;
+    refs = undefined;
+    return packFor(checkout, refs);
+  });
   const args = [
     inside.path,
     tip.length === 64 ? "sha256" : "sha1",
     branch,
-    ...commits,
+    baseline.innerCommit,
+    tip,
+    baseline.shallow.join("\n"),
+    refs ?? "",
     name,
     email,
     baseline.ignoreRules,
   ];
-
-  const revisions = [
-    ...baseline.shallow.map((commit) => `--shallow ${commit}`),
-    baseline.innerCommit,
-    tip,
-    ...(await refObjects(repository, baseline)),
-    ...alreadyInside(baseline, cached).map((revision) => `^${revision}`),
-  ];
-  await using pack = await writePack(repository, revisions, cached?.store);
   const required = folders.map((folder) => folder || ".");
   const script = shellScript(checkoutScript, pack.name, String(pack.bytes), ...args, ...required);
   await inside.container.text(script, { input: pack.withIndex });
 }
 
+async function packFor({ repository, baseline, tip, cached }: Checkout, refs: string | undefined): Promise<GitPack> {
+  const revisions = [
+    ...baseline.shallow.map((commit) => `--shallow ${commit}`),
+    baseline.innerCommit,
+    tip,
+    ...(refs ? await refObjects(repository, refs) : []),
+    ...alreadyInside(baseline, cached).map((revision) => `^${revision}`),
+  ];
+  return writePack(repository, revisions, cached?.store);
+}
+
 /** The list of branches and tags, and what it names. */
-async function refObjects({ git }: Repository, { refs }: Baseline): Promise<string[]> {
-  if (!refs) return [];
+async function refObjects({ git }: Repository, refs: string): Promise<string[]> {
   const lines = await git.lines(["cat-file", "blob", refs]);
   return [refs, ...lines.map((line) => line.slice(line.lastIndexOf(" ") + 1))];
 }

@@ -158,3 +158,14 @@ test("a history that git cannot read is left behind, and the files still go in",
   expect(await workspace.inside("git log --format=%s; cat a")).toBe("Latest\n2");
   expect(workspace.snapshot.history?.problem).toBeString();
 });
+
+test("a container is rebuilt with its work after the host has pruned the base branch", async () => {
+  using user = new User();
+  await withBranches(user, { ".env": "HIDDEN" });
+  const workspace = await Workspace.open(user);
+  await workspace.session("echo agent >code");
+  await user.must(["sh", "-ec", "git branch -D main; git reflog expire --expire=now --all; git gc -q --prune=now"]);
+  rmSync(workspace.copy.path, { recursive: true });
+  await workspace.checkOut();
+  expect(await workspace.inside("cat code; git rev-list --count HEAD")).toBe("agent\n4");
+});

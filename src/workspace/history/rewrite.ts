@@ -107,7 +107,8 @@ async function fastImport(repository: Repository, commands: string, objectFormat
   const folder = await makeTemporaryFolder(repository);
   try {
     const settings = ["core.ignoreCase=false", "core.fsync=none", "pack.compression=1", "pack.packSizeLimit=0"];
-    const git = repository.git.in(folder).with({ GIT_DIR: folder }, settings);
+    // Without spare memory, glibc spends half of the time giving it back and asking for it again.
+    const git = repository.git.in(folder).with({ GIT_DIR: folder, MALLOC_TOP_PAD_: "4000000" }, settings);
     await git.text(["init", "--quiet", "--bare", "--template=", `--object-format=${objectFormat}`], {
       env: { GIT_OBJECT_DIRECTORY: undefined },
     });
