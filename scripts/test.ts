@@ -15,6 +15,7 @@ import { OLDEST_GIT } from "./environment/git.ts";
 import { type Launch, withEnvironment } from "./environment/index.ts";
 import { NOT_RUN_VARIABLE, unlessUnavailable } from "./environment/not-run.ts";
 import { reportingErrors } from "./environment/report.ts";
+import { downloadToolchains } from "./environment/toolchains/downloads.ts";
 
 const TEST_TIMEOUT_MS = 240_000;
 /** One file works while the other waits for Docker. */
@@ -23,6 +24,8 @@ const FILES_AT_ONCE = 2;
 const GIT_TESTS = /^test\/(workspace|handoff)\//;
 /** These need an engine or a download, or repeat commands many times. */
 const SLOW_TESTS = ["test/e2e/**", "test/crash/**"];
+
+const NAME_OPTION = { "test-name-pattern": { type: "string", short: "t" } } as const;
 
 const isFast = process.argv[2] === "--fast";
 const args = process.argv.slice(isFast ? 3 : 2);
@@ -66,10 +69,14 @@ async function repeatOnOldestGit(launch: Launch, files: readonly string[]): Prom
   if (files.length === 0) return;
   const git = await unlessUnavailable("the oldest git", () => installFromConda(OLDEST_GIT));
   if (!git) return;
-  const options = { "test-name-pattern": { type: "string", short: "t" } } as const;
-  const pattern = parseArgs({ args, options, strict: false }).values["test-name-pattern"];
+  const pattern = parseArgs({ args, options: NAME_OPTION, strict: false }).values["test-name-pattern"];
   console.log(`\nThe git tests again, with ${OLDEST_GIT.name}`);
   await runTests(launch, [...files, ...(pattern ? [`--test-name-pattern=${pattern}`] : [])], [git]);
+}
+
+function isSelected(file: string): boolean {
+  const filters = parseArgs({ args, options: NAME_OPTION, strict: false }).positionals;
+  return filters.length === 0 || filters.some((filter) => file.includes(filter.replace(/^\.\//, "")));
 }
 
 async function runFast(): Promise<number> {
@@ -86,6 +93,7 @@ async function runAll(launch: Launch): Promise<number> {
     await prepareBoxes(release).catch((error) => Object.assign(missing, { [release]: messageOf(error) }));
   }
   process.env[MISSING_BOXES_VARIABLE] = JSON.stringify(missing);
+  if (isSelected("test/e2e/toolchains.test.ts")) await unlessUnavailable("the toolchains", downloadToolchains);
   const files = await runTests(launch, args);
   await repeatOnOldestGit(
     launch,

@@ -12,15 +12,21 @@ export interface CondaOrder {
   readonly name: string;
   readonly packages: readonly string[];
   readonly programs: readonly string[];
+  /** More flags for `micromamba create`. */
+  readonly flags?: readonly string[];
+}
+
+export function condaPrefix({ name }: Pick<CondaOrder, "name">): string {
+  return join(CACHE, "conda", name);
 }
 
 /** A folder for PATH that holds only the wanted programs, and not those of their dependencies. */
-export function condaFolder({ name }: CondaOrder): string {
-  return join(CACHE, "conda", name, "wanted");
+export function condaFolder(order: CondaOrder): string {
+  return join(condaPrefix(order), "wanted");
 }
 
 export async function installFromConda(order: CondaOrder): Promise<string> {
-  const prefix = join(CACHE, "conda", order.name);
+  const prefix = condaPrefix(order);
   const finished = join(prefix, "complete");
   using _held = await lock(`${prefix}.lock`);
   if (existsSync(finished)) return condaFolder(order);
@@ -28,7 +34,7 @@ export async function installFromConda(order: CondaOrder): Promise<string> {
   await terminalEvents.step(`Installing ${order.packages.join(", ")} from conda-forge`, async () => {
     await rm(prefix, { recursive: true, force: true });
     const flags = ["--yes", "--quiet", `--prefix=${prefix}`, "--override-channels", "--channel=conda-forge"];
-    await run(["micromamba", "create", ...flags, ...order.packages]);
+    await run(["micromamba", "create", ...flags, ...(order.flags ?? []), ...order.packages]);
     await mkdir(condaFolder(order));
     for (const name of order.programs) await symlink(join("../bin", name), join(condaFolder(order), name));
     await Bun.write(finished, "");

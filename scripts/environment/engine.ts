@@ -21,6 +21,9 @@ export interface TestEngine extends AsyncDisposable {
   readonly pluginFolder?: string;
 }
 
+/** Set for the tests when the engine is their own. */
+export const PRIVATE_ENGINE_VARIABLE = "PATCHLAB_TEST_PRIVATE_ENGINE";
+
 /** The engine that answers, or else a private one that reaches no other machine. Only its starter stops it. */
 export async function connectEngine(): Promise<TestEngine> {
   if (await answers({})) return connectOwnEngine();

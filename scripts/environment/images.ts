@@ -7,10 +7,10 @@ import { CACHE } from "./cache.ts";
 import type { TestEngine } from "./engine.ts";
 import { requirePrograms } from "./packages.ts";
 
-/** Debian without git, ripgrep or certificates, which it can install from a source of its own. */
-export const BARE_IMAGE = "patchlab-test-bare:1";
+/** Debian without git, ripgrep, certificates or a compiler, which it can install from a source of its own. */
+export const BARE_IMAGE = "patchlab-test-bare:2";
 /** The same with those packages installed, and curl and procps. */
-export const BASE_IMAGE = "patchlab-test-base:1";
+export const BASE_IMAGE = "patchlab-test-base:2";
 
 const PUBLIC_DEBIAN = "debian:bookworm-slim";
 const DEFAULT_BASE = "node:22-slim";

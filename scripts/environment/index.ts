@@ -5,7 +5,7 @@ import { type Environment, startAttached } from "../../src/support/process.ts";
 import { build } from "../build.ts";
 import { installFromConda } from "./conda.ts";
 import { makeDockerConfig } from "./docker-config.ts";
-import { connectEngine } from "./engine.ts";
+import { connectEngine, PRIVATE_ENGINE_VARIABLE } from "./engine.ts";
 import { NEWEST_GIT } from "./git.ts";
 import { makeBaseImages } from "./images.ts";
 import { unlessUnavailable } from "./not-run.ts";
@@ -59,11 +59,14 @@ export function withEnvironment(use: (launch: Launch) => Promise<number>): Promi
     cleanUp.defer(() => rm(DOCKER_CONFIG, { recursive: true, force: true }));
     // The user's own engine pulls with the user's own logins.
     await makeBaseImages(engine.isPrivate ? { ...engine, env: { ...engine.env, DOCKER_CONFIG } } : engine);
+    const privacy = { [PRIVATE_ENGINE_VARIABLE]: engine.isPrivate ? "1" : undefined };
     // Ctrl-C is for the command; we stay to stop the engine.
     process.on("SIGINT", () => {});
     return await use((argv, env = {}, programFolders = []) => {
       const PATH = [...programFolders, ...(git ? [git] : []), engine.env.PATH ?? process.env.PATH].join(":");
-      return startAttached([...engine.enter, ...argv], { env: { ...engine.env, DOCKER_CONFIG, PATH, ...env } }).exited;
+      return startAttached([...engine.enter, ...argv], {
+        env: { ...engine.env, ...privacy, DOCKER_CONFIG, PATH, ...env },
+      }).exited;
     });
   });
 }

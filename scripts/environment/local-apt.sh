@@ -5,7 +5,7 @@ set -eu
 mkdir -p /srv/apt/partial
 apt-get update
 apt-get install --yes --download-only --no-install-recommends -o Dir::Cache::archives=/srv/apt \
-  git ripgrep ca-certificates curl procps
+  git ripgrep ca-certificates curl procps gcc libc6-dev make netbase tzdata
 cd /srv/apt
 for package in *.deb; do
   dpkg-deb --field "$package"

@@ -55,9 +55,7 @@ export function planImage(projects: readonly Project[], ownBase?: BaseChoice): I
   if (first) {
     const { language, toolchain, folder, marker } = first;
     const reason =
-      toolchain.source === NO_PIN
-        ? `${folder.path || "the project"} has a ${marker}`
-        : `${toolchain.source} asks for that version`;
+      toolchain.source === NO_PIN ? `${folder.path || "the project"} has a ${marker}` : `it suits ${toolchain.source}`;
     return { base: { image: language.image(toolchain.version), reason }, toolchains, parts, systemPackages };
   }
   const base = parts[0] && { image: PLAIN_BASE, reason: `${parts[0].image} is too old to get packages` };
