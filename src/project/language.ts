@@ -13,6 +13,8 @@ export interface Language {
   readonly markers: readonly string[];
   /** Files that make a folder a project of its own, though it lies in another of this language. */
   readonly lockfiles: readonly string[];
+  /** Whether installing `outer` sees to a project inside it that has no lockfile. Left out, it does. */
+  covers?(outer: Folder, inner: Folder): boolean;
   /** Files that hold nothing but a version. */
   readonly versionFiles: readonly string[];
   /** The default, and then the versions to try in a range that leaves it out. */

@@ -77,9 +77,11 @@ function ownProjects(folders: readonly Folder[]): Project[] {
     const above = folder.lineage.map(({ path }) => path);
     for (const language of LANGUAGES) {
       const marker = language.markers.find((name) => folder.has(name));
-      const isInAnother = projects.some((other) => other.language === language && above.includes(other.folder.path));
-      const isMember = isInAnother && !language.lockfiles.some((name) => folder.has(name));
-      if (marker && !isMember) projects.push({ language, folder, marker, installs: true });
+      if (!marker) continue;
+      const outer = projects.filter((other) => other.language === language && above.includes(other.folder.path));
+      const isCovered = outer.some((other) => language.covers?.(other.folder, folder) ?? true);
+      const isMember = isCovered && !language.lockfiles.some((name) => folder.has(name));
+      if (!isMember) projects.push({ language, folder, marker, installs: true });
     }
   }
   return projects;

@@ -50,6 +50,8 @@ export interface PrepareRequest {
   readonly stagingFolder: string;
   /** No earlier session has left anything in the container. */
   readonly isContainerNew: boolean;
+  /** What the agent should know of a failed set-up, which runs after `prepare`. A run puts it in its own prompt. */
+  setupNote?(): string | undefined;
 }
 
 /** The chosen model cannot be used, though another may be. A run goes on to its next candidate. */

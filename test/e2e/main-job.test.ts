@@ -177,11 +177,14 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
       await terminal.press("Enter");
       await terminal.waitFor(answer);
     };
-    await terminal.enter(user.createCommand("--passthrough=--model", "--passthrough", "scripted/other").join(" "));
+    user.writeHome({ ".config/opencode/AGENTS.md": "My own rule" });
+    const flags = ["--setup=false", "--passthrough=--model", "--passthrough", "scripted/other"];
+    await terminal.enter(user.createCommand(...flags).join(" "));
     await terminal.waitFor(/ctrl\+p/);
     await terminal.waitFor(/· other/);
     await ask("run: echo made-$((6*7)) | tee tui.txt", "Output: made-42");
     expect(user.model.requests.at(-1)?.model).toBe("other");
+    expect(JSON.stringify(user.model.requests)).toMatch(/My own rule.{1,9}Set-up failed in this sandbox/);
     expect(await terminal.tmux("capture-pane", "-p", "-e")).toContain("38;2;");
 
     await terminal.press("C-p");

@@ -49,6 +49,14 @@ test.each<[Files, string[]]>([
     { "requirements.txt": "", "requirements/test.txt": "pytest", "requirements/docs.txt": "", "pytest.ini": "" },
     ["pip install -r requirements.txt", "pip install -r requirements/test.txt"],
   ],
+  [
+    { "pyproject.toml": "[tool.ruff]", "api/requirements.txt": "", "api/scripts/requirements.txt": "" },
+    ["pip install -r requirements.txt (in api)"],
+  ],
+  [
+    { "package.json": {}, "web/package.json": { dependencies: {} }, "esm/package.json": { type: "module" } },
+    ["npm install --no-package-lock", "npm install --no-package-lock (in web)"],
+  ],
   [{ "Cargo.toml": "", "member/Cargo.toml": "" }, ["cargo fetch"]],
   [{ "pom.xml": "<project/>", mvnw: "", "module/pom.xml": "<project/>" }, ["./mvnw test, running no test"]],
   [{ "settings.gradle": "", "app/build.gradle": "" }, ["gradle test, running no test"]],

@@ -56,7 +56,7 @@ test("every language is there at its own version, and is installed in its own fo
   const preview = await previewOf({
     Gemfile: 'gem "pg"',
     "package.json": { workspaces: ["packages/*"] },
-    "packages/member/package.json": {},
+    "packages/member/package.json": { dependencies: {} },
     "backend/requirements.txt": "",
     "backend/.python-version": "3.12",
     "src/services/api/go.mod": "go 1.24",

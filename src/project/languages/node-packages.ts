@@ -27,6 +27,9 @@ const DevEngines = v.pipe(
 );
 const PackageJson = v.object({
   packageManager: Text,
+  workspaces: v.optional(v.unknown()),
+  dependencies: v.optional(v.unknown()),
+  devDependencies: v.optional(v.unknown()),
   engines: v.optional(Versions, {}),
   volta: v.optional(Versions, {}),
   devEngines: v.optional(v.object({ runtime: DevEngines, packageManager: DevEngines }), {}),

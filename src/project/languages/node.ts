@@ -36,6 +36,11 @@ export const NODE: Language = {
   managerNames: ["npm", "pnpm", "yarn", "bun"],
   markers: ["package.json"],
   lockfiles: NODE_LOCKFILES,
+  covers(outer, inner) {
+    const { dependencies, devDependencies } = readPackageJson(inner);
+    const isWorkspace = readPackageJson(outer).workspaces || outer.has("pnpm-workspace.yaml") || outer.has("lerna.json");
+    return Boolean(isWorkspace) || !(dependencies || devDependencies);
+  },
   versionFiles: [".nvmrc", ".node-version"],
   versions: ["22", "24", "26", "20", "18", "16", "14", "12", "10"],
   usableAsBase: "^18.16.1 || >=20.3.1",

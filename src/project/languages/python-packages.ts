@@ -57,7 +57,7 @@ function withUv(folder: Folder, pyproject: Pyproject): Installer {
   ];
   const required = uv?.["required-version"]?.replace(/^\d/, "==$&");
   const install = `${PIP_INSTALL} ${commandLine(`uv${required ?? pinnedVersion(folder, "uv")}`)}`;
-  return installer(commandLine("uv", "sync", ...flags), required ? install : `command -v uv >/dev/null || ${install}`);
+  return installer(commandLine("uv", "sync", ...flags), `command -v uv >/dev/null || ${install}`);
 }
 
 function withPoetry(folder: Folder, { tool, project, "dependency-groups": groups }: Pyproject): Installer {

@@ -55,6 +55,7 @@ export async function provision(request: ProvisionRequest, owner?: Owner): Promi
     await startServices(request);
     if (needsSetup) setupFailures = await runSetup(request);
     if (owner) {
+      if (needsSetup) await owner.sandbox.update({ setupFailures });
       const state = await isolateNetwork(container, owner.prepared.network);
       // Ending set-up's processes has ended theirs too.
       if (needsSetup) await startServices(request);
@@ -65,6 +66,6 @@ export async function provision(request: ProvisionRequest, owner?: Owner): Promi
     await checkoutEnded;
   }
   await checkedOut;
-  await owner?.sandbox.update({ isContainerFilled: true, setupFailures });
+  await owner?.sandbox.update({ isContainerFilled: true });
   return setupFailures.length === 0;
 }

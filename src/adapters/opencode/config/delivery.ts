@@ -43,6 +43,7 @@ export async function buildDelivery(session: SessionConfig, extras: Extras, netw
     if (content !== undefined && !files.has(join(CONFIG_FOLDER, name)))
       files.set(join(CONFIG_FOLDER, name), { content });
   }
+  addSetupNote(session);
   const defaults = Object.fromEntries(Object.entries(extras.defaultConfig).filter(([key]) => !(key in config)));
   const modelHold = dialect.holdModel({ model, config, hidesFreeModels: hidesFreeModels(session) });
   const topLayer = mergeConfigs([
@@ -73,6 +74,16 @@ export async function buildDelivery(session: SessionConfig, extras: Extras, netw
     ...(Object.keys(topLayer).length > 0 ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(topLayer) } : {}),
   };
   return { files, replaces: STAGED_FOLDERS, environment };
+}
+
+/** In the TUI no prompt is ours, so it goes after the user's own instructions. */
+function addSetupNote({ host: { files }, request }: SessionConfig): void {
+  const note = request.launch.mode === "interactive" && request.setupNote?.();
+  if (!note) return;
+  const path = join(CONFIG_FOLDER, "AGENTS.md");
+  // OpenCode reads the second only while there is no first.
+  const own = files.text(path) ?? files.text(".claude/CLAUDE.md");
+  files.set(path, { content: own ? `${own}\n\n${note}` : note });
 }
 
 /** The project's config files that OpenCode would write to. */
