@@ -23,7 +23,7 @@ const nodeFiles = (manifest = {}) => ({
 });
 const pythonFiles = (manager: string, settings: string) => ({
   "pyproject.toml": `[project]\nname = "sample"\nversion = "1"\ndescription = ""\nrequires-python = "==3.12.*"\n${settings}`,
-  "test_sample.py": `import ctypes, pyexpat, sys\ndef test(): print("${manager} on %d.%d" % sys.version_info[:2], file=open("ran", "w"))`,
+  "test_sample.py": `import readline, sys\ndef test(): print("${manager} on %d.%d" % sys.version_info[:2], file=open("ran", "w"))`,
 });
 
 export function sampleProjects(registry: string) {
@@ -43,6 +43,7 @@ export function sampleProjects(registry: string) {
         ...nodeFiles(),
         ".yarnrc.yml": `npmRegistryServer: ${registry}/npm\nunsafeHttpWhitelist: ["*"]\nenableTelemetry: false`,
         "yarn.lock": "",
+        ".gitignore": ".yarn",
       },
       lock: `CI= node ${PACKAGES}/npm/yarnpkg-cli-dist/bin/yarn.js install --mode=update-lockfile --no-immutable`,
       test: "yarn test",

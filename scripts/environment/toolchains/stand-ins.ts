@@ -23,12 +23,20 @@ export const PYTHON: StandIn = {
   tags: ["python:3.12-slim", "python:3.12-slim-bookworm"],
   conda: { name: "python-3.12", packages: ["python=3.12", "pip"], programs: ["python3"], flags: IN_USR_LOCAL },
   files: ["bin/python", "bin/python3", "bin/python3.12", "bin/pip", "lib"],
-  without: ["*.a", "libpython*", "libicu*", "libstdc++*", "*tcl*", "libtk*", "tk8*", "setuptools*", "wheel", "wheel-*"],
-  // The official Python takes its libraries from the system, so a copy of /usr/local alone is not enough.
-  instructions: [
-    "COPY . /usr/local/",
-    "RUN mv /usr/local/lib/libexpat.so* /usr/local/lib/libffi.so* /usr/lib/ && ldconfig",
+  without: [
+    "*.a",
+    "libpython*",
+    "libicu*",
+    "libstdc++*",
+    "*tcl*",
+    "libtk*",
+    "tk8*",
+    "site-packages/setuptools*",
+    "distutils-precedence.pth",
+    "site-packages/wheel*",
   ],
+  // The official Python takes its libraries from the system, so a copy of /usr/local alone is not enough.
+  instructions: ["COPY . /usr/local/", "RUN mv /usr/local/lib/libreadline.so* /usr/lib/ && ldconfig"],
 };
 
 export const NODE: StandIn = {

@@ -77,13 +77,23 @@ async function prepareBase(builder: Builder, request: ImageRequest, base: Inspec
     { kind: "run", argv: ["sh", "/opt/patchlab/prepare-base.sh", ...prepareArguments({ ...request, systemPackages })] },
   ]);
   const label = labelInstruction("base", request.base, { name: request.base, bytes: base.Size });
-  await build(builder, imageNames(request, base).prepared, {
-    instructions: [`FROM ${request.base}`, "USER root", ...instructions, ...parts.instructions, label],
-    files: { ...files, ...parts.files },
-  });
+  await build(
+    builder,
+    imageNames(request, base).prepared,
+    {
+      instructions: [`FROM ${request.base}`, "USER root", ...instructions, ...parts.instructions, label],
+      files: { ...files, ...parts.files },
+    },
+    parts.flags,
+  );
 }
 
-async function build(builder: Builder, name: string, { instructions, files }: Dockerfile): Promise<void> {
+async function build(
+  builder: Builder,
+  name: string,
+  { instructions, files }: Dockerfile,
+  ownFlags: readonly string[] = [],
+): Promise<void> {
   const { docker, scratch, signal } = builder;
   const context = await mkdtemp(join(scratch, "context-"));
   const { flags: networkFlags, env, connect, redact } = await buildNetwork(docker);
@@ -94,7 +104,7 @@ async function build(builder: Builder, name: string, { instructions, files }: Do
     await chmod(join(context, file), 0o755);
   }
   const flags = ["--force-rm", `--tag=${name}`, ...networkFlags, ...(builder.forceRebuild ? ["--no-cache"] : [])];
-  const { exitCode, stdout, stderr } = await docker.attempt(["build", ...flags, context], { signal, env });
+  const { exitCode, stdout, stderr } = await docker.attempt(["build", ...flags, ...ownFlags, context], { signal, env });
   signal?.throwIfAborted();
   if (exitCode === 0) return;
   // On the containerd store, of two builds that give the same name at once, one fails.

@@ -38,7 +38,8 @@ export const NODE: Language = {
   lockfiles: NODE_LOCKFILES,
   covers(outer, inner) {
     const { dependencies, devDependencies } = readPackageJson(inner);
-    const isWorkspace = readPackageJson(outer).workspaces || outer.has("pnpm-workspace.yaml") || outer.has("lerna.json");
+    const isWorkspace =
+      readPackageJson(outer).workspaces || outer.has("pnpm-workspace.yaml") || outer.has("lerna.json");
     return Boolean(isWorkspace) || !(dependencies || devDependencies);
   },
   versionFiles: [".nvmrc", ".node-version"],

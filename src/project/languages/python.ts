@@ -50,7 +50,8 @@ export const PYTHON: Language = {
   ],
   lockfiles: LOCKFILES,
   // At the root of several services, a `pyproject.toml` often holds only the settings of tools.
-  covers: (outer) => [...LOCKFILES, "requirements.txt", "setup.py"].some((file) => outer.has(file)) || !!readPyproject(outer).project,
+  covers: (outer) =>
+    [...LOCKFILES, "requirements.txt", "setup.py"].some((file) => outer.has(file)) || !!readPyproject(outer).project,
   versionFiles: [".python-version"],
   versions: ["3.13", "3.14", "3.12", "3.11", "3.10", "3.9", "3.8", "3.7"],
   usableAsBase: ON_BOOKWORM,

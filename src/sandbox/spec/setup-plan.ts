@@ -31,7 +31,10 @@ export function planSetup(
   if (!installs) return { setup: [], setupInputs: [] };
   const pythonProjects = repositories
     .flatMap(({ projects }) => projects)
-    .filter(({ installs, language, folder }) => installs && language.name === "python" && language.needs(folder).installers[0]);
+    .filter(
+      ({ installs, language, folder }) =>
+        installs && language.name === "python" && language.needs(folder).installers[0],
+    );
   const setup = setupCommand
     ? [customStep(setupCommand, workingFolder)]
     : repositories.flatMap((repository, index) => {
