@@ -39,7 +39,7 @@ export interface Preview {
 
 export async function previewSandbox(app: App, options: CreateOptions): Promise<Preview> {
   const asked: Permission[] = [];
-  const spec = await decideSpec(app, options, async (permissions) => {
+  const spec = await decideSpec(app, { ...options, isDryRun: true }, async (permissions) => {
     asked.push(...(await openPermissions(permissions, options.trustFlags)));
   });
   const { imageParts = [], systemPackages, environment, setup } = spec.plan;

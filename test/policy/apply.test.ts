@@ -20,6 +20,7 @@ const killedAt = (user: LocalUser, step: string, ...args: string[]) =>
 test("the next command finishes an interrupted apply, says so, and keeps what the user has edited since", async () => {
   await using user = await withWork("echo agent | tee a b c");
   await killedAt(user, `Writing ${user.project}/b`, "apply");
+  await user.succeed("create", "--dry-run");
   expect([user.read("a"), user.read("b")]).toEqual(["agent\n", "b\n"]);
   user.write({ b: "mine\n" });
   const { stderr } = await user.patchlab("diff");

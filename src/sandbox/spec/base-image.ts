@@ -50,7 +50,8 @@ export async function chooseImage(
   }
 
   const own: OwnBase | undefined =
-    (devContainer && (await devContainerBase(devContainer))) ?? (source && (await detectCustomBase(source, events)));
+    (devContainer && (await devContainerBase(devContainer, first.placement.scope.exclude))) ??
+    (source && (await detectCustomBase(source, events)));
   for (const { folder, name } of own ? [] : repositories.flatMap(({ otherManifests }) => otherManifests))
     folder.ignore(name, "patchlab has no toolchain for it (--image and --setup give one)");
   const projects = repositories.flatMap((repository) => repository.projects);
@@ -79,13 +80,13 @@ function checked({ image, reason }: BaseChoice): Pick<ImageChoice, "base" | "rea
   });
 }
 
-async function devContainerBase(devContainer: DevContainer): Promise<OwnBase | undefined> {
+async function devContainerBase(devContainer: DevContainer, exclude: readonly string[]): Promise<OwnBase | undefined> {
   const { folder, image, dockerfile } = devContainer;
   const file = folder.pathOf(devContainer.file);
   const features = usableFeatures(devContainer);
   const named = image ? { image, reason: `${file} names it` } : undefined;
   if (!dockerfile && !features) return named;
-  const build = { root: folder.tree.root, file, image: named && checked(named).base, dockerfile, features };
+  const build = { root: folder.tree.root, exclude, file, image: named && checked(named).base, dockerfile, features };
   return { image: await builtBaseName(build), reason: `${file} says how to build it`, build };
 }
 

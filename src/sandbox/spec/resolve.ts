@@ -83,7 +83,7 @@ type Approve = (permissions: readonly Permission[]) => Promise<void>;
 /** All of the spec that needs no engine. It makes nothing. */
 export async function decideSpec(
   app: App,
-  options: CreateOptions,
+  options: CreateOptions & { readonly isDryRun?: boolean },
   approve: Approve,
 ): Promise<Omit<SandboxSpec, "engine">> {
   const [found, user] = await Promise.all([resolveSources(options, app.events), readConfiguration(app.tools)]);

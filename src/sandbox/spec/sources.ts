@@ -21,6 +21,8 @@ export interface FoundSources {
 interface SourceOptions {
   readonly sources: readonly SourceOption[];
   readonly workdir?: string;
+  /** Nothing of the user's may change. */
+  readonly isDryRun?: boolean;
 }
 
 /** The folders that the user names, else those that `.patchlab.json` lists, else the workdir's repository or the current folder. */
@@ -31,7 +33,10 @@ export async function resolveSources(options: SourceOptions, events: Events): Pr
     { path: given === undefined ? "." : (await findSource(given)).root },
   ];
   const sources = await Promise.all(
-    listed.map(async ({ path, mount }: SourceOption) => ({ ...(await findWholeSource(path, events)), mount })),
+    listed.map(async ({ path, mount }: SourceOption) => ({
+      ...(await (options.isDryRun ? findSource(path) : findWholeSource(path, events))),
+      mount,
+    })),
   );
   const workdir = given === undefined ? undefined : await findWorkdir(given, sources);
   const places = [...sources, ...(workdir ? [workdir] : [])];
