@@ -1,4 +1,5 @@
 // Real toolchains and package managers, in stand-ins for the official images.
+
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
@@ -10,7 +11,7 @@ import { hasToolchains, PACKAGES } from "../../scripts/environment/toolchains/do
 import { serveRegistries } from "../../scripts/environment/toolchains/registry.ts";
 import { makeStandIn, NODE, STAND_INS } from "../../scripts/environment/toolchains/stand-ins.ts";
 import { run } from "../../src/support/process.ts";
-import { addProject, registryVariables, sampleProjects } from "../helpers/sample-projects.ts";
+import { addProject, mirrorSettings, registryVariables, sampleProjects } from "../helpers/sample-projects.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 
 const LONG_MS = 600_000;
@@ -35,12 +36,13 @@ describe.skipIf(!!obstacle)("with real toolchains", () => {
   afterAll(() => server?.stop(true));
 
   test(
-    "a project in five languages and nine package managers runs its tests with no flag, and leaves no change",
+    "a project in five languages and nine package managers runs its tests with no flag, on the user's mirrors, and leaves no change",
     async () => {
       await using user = await SandboxUser.start(1);
       const projects = Object.entries(sampleProjects(registry));
       for (const [name, project] of projects) await addProject(user, name, project, registry);
-      await user.commit({ ".patchlab.json": { environment_variables: registryVariables(registry) } });
+      await user.commit({});
+      user.writeHome(mirrorSettings(registry));
 
       const created = await user.patchlab("create", "--tool=shell", "--no-interactive");
       expect(created).toMatchObject({ exitCode: 0, stderr: expect.not.stringContaining("warning") });
@@ -60,6 +62,31 @@ describe.skipIf(!!obstacle)("with real toolchains", () => {
     },
     LONG_MS,
   );
+
+  test("npm installs from a registry on loopback with a token, which neither the agent nor the cache gets", async () => {
+    await using user = await SandboxUser.start(1);
+    user.madeImages = true;
+    const token = "npm_made0up0for0this0test";
+    using guarded = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      fetch: ({ url, headers }) =>
+        headers.get("authorization") === `Bearer ${token}`
+          ? fetch(registry + new URL(url).pathname)
+          : new Response("{}", { status: 401 }),
+    });
+    await user.commit(sampleProjects(registry).npm.files);
+    user.writeHome({ ".npmrc": `registry=${guarded.url}npm/\n//${guarded.url.host}/npm/:_authToken=${token}\n` });
+    const refused = await user.patchlab("create", "--tool=shell", "--no-interactive");
+    expect(refused.stderr).toMatch(/E401.*--setup-secret/s);
+
+    const flags = ["--tool=shell", "--setup-secret=~/.npmrc"];
+    await user.succeed("warm", ...flags);
+    const task = `npm test >&2 && cat ran; grep -rl ${token.slice(4)} ~ /tmp; cat ~/.npmrc`;
+    const { stdout, stderr } = await user.patchlab("create", ...flags, "--network=locked", "-p", task);
+    expect(stderr).toContain("from the warm cache");
+    expect(stdout).toBe(`npm on 20\nregistry=${guarded.url}npm/\n`);
+  });
 
   test("a dev container is built with its features and no secret, and gets the language that it lacks", async () => {
     await using user = await SandboxUser.start(1);

@@ -85,7 +85,6 @@ export function sampleProjects(registry: string) {
     cargo: {
       files: {
         "Cargo.toml": '[package]\nname = "sample"\nversion = "1.0.0"\n[dev-dependencies]\nanswer = "1"',
-        ".cargo/config.toml": `source.crates-io.replace-with = "ours"\nsource.ours.registry = "sparse+${registry}/cargo/"`,
         "rust-toolchain.toml": '[toolchain]\nchannel = "1.72"',
         "src/lib.rs":
           '#[test] fn runs() { std::fs::write("ran", format!("cargo got {}\\n", answer::ANSWER)).unwrap() }',
@@ -94,16 +93,24 @@ export function sampleProjects(registry: string) {
       test: "cargo test --offline --lib",
     },
     maven: {
-      files: {
-        ...MAVEN_PROJECT,
-        ".mvn/maven.config": "--settings=settings.xml",
-        "settings.xml": `<settings><mirrors><mirror>
-          <id>maven-default-http-blocker</id><mirrorOf>*</mirrorOf><url>${registry}/maven</url>
-        </mirror></mirrors></settings>`,
-      },
+      files: MAVEN_PROJECT,
       test: "test ! -e ran && mvn --offline test",
     },
   } satisfies Record<string, SampleProject>;
+}
+
+/** The files in which a user names their mirrors, by their path from the home folder. */
+export function mirrorSettings(registry: string): Record<string, string> {
+  return {
+    ".npmrc": `registry=${registry}/npm/`,
+    ".config/pip/pip.conf": `[global]\nindex-url = ${registry}/simple\ntrusted-host = ${new URL(registry).hostname}`,
+    ".config/uv/uv.toml": `[[index]]\nurl = "${registry}/simple"\ndefault = true`,
+    ".config/go/env": `GOPROXY=${registry}/go\nGOSUMDB=off`,
+    ".cargo/config.toml": `source.crates-io.replace-with = "ours"\nsource.ours.registry = "sparse+${registry}/cargo/"`,
+    ".m2/settings.xml": `<settings><mirrors><mirror>
+      <id>maven-default-http-blocker</id><mirrorOf>*</mirrorOf><url>${registry}/maven</url>
+    </mirror></mirrors></settings>`,
+  };
 }
 
 export function registryVariables(registry: string): Record<string, string> {
@@ -126,5 +133,6 @@ export async function addProject(user: User, folder: string, { files, lock }: Sa
   const programs = [...[NODE, PYTHON, GO, RUST].map(({ conda }) => condaFolder(conda)), join(PACKAGES, "uv/bin")];
   // A home of its own, so that what these programs write there is not taken for the user's settings.
   const env = { ...registryVariables(registry), HOME: join(user.root, "locking"), GOFLAGS: "-modcacherw" };
+  writeFiles(env.HOME, mirrorSettings(registry));
   if (lock) await user.must(["sh", "-c", lock], { cwd, env: { ...env, PATH: [...programs, user.env.PATH].join(":") } });
 }
