@@ -20,6 +20,8 @@ import { downloadToolchains } from "./environment/toolchains/downloads.ts";
 const TEST_TIMEOUT_MS = 240_000;
 /** One file works while the other waits for Docker. */
 const FILES_AT_ONCE = 2;
+/** Without an engine, tests are light and many of them wait for a timer. */
+const FAST_FILES_AT_ONCE = 4;
 /** These are about git and need no engine. They run a second time, on the oldest git that we support. */
 const GIT_TESTS = /^test\/(workspace|handoff)\//;
 /** These need an engine or a download, or repeat commands many times. */
@@ -38,7 +40,7 @@ process.env[NOT_RUN_VARIABLE] = notRunList;
 async function runTests(launch: Launch, selection: readonly string[], programs: string[] = []): Promise<string[]> {
   const reportPath = join(scratch, `${crypto.randomUUID()}.xml`);
   const flags = [
-    `--parallel=${FILES_AT_ONCE}`,
+    `--parallel=${isFast ? FAST_FILES_AT_ONCE : FILES_AT_ONCE}`,
     `--timeout=${TEST_TIMEOUT_MS}`,
     "--reporter=junit",
     `--reporter-outfile=${reportPath}`,

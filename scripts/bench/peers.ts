@@ -54,7 +54,7 @@ ENTRYPOINT ["sleep", "infinity"]`;
       await rm(join(user.cwd, ".sandcastle"), { recursive: true, force: true });
       await user.run("git", "worktree", "prune");
       await user.run("git", "branch", "-D", "bench");
-      await user.run("docker", "rmi", image);
+      await user.run("docker", "rmi", "--force", image);
     },
   };
 }
