@@ -9,7 +9,7 @@ const DEPTH = 3;
 
 /** What lies in these is not the project's own, or not needed for its tests. */
 const PASSED_OVER =
-  /^([._].*|node_modules|vendor(ed)?|third[-_]?party|external|deps|venv|target|dist|build|out|docs?|website|examples?|samples?|demos?|templates?|bench(es|marks?)?|perf(-.*)?|fuzz|playgrounds?|fixtures?|test-?data)$/i;
+  /^([._].*|node_modules|vendor(ed)?|third[-_]?party|external|deps|venv|target|dist|build|out|docs?|documentation|website|examples?|samples?|demos?|templates?|bench(es|marks?)?|perf(-.*)?|fuzz|playgrounds?|fixtures?|test-?data)$/i;
 /** A project below one of these is a fixture. */
 const TESTS = /^(tests?|specs?)$/i;
 

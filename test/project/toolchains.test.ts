@@ -96,6 +96,7 @@ test("examples, fixtures and what the sandbox does not get bring no language and
     "package-lock.json": {},
     "scratch/Gemfile": "",
     "examples/one/go.mod": "",
+    "Documentation/sphinx/Cargo.toml": "",
     "tests/case/Cargo.toml": "",
     "legacy/pom.xml": "<project/>",
   };
