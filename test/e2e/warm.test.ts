@@ -37,3 +37,10 @@ test("a saved image is listed, and a sandbox starts cold once it has been pruned
   expect(await user.succeed("create", ...FLAGS, "-p", "cat installed")).toBe("1");
   expect(await imageOfContainer(user)).toStartWith("patchlab-tool");
 });
+
+test("a subfolder whose language the given base lacks is left out, and the rest is cached", async () => {
+  await using user = await SandboxUser.start(1, undefined, { "tools/requirements.txt": "pytest\n" });
+  user.madeImages = true;
+  const result = await user.patchlab("warm", "--tool=shell", "--image", BASE_IMAGE);
+  expect(result).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("the image has no python3") });
+});

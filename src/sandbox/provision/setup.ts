@@ -90,6 +90,10 @@ async function runStep(
 ): Promise<SetupFailure | undefined> {
   const { container, events, signal } = request;
   const processes = new ProcessGroup(container, step.folder, "setup");
+  if (step.onlyWith && !(await processes.succeeds(shellScript('command -v "$1"', step.onlyWith)))) {
+    events.warn(`Set-up leaves out ${step.title}, because the image has no ${step.onlyWith}`);
+    return undefined;
+  }
   const { exitCode, stdout, stderr } = await events.step(`Setting up: ${step.title}`, () =>
     processes.attempt(shellScript(stepScript, step.command), { signal }),
   );

@@ -115,7 +115,11 @@ export async function decideSpec(
   if (options.installs && !found.workdir) projects.forEach(suggestWorkdir);
   const image = await chooseImage(options.baseImage, tool, projects, app.events);
   await approve(image.permissions);
-  const setup = planSetup(options, projects, configurations, { workingFolder, devContainer: image.devContainer });
+  const setup = planSetup(options, projects, configurations, {
+    workingFolder,
+    devContainer: image.devContainer,
+    isBaseGiven: options.baseImage !== undefined || tool.needsOwnBaseImage === true,
+  });
   const copies = options.copies.map((path) => resolve(path));
   const configuredFiles = configurations.flatMap(({ compose_files: files }, index) =>
     files.map((path) => resolve(roots[index] ?? "", path)),

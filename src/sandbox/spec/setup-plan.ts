@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { RepositoryConfiguration } from "../../config/configuration.ts";
 import { DEPENDENCY_FILE } from "../../project/dependency-files.ts";
 import type { DevContainer } from "../../project/dev-container/read.ts";
+import type { Folder } from "../../project/folder.ts";
 import { type GitPath, toText } from "../../workspace/paths.ts";
 import { matcherOf } from "../../workspace/patterns.ts";
 import type { ContainerPlan, SetupStep } from "../state/plan.ts";
@@ -16,6 +17,8 @@ interface Surroundings {
   readonly workingFolder: string;
   /** The first repository's. */
   readonly devContainer?: DevContainer;
+  /** The user or the tool has chosen the base, which need not suit every subfolder. */
+  readonly isBaseGiven: boolean;
 }
 
 /** The image has this link's `bin` on its PATH. */
@@ -26,7 +29,7 @@ export function planSetup(
   { installs, setupCommand }: SetupOptions,
   repositories: readonly RepositoryProjects[],
   configurations: readonly RepositoryConfiguration[],
-  { workingFolder, devContainer }: Surroundings,
+  { workingFolder, devContainer, isBaseGiven }: Surroundings,
 ): Pick<ContainerPlan, "setup" | "setupInputs"> {
   if (!installs) return { setup: [], setupInputs: [] };
   const pythonProjects = repositories
@@ -41,7 +44,7 @@ export function planSetup(
         const command = configurations[index]?.setup;
         if (command) return [customStep(command, repository.placement.containerPath)];
         const created = index === 0 && devContainer ? createSteps(devContainer, repository) : [];
-        return [...installSteps(repository, pythonProjects.length === 1), ...created];
+        return [...installSteps(repository, { mayActivate: pythonProjects.length === 1, isBaseGiven }), ...created];
       });
   // A script that a command names is one of its inputs.
   const commands = [setupCommand, ...configurations.map((one) => one.setup), ...(devContainer?.commands ?? [])];
@@ -59,14 +62,19 @@ export function setupInputTest({ setup, setupInputs }: ContainerPlan): (path: Gi
   return (path) => setup.length > 0 && (DEPENDENCY_FILE.test(path) || isNamed(toText(path)));
 }
 
-function installSteps({ placement, projects }: RepositoryProjects, mayActivate: boolean): SetupStep[] {
+function installSteps(
+  { placement, projects }: RepositoryProjects,
+  { mayActivate, isBaseGiven }: { readonly mayActivate: boolean; readonly isBaseGiven: boolean },
+): SetupStep[] {
+  const isSource = ({ path }: Folder): boolean => placement.scope.sources.includes(path);
   return projects
     .filter(({ installs }) => installs)
     .flatMap(({ language, folder }) =>
       language.needs(folder).installers.map(({ title, command, makesVirtualEnvironment }) => ({
-        title: placement.scope.sources.includes(folder.path) ? title : `${title} (in ${folder.path})`,
+        title: isSource(folder) ? title : `${title} (in ${folder.path})`,
         command: makesVirtualEnvironment && mayActivate ? `${command}\n${ACTIVATE}` : command,
         folder: posix.join(placement.containerPath, folder.path),
+        onlyWith: isBaseGiven && !isSource(folder) ? language.part(language.versions[0]).program : undefined,
       })),
     );
 }

@@ -19,7 +19,13 @@ export const Placement = v.object({
 });
 export type Placement = Parsed<typeof Placement>;
 
-const SetupStep = v.object({ title: v.string(), command: v.string(), folder: v.string() });
+const SetupStep = v.object({
+  title: v.string(),
+  command: v.string(),
+  folder: v.string(),
+  /** The step is left out in an image that lacks this program. */
+  onlyWith: v.optional(v.string()),
+});
 export type SetupStep = Parsed<typeof SetupStep>;
 
 /** `output` is the step's last lines. */
