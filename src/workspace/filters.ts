@@ -3,8 +3,9 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
+import { filterAttributesIn, namesFilter } from "./attributes.ts";
 import type { Git } from "./git.ts";
-import { type GitPath, joinRecords, splitRecords, toText } from "./paths.ts";
+import { type GitPath, toText } from "./paths.ts";
 import type { Scratch } from "./scratch.ts";
 import { type Entry, isRegularFile, listTree } from "./trees.ts";
 
@@ -15,7 +16,6 @@ export interface Unfiltered {
   readonly problem: string;
 }
 
-const NO_FILTER = ["unspecified", "unset", "set", ""];
 /** No fault of the file, which must not be refused for it. */
 const FULL_DISK = /no space left|quota exceeded/i;
 /** The filter finds itself where git would have run it. */
@@ -40,14 +40,10 @@ export class CleanFilters {
     const files = entries.filter((entry) => isRegularFile(entry) && !this.filterOf.has(entry.path));
     const paths = [...new Set(files.map(({ path }) => path))];
     if (paths.length === 0) return;
-    const answers = await this.scratch.git.withIndex(this.usersCommit, async (indexed) =>
-      splitRecords(
-        await indexed.bytes(["check-attr", "--cached", "-z", "--stdin", "filter"], { input: joinRecords(paths) }),
-      ),
-    );
+    const names = await filterAttributesIn(this.scratch.git, this.usersCommit, paths);
     for (const [index, path] of paths.entries()) {
-      const name = answers[index * 3 + 2] ?? "";
-      this.filterOf.set(path, NO_FILTER.includes(name) ? undefined : toText(name));
+      const name = names[index] ?? "";
+      this.filterOf.set(path, namesFilter(name) ? toText(name) : undefined);
     }
   }
 

@@ -1,8 +1,10 @@
 // The agent works on the real content of LFS files, and the branch holds pointers.
+
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../support/files.ts";
-import { type GitPath, joinRecords, quotePath, splitRecords, toText } from "./paths.ts";
+import { readFilterAttributes } from "./attributes.ts";
+import { type GitPath, quotePath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 import { type Entry, isRegularFile } from "./trees.ts";
 
@@ -46,9 +48,12 @@ async function namesLfs({ root }: Repository, entries: readonly Entry[]): Promis
 async function managedAmong(repository: Repository, entries: readonly Entry[]): Promise<Entry[]> {
   const files = entries.filter(isRegularFile);
   if (files.length === 0) return [];
-  const input = joinRecords(files.map(({ path }) => path));
-  const answers = splitRecords(await repository.git.bytes(["check-attr", "-z", "--stdin", "filter"], { input }));
-  return files.filter((_, index) => answers[index * 3 + 2] === "lfs");
+  const filters = await readFilterAttributes(
+    repository.git,
+    files.map(({ path }) => path),
+    "disk",
+  );
+  return files.filter((_, index) => filters[index] === "lfs");
 }
 
 async function lacksContent(path: string): Promise<boolean> {

@@ -8,6 +8,7 @@ import { unlessMissing } from "../../support/files.ts";
 import { contentHash } from "../../support/hash.ts";
 import { stateFolder } from "../../support/paths.ts";
 import { lastLines } from "../../support/text.ts";
+import { readFilterAttributes } from "../attributes.ts";
 import { Git } from "../git.ts";
 import { joinRecords, splitRecords, toText } from "../paths.ts";
 import { authoredBy, findSource } from "../repository.ts";
@@ -78,9 +79,12 @@ async function applyToIndex(
 /** A patch may hold plain text for a path that has a filter, which could garble it on the way to the disk. */
 async function cleanPlainFiles(indexed: Git, changes: readonly Entry[]): Promise<void> {
   const files = changes.filter(isRegularFile);
-  const input = joinRecords(files.map(({ path }) => path));
-  const answers = splitRecords(await indexed.bytes(["check-attr", "-z", "--stdin", "filter"], { input }));
-  for (const { mode, oid, path } of files.filter((_, index) => answers[index * 3 + 2] !== "unspecified")) {
+  const filters = await readFilterAttributes(
+    indexed,
+    files.map(({ path }) => path),
+    "disk",
+  );
+  for (const { mode, oid, path } of files.filter((_, index) => filters[index] !== "unspecified")) {
     const cleaned = async (...flags: string[]): Promise<string> => {
       let id = "";
       await indexed.pipe(["cat-file", ...flags, oid], {}, async (content) => {

@@ -3,9 +3,10 @@
 import { join, resolve } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
+import { filterAttributesIn, namesFilter } from "../attributes.ts";
 import type { Git } from "../git.ts";
 import type { GitPath } from "../paths.ts";
-import { joinRecords, splitRecords, toText } from "../paths.ts";
+import { toText } from "../paths.ts";
 import type { Repository } from "../repository.ts";
 import type { Entry } from "../trees.ts";
 import { isRegularFile, listTree } from "../trees.ts";
@@ -82,17 +83,13 @@ async function findNewFilters(
   { before, after }: TreeChange,
   paths: readonly GitPath[],
 ): Promise<Map<string, string[]>> {
-  const filtersIn = (tree: string): Promise<string[]> =>
-    git.withIndex(tree, async (indexed) => {
-      const query = ["check-attr", "--cached", "-z", "--stdin", "filter"];
-      const answers = splitRecords(await indexed.bytes(query, { input: joinRecords(paths) }));
-      return paths.map((_, index) => answers[index * 3 + 2] ?? "");
-    });
-  const [old, current] = await Promise.all([filtersIn(before), filtersIn(after)]);
+  const [old, current] = await Promise.all([
+    filterAttributesIn(git, before, paths),
+    filterAttributesIn(git, after, paths),
+  ]);
   const found = new Map<string, string[]>();
   for (const [index, filter] of current.entries()) {
-    if (filter !== old[index] && !/^(unspecified|unset|set)$/.test(filter))
-      found.getOrInsert(filter, []).push(toText(paths[index] ?? ""));
+    if (filter !== old[index] && namesFilter(filter)) found.getOrInsert(filter, []).push(toText(paths[index] ?? ""));
   }
   return found;
 }
