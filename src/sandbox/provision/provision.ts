@@ -37,7 +37,8 @@ export interface Owner {
 
 /**
  * Security rests on this order. Set-up runs the repository's code with an open network, so it sees the baseline
- * and its own secrets alone. The agent's work and the credentials enter only once its processes are gone and the network is isolated.
+ * and its own secrets alone. The agent's work and the credentials enter only once its processes are gone and the
+ * network is isolated.
  *
  * Returns whether set-up succeeded. The container is usable either way.
  */

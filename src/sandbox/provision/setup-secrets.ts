@@ -34,9 +34,8 @@ export async function readSetupSecrets({ setupSecrets }: ContainerPlan, events?:
     if (!(await files.addFromHost(hostPath, path)))
       events?.warn(`${hostPath} does not exist, so set-up goes without it`);
   }
-  const environment = resolveVariables(Object.fromEntries(setupSecrets.variables.map((name) => [name, null])));
-  for (const name of setupSecrets.variables.filter((wanted) => !Object.hasOwn(environment, wanted)))
-    events?.warn(`${name} is not set, so set-up goes without it`);
+  const named = Object.fromEntries(setupSecrets.variables.map((name) => [name, null]));
+  const environment = resolveVariables(named, (name) => events?.warn(`${name} is not set, so set-up goes without it`));
   const values = [
     ...[...files.keys()].flatMap((path) => secretsInFile(files.text(path) ?? "")),
     ...Object.values(environment).flatMap(declaredSecrets),

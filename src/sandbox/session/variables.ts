@@ -7,9 +7,9 @@ import type { SandboxRecord } from "../state/record.ts";
 
 /** One without a value gets the host's, anew for each session. The tool's own variables win. */
 export function withVariables(session: ToolSession, given: SandboxRecord["variables"], events: Events): ToolSession {
-  const environment = resolveVariables(given);
-  for (const name of Object.keys(given).filter((wanted) => !Object.hasOwn(environment, wanted)))
-    events.warn(`${name} is not set, so the sandbox goes without it`);
+  const environment = resolveVariables(given, (name) =>
+    events.warn(`${name} is not set, so the sandbox goes without it`),
+  );
   return {
     ...session,
     credentials: [...session.credentials, ...secretsInVariables(environment)],
@@ -20,7 +20,14 @@ export function withVariables(session: ToolSession, given: SandboxRecord["variab
   };
 }
 
-export function resolveVariables(given: SandboxRecord["variables"]): Record<string, string> {
-  const entries = Object.entries(given).map(([name, value]) => [name, value ?? process.env[name]]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+export function resolveVariables(
+  given: SandboxRecord["variables"],
+  onUnset?: (name: string) => void,
+): Record<string, string> {
+  const entries = Object.entries(given).flatMap(([name, written]) => {
+    const value = written ?? process.env[name];
+    if (value === undefined) onUnset?.(name);
+    return value === undefined ? [] : [[name, value]];
+  });
+  return Object.fromEntries(entries);
 }
