@@ -53,9 +53,12 @@ export async function repairContainer(sandbox: LockedSandbox, { isInSession = fa
   const launch: Launch = { ...NO_LAUNCH, ...(sessions.at(-1)?.status === "running" ? latest : {}) };
   const tool = await loadTool(sandbox.app, sandbox.record.tool);
   const prepared = await prepareTool(sandbox, tool, { launch, network, conversation });
-  if (state && isAgentAtWork) await reconnect(sandbox, prepared, state);
+  if (state && isAgentAtWork) {
+    await resumeServices(sandbox);
+    return reconnect(sandbox, prepared, state);
+  }
   // Stopping an agent that was cut off may have started the container anew.
-  else await readyContainer(sandbox, prepared, state && (await sandbox.container.state()));
+  await readyContainer(sandbox, prepared, state && (await sandbox.container.state()));
 }
 
 /** So that the work does not depend on the container until the next command. */
