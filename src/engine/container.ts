@@ -36,6 +36,8 @@ export interface Container extends Runner {
   state(): Promise<ContainerState | undefined>;
   /** Starts it again if it has stopped. Nothing when it is gone. */
   wake(): Promise<ContainerState | undefined>;
+  /** Frees its memory and processors, with its services'. `wake` brings it back, or else finds it gone. */
+  stop(): Promise<void>;
   /** Resolves when it has stopped, or when `signal` aborts. */
   stopped(signal: AbortSignal): Promise<void>;
   /** With its services. Succeeds for one that is gone already. */

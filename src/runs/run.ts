@@ -5,8 +5,8 @@ import { requireNoLeak } from "../sandbox/collect.ts";
 import { discardIfUntouched } from "../sandbox/destroy.ts";
 import type { SandboxTarget } from "../sandbox/open.ts";
 import { openSandbox } from "../sandbox/open.ts";
-import { setupFailureNote } from "../sandbox/provision/setup-failure.ts";
 import { resumeSandbox } from "../sandbox/resume.ts";
+import { agentNote } from "../sandbox/session/notes.ts";
 import type { ReadySandbox } from "../sandbox/session/request.ts";
 import type { SessionOptions } from "../sandbox/session/session.ts";
 import { runSession } from "../sandbox/session/session.ts";
@@ -19,6 +19,7 @@ import { Budget } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
 import { subjectOf } from "./prompts.ts";
 import { printable, redact, redacting } from "./redact.ts";
+import { saveLastRun } from "./report/last-run.ts";
 import { type AttemptReport, attemptReport, buildReport, type Report, unstartedAttempt } from "./report/report.ts";
 import type { Candidate, RunRequest } from "./request.ts";
 import { preparationSignal, sessionRequestFor } from "./request.ts";
@@ -87,6 +88,7 @@ class Run {
       check: this.request.rules.check,
       durationMs: Math.round(performance.now() - started),
     });
+    if (sandbox) await saveLastRun(sandbox, report).catch((error) => sandbox.events.warn(messageOf(error)));
     return { report, sandbox, failure, answer: rawOutput ? undefined : report.answer };
   }
 
@@ -149,7 +151,7 @@ class Run {
     const name = candidate.name ?? "unknown";
     const tips = tipsOf(sandbox);
     const handoff = workUnits.length > 0 && (await handoffTo(name, sandbox, workUnits));
-    const failedSetup = ready.tool.capabilities.takesProse && setupFailureNote(sandbox.record.setupFailures ?? []);
+    const note = ready.tool.capabilities.takesProse && agentNote(sandbox.record);
     const context: Omit<AttemptContext, "session"> = {
       sandbox,
       request,
@@ -157,7 +159,7 @@ class Run {
       budget,
       events: redacting(this.context.events, sandbox),
       idleMs: rules.idleMs,
-      briefing: [prompt, failedSetup, handoff].filter(Boolean).join("\n\n"),
+      briefing: [prompt, note, handoff].filter(Boolean).join("\n\n"),
       failedCheck: this.attempts.findLast(({ check }) => check)?.check ?? undefined,
     };
     const options: SessionOptions = {

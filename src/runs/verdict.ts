@@ -1,9 +1,9 @@
+import type { RUN_STATUSES } from "../sandbox/state/session-record.ts";
 import { ExitCode, messageOf, PatchlabError } from "../support/errors.ts";
 import { ModelUnavailableError } from "../tools/tool.ts";
 import type { Budget } from "./budget.ts";
 
-export type RunStatus =
-  "passed" | "completed" | "check failed" | "over budget" | "timed out" | "interrupted" | "failed";
+export type RunStatus = (typeof RUN_STATUSES)[number];
 
 /** How an attempt, or a whole run, has ended. */
 export interface Verdict {

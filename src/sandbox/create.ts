@@ -27,6 +27,7 @@ import { prepareSession } from "./session/prepare.ts";
 import type { ReadySandbox, SessionRequest } from "./session/request.ts";
 import type { SandboxSpec } from "./spec/spec.ts";
 import { FORMAT_VERSION } from "./state/migrations.ts";
+import { claimName } from "./state/names.ts";
 import type { NetworkRecord, SandboxRecord } from "./state/record.ts";
 import { containerName, LockedSandbox } from "./state/sandbox.ts";
 import { SandboxStore } from "./state/store.ts";
@@ -55,6 +56,12 @@ export async function createSandbox(
   const { store, held } = await SandboxStore.create();
   using stack = new DisposableStack();
   stack.use(held);
+  if (spec.name !== undefined) {
+    await claimName(store, spec.name, spec.repositories[0]?.gitFolder ?? "").catch(async (error) => {
+      await store.remove();
+      throw error;
+    });
+  }
 
   const engine = app.engines.open(spec.engine);
   const container = engine.container(containerName(store.id));
@@ -99,7 +106,7 @@ async function fillSandbox(sandbox: LockedSandbox, creation: Creation): Promise<
     limits: early.limits,
     checkouts: baselineCheckouts(sandbox, entry && cachedCommits(entry)),
     isCached: entry !== undefined,
-    label: `Creating sandbox ${id} with ${plural(fileCount, "file")}${entry ? ", from the warm cache" : ""}`,
+    label: `Creating sandbox ${sandbox.label} with ${plural(fileCount, "file")}${entry ? ", from the warm cache" : ""}`,
     events,
     signal,
   };
@@ -148,6 +155,7 @@ function newRecord(
   return {
     formatVersion: FORMAT_VERSION,
     id,
+    name: spec.name,
     createdAt: new Date().toISOString(),
     engine: spec.engine,
     tool: spec.tool,
@@ -163,5 +171,6 @@ function newRecord(
     network,
     fingerprints: [],
     sessions: [],
+    notes: [],
   };
 }

@@ -5,6 +5,7 @@ import { PatchlabError } from "../support/errors.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
 import type { Runner } from "../support/runner.ts";
 import type { ToolSession } from "./session.ts";
+import type { Transcript } from "./turn.ts";
 
 export interface Tool {
   readonly name: string;
@@ -24,6 +25,8 @@ export interface Tool {
   prepare(request: PrepareRequest): Promise<ToolSession>;
   /** Writes the tool's conversations, free of credentials, as a tar that a rebuilt container gets back. */
   saveState(container: Runner, request: SaveRequest): Promise<Conversation | undefined>;
+  /** What has happened in its conversations since a time. It is called beside the running TUI, and at its end. */
+  readTranscript?(container: Runner, since: Date): Promise<Transcript>;
   /** Carries logins that the sandbox has renewed back to the host. */
   returnLogins?(container: Runner, stagingFolder: string): Promise<void>;
 }
@@ -50,8 +53,8 @@ export interface PrepareRequest {
   readonly stagingFolder: string;
   /** No earlier session has left anything in the container. */
   readonly isContainerNew: boolean;
-  /** What the agent should know of a failed set-up, which runs after `prepare`. A run puts it in its own prompt. */
-  setupNote?(): string | undefined;
+  /** What a TUI's agent should know, such as of a failed set-up, which runs after `prepare`. A run has it in its prompt. */
+  note?(): string | undefined;
 }
 
 /** The chosen model cannot be used, though another may be. A run goes on to its next candidate. */

@@ -25,11 +25,43 @@ export interface Notice {
   readonly message: string;
 }
 
+export interface Said {
+  readonly kind: "text";
+  readonly text: string;
+}
+
+/** A finished call of one of the agent's tools. */
+export interface Action {
+  readonly kind: "action";
+  readonly summary: string;
+  readonly hasFailed: boolean;
+  /** These two are of a command, where the tool reports them. */
+  readonly exitCode?: number;
+  readonly output?: string;
+}
+
+/** Of one model request. `cost` is null when the model has no known price. */
+export interface Usage {
+  readonly kind: "usage";
+  readonly tokens: number;
+  readonly cost: number | null;
+}
+
+/** What a TUI session has said and done, read from the tool's own store. */
+export interface Transcript {
+  /** What the tool calls its latest conversation. */
+  readonly title?: string;
+  /** Only what is finished, oldest first, so that a later reading begins with the same entries. */
+  readonly entries: readonly ({ readonly kind: "prompt"; readonly text: string } | Said | Action | Usage)[];
+}
+
 /** Texts are whole, so that the reader can take credentials out before it shortens them. */
 export type TurnEvent =
   | { readonly kind: "conversation"; readonly id: string }
-  | { readonly kind: "text"; readonly text: string }
-  | { readonly kind: "action"; readonly summary: string; readonly hasFailed: boolean }
+  /** The model that answers, as the tool names it. */
+  | { readonly kind: "model"; readonly name: string }
+  | Said
+  | Action
   | Notice
   | { readonly kind: "error"; readonly message: string; readonly lacksModel?: boolean }
   /** Output that the user asked to get unchanged, in place of the answer. */
@@ -38,8 +70,7 @@ export type TurnEvent =
   | { readonly kind: "starting" }
   /** A sign of life with nothing to show, such as a sub-agent's output. */
   | { readonly kind: "activity" }
-  /** Of one model request. `cost` is null when the model has no known price. */
-  | { readonly kind: "usage"; readonly tokens: number; readonly cost: number | null }
+  | Usage
   /** The provider has failed, and the tool will ask again. */
   | { readonly kind: "retry"; readonly message: string; readonly delayMs: number }
   /** A model request was held back, because the allowance is spent or because it cannot be priced. */

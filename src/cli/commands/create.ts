@@ -3,6 +3,7 @@ import { ExitCode, UsageError } from "../../support/errors.ts";
 import { appCommand, inGroup } from "../command.ts";
 import { CREATE_FLAGS, readCreateFlags } from "../flags/create.ts";
 import { SESSION_FLAGS } from "../flags/session.ts";
+import { NAME_FLAG, parseName } from "../flags/values.ts";
 import { print, printJson } from "../output/log.ts";
 import { formatPreview } from "../output/preview.ts";
 import { openAndRun } from "../session.ts";
@@ -21,7 +22,7 @@ export default appCommand({
     'patchlab create -p "Fix the parser" --verify "npm test" --escalate ollama/qwen3,premium --report run.json',
     "patchlab create packages/api --exclude fixtures --model ollama/qwen3",
   ],
-  args: { ...SESSION_FLAGS, ...CREATE_FLAGS, ...DRY_RUN_FLAGS },
+  args: { ...inGroup("Task", { name: NAME_FLAG }), ...SESSION_FLAGS, ...CREATE_FLAGS, ...DRY_RUN_FLAGS },
   async run(args, app) {
     if (args["dry-run"]) {
       const plan = await previewSandbox(app, readCreateFlags(args));
@@ -30,6 +31,6 @@ export default appCommand({
       return ExitCode.done;
     }
     if (args.json) throw new UsageError("--json needs --dry-run", "For a run's result as JSON, use --report");
-    return openAndRun(app, args, async () => ({ options: readCreateFlags(args) }));
+    return openAndRun(app, args, async () => ({ options: { ...readCreateFlags(args), name: parseName(args.name) } }));
   },
 });

@@ -44,9 +44,10 @@ export async function suggestValues(
 }
 
 async function sandboxes(app: App): Promise<Suggestion[]> {
-  return (await listSandboxes(app)).map(({ id, record }) => {
+  return (await listSandboxes(app)).flatMap(({ id, record }) => {
     const roots = record.repositories.map(({ root }) => root).join(", ");
-    return { word: id, description: stripControlCodes(roots).replace(/\s/g, " ") };
+    const description = stripControlCodes(roots).replace(/\s/g, " ");
+    return [...(record.name ? [record.name] : []), id].map((word) => ({ word, description }));
   });
 }
 

@@ -1,8 +1,15 @@
+import { requireValidName } from "../../sandbox/state/names.ts";
 import { UsageError } from "../../support/errors.ts";
 
 export const SANDBOX_ID = {
   type: "positional",
-  description: "The sandbox's id or the start of it; by default, the only one of this repository",
+  description: "The sandbox's name, or the start of its id; by default, the only one of this repository",
+} as const;
+
+export const NAME_FLAG = {
+  type: "string",
+  valueHint: "NAME",
+  description: "A name to use in place of its id",
 } as const;
 
 export const JSON_FLAG = { type: "boolean", description: "Print JSON" } as const;
@@ -42,4 +49,9 @@ export function parseTokens(flag: string, text: string): number {
 export function parseDollars(flag: string, text: string): number {
   if (/^(\d{1,9}|\d{0,9}\.\d+)$/.test(text) && Number(text) > 0) return Number(text);
   throw new UsageError(`${flag} takes US dollars above zero, such as 2 or 0.50, but got "${text}"`);
+}
+
+export function parseName(text: string | undefined): string | undefined {
+  if (text !== undefined) requireValidName(text);
+  return text?.normalize();
 }

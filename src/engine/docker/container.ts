@@ -21,6 +21,8 @@ import stopScript from "./scripts/stop.sh" with { type: "text" };
 import { DockerService } from "./service.ts";
 
 const REMOVAL_WAIT_MS = 60_000;
+/** For a database to write what it holds. */
+const SERVICE_GRACE_SECONDS = "10";
 const InspectedContainer = v.object({
   State: v.object({ Running: v.boolean(), Paused: v.boolean(), StartedAt: v.string() }),
   NetworkSettings: v.object({
@@ -96,12 +98,16 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     await this.docker.start(["wait", this.name], { signal }).exited;
   }
 
-  async remove(): Promise<void> {
-    const services = this.docker.lines(["ps", "--all", "--quiet", `--filter=label=${OWNER_LABEL}=${this.name}`]);
-    await Promise.all([
-      this.removeNamed(this.name),
-      services.then((ids) => Promise.all(ids.map((id) => this.removeNamed(id)))),
-    ]);
+  stop(): Promise<void> {
+    return this.withServices(async (name) => {
+      const args = ["stop", "-t", name === this.name ? "0" : SERVICE_GRACE_SECONDS, name];
+      const result = await this.docker.attempt(args);
+      if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
+    });
+  }
+
+  remove(): Promise<void> {
+    return this.withServices((name) => this.removeNamed(name));
   }
 
   async size(): Promise<number> {
@@ -158,6 +164,11 @@ export class DockerContainer extends OwnProgramRunner implements Container {
 
   failure(_argv: readonly string[], { exitCode, stderr }: RunResult): Error {
     return new PatchlabError(`A step in ${this.name} exited with ${exitCode}\n${lastLines(stderr, 15)}`.trimEnd());
+  }
+
+  private async withServices(act: (name: string) => Promise<void>): Promise<void> {
+    const services = this.docker.lines(["ps", "--all", "--quiet", `--filter=label=${OWNER_LABEL}=${this.name}`]);
+    await Promise.all([act(this.name), services.then((ids) => Promise.all(ids.map(act)))]);
   }
 
   private async removeNamed(name: string): Promise<void> {

@@ -3,8 +3,8 @@ import type { Tool } from "../../tools/tool.ts";
 import { collectWork } from "../collect.ts";
 import { warnOfRefusals } from "../network/status.ts";
 import { wakeContainer } from "../provision/wake.ts";
-import type { SessionRecord } from "../state/record.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
+import type { SessionRecord } from "../state/session-record.ts";
 import { recoverFromCheck } from "./checkpoint.ts";
 import { reportOomKills } from "./oom.ts";
 
@@ -40,7 +40,9 @@ export async function closeSession(
     isAwake && tool.returnLogins?.(container, store.staging(tool.name)).catch(warn),
   ]);
   const ended = { ...session, ...ending, endedAt: new Date().toISOString() };
-  await sandbox.update({ sessions: sandbox.record.sessions.with(-1, ended) });
+  // An agent that failed may never have seen its notes.
+  const notes = ending.status === "completed" ? [] : sandbox.record.notes;
+  await sandbox.update({ sessions: sandbox.record.sessions.with(-1, ended), notes });
   if (collected.status === "rejected") throw collected.reason;
 }
 

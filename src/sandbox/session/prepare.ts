@@ -9,9 +9,9 @@ import type { ToolSession } from "../../tools/session.ts";
 import type { Conversation, Launch, Project, Tool } from "../../tools/tool.ts";
 import { readFiles } from "../../workspace/objects.ts";
 import { approvePorts, requireModelServer } from "../network/host-ports.ts";
-import { setupFailureNote } from "../provision/setup-failure.ts";
 import type { NetworkRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
+import { agentNote } from "./notes.ts";
 import { withVariables } from "./variables.ts";
 
 export interface PreparedSession {
@@ -48,7 +48,7 @@ export async function prepareTool(sandbox: Sandbox, tool: Tool, choices: Session
     stagingFolder: sandbox.store.staging(tool.name),
     project: projectOf(sandbox, launch),
     isContainerNew: !sandbox.record.isContainerFilled,
-    setupNote: () => setupFailureNote(sandbox.record.setupFailures ?? []),
+    note: () => agentNote(sandbox.record),
   });
   if (session.leftOut.length > 0) {
     const names = nameList(session.leftOut, Number.POSITIVE_INFINITY);

@@ -2,8 +2,8 @@ import { loadTool } from "../app.ts";
 import { collectWork } from "../collect.ts";
 import { wakeContainer } from "../provision/wake.ts";
 import { reachRepositories } from "../repositories.ts";
-import type { SessionRecord } from "../state/record.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
+import type { SessionRecord } from "../state/session-record.ts";
 import { closeSession } from "./close.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 

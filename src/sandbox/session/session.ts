@@ -1,7 +1,7 @@
 import { ExitCode } from "../../support/errors.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
-import type { SessionRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
+import type { SessionRecord } from "../state/session-record.ts";
 import { closeSession, UncollectedError } from "./close.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 import type { ReadySandbox } from "./request.ts";
@@ -58,9 +58,15 @@ export async function runSession(
 
 async function recordStart(sandbox: Sandbox, task: string | undefined): Promise<void> {
   using locked = await sandbox.lock();
-  const { sessions } = locked.record;
-  const startedAt = new Date().toISOString();
-  await locked.update({ sessions: [...sessions, { number: sessions.length + 1, startedAt, status: "running", task }] });
+  const { sessions, repositories } = locked.record;
+  const session: SessionRecord = {
+    number: sessions.length + 1,
+    startedAt: new Date().toISOString(),
+    status: "running",
+    task,
+    startedFrom: repositories.map(({ work: { tip, innerTip } }) => ({ tip, innerTip })),
+  };
+  await locked.update({ sessions: [...sessions, session] });
 }
 
 function endingOf(exitCode: number, interruption: AbortSignal, stop: AbortSignal): SessionEnding {

@@ -32,7 +32,7 @@ import { suggestWorkdir } from "./workdir.ts";
 
 export interface CreateOptions
   extends SetupOptions,
-    Pick<SandboxSpec, "copies" | "variables" | "usesCache" | "forceRebuild"> {
+    Pick<SandboxSpec, "name" | "copies" | "variables" | "usesCache" | "forceRebuild"> {
   /** Empty for the current folder, or what its `.patchlab.json` lists. */
   readonly sources: readonly SourceOption[];
   readonly workdir?: string;
@@ -132,6 +132,7 @@ export async function decideSpec(
     copies,
   });
   return {
+    name: options.name,
     tool: { ...request, version: tool.version },
     baseImage: image.base,
     baseReason: image.reason,

@@ -14,6 +14,7 @@ import type { SandboxRecord } from "../state/record.ts";
 import { baseRecipeOf } from "./base-recipe.ts";
 
 export interface SandboxSpec {
+  readonly name?: string;
   readonly engine: EngineAddress;
   readonly tool: ToolChoice;
   readonly baseImage: string;

@@ -12,6 +12,7 @@ import { Work } from "../../workspace/collect.ts";
 import { Baseline } from "../../workspace/snapshot.ts";
 import { FORMAT_VERSION } from "./migrations.ts";
 import { ContainerPlan, Placement, SetupFailure } from "./plan.ts";
+import { SessionRecord } from "./session-record.ts";
 
 const RepositoryRecord = v.object({
   ...Placement.entries,
@@ -35,20 +36,16 @@ const NetworkRecord = v.object({
 });
 export type NetworkRecord = Parsed<typeof NetworkRecord>;
 
-const SessionRecord = v.object({
-  number: v.number(),
-  startedAt: v.string(),
-  endedAt: v.optional(v.string()),
-  status: v.picklist(["running", "completed", "failed", "interrupted", "timed out"]),
-  exitCode: v.optional(v.number()),
-  /** The first line of the prompt. */
-  task: v.optional(v.string()),
+const Conversation = v.object({
+  id: v.string(),
+  agent: v.optional(v.string()),
+  model: v.optional(v.string()),
 });
-export type SessionRecord = Parsed<typeof SessionRecord>;
 
 export const SandboxRecord = v.object({
   formatVersion: v.literal(FORMAT_VERSION),
   id: v.string(),
+  name: v.optional(v.string()),
   createdAt: v.string(),
   engine: EngineAddress,
   tool: ToolChoice,
@@ -71,10 +68,12 @@ export const SandboxRecord = v.object({
   network: NetworkRecord,
   /** Of every credential that was ever staged. */
   fingerprints: v.array(v.object({ start: v.string(), length: v.number(), sha256: v.string() })),
-  conversation: v.optional(v.object({ id: v.string(), agent: v.optional(v.string()), model: v.optional(v.string()) })),
+  conversation: v.optional(Conversation),
   /** What the latest session asked for, so that a proxy that is started again serves the same model. */
   launch: v.optional(v.object({ passthrough: Texts, agent: v.optional(v.string()), model: v.optional(v.string()) })),
   sessions: v.array(SessionRecord),
+  /** For the agent, in its next session. */
+  notes: v.optional(Texts, []),
 });
 export type SandboxRecord = Parsed<typeof SandboxRecord>;
 

@@ -55,6 +55,11 @@ export class Sandbox {
     return this.state.record;
   }
 
+  /** What the user calls it, for messages and for commands to copy. */
+  get label(): string {
+    return this.record.name ?? this.id;
+  }
+
   get events(): Events {
     return this.app.events;
   }

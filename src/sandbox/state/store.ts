@@ -12,7 +12,12 @@ import { trace } from "../../support/trace.ts";
 import { migrate, Versioned } from "./migrations.ts";
 import { SandboxRecord } from "./record.ts";
 
-type StoredName = "sandbox.json" | "state.lock" | "session.lock" | "use.lock" | "context" | "copies" | "tool-state.tar";
+type StoredName =
+  "sandbox.json" | "state.lock" | "session.lock" | "use.lock" | "context" | "copies" | "tool-state.tar" | "report.json";
+
+export function isSandboxId(word: string): boolean {
+  return /^[0-9a-f]{8}$/.test(word);
+}
 
 /** A sandbox's folder on the host. */
 export class SandboxStore {
@@ -36,7 +41,7 @@ export class SandboxStore {
   /** The folders that we made, with a record or without. */
   static async list(): Promise<SandboxStore[]> {
     const names = (await unlessMissing(readdir(stateFolder()))) ?? [];
-    const stores = names.filter((name) => /^[0-9a-f]{8}$/.test(name)).map((name) => new SandboxStore(name));
+    const stores = names.filter(isSandboxId).map((name) => new SandboxStore(name));
     return stores.filter((store) => existsSync(store.path("state.lock")));
   }
 

@@ -82,7 +82,6 @@ export class LocalContainer extends OwnProgramRunner implements Container {
     return this.state();
   }
 
-  /** As a user who stops it behind patchlab's back. */
   async stop(): Promise<void> {
     this.update({ isRunning: false });
     await this.groups.kill();

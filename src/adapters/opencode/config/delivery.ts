@@ -43,7 +43,7 @@ export async function buildDelivery(session: SessionConfig, extras: Extras, netw
     if (content !== undefined && !files.has(join(CONFIG_FOLDER, name)))
       files.set(join(CONFIG_FOLDER, name), { content });
   }
-  addSetupNote(session);
+  addNote(session);
   const defaults = Object.fromEntries(Object.entries(extras.defaultConfig).filter(([key]) => !(key in config)));
   const modelHold = dialect.holdModel({ model, config, hidesFreeModels: hidesFreeModels(session) });
   const topLayer = mergeConfigs([
@@ -77,8 +77,8 @@ export async function buildDelivery(session: SessionConfig, extras: Extras, netw
 }
 
 /** In the TUI no prompt is ours, so it goes after the user's own instructions. */
-function addSetupNote({ host: { files }, request }: SessionConfig): void {
-  const note = request.launch.mode === "interactive" && request.setupNote?.();
+function addNote({ host: { files }, request }: SessionConfig): void {
+  const note = request.launch.mode === "interactive" && request.note?.();
   if (!note) return;
   const path = join(CONFIG_FOLDER, "AGENTS.md");
   // OpenCode reads the second only while there is no first.
