@@ -1,10 +1,10 @@
 // A container downloads from its host: directly, through the sandbox's own proxy, and through socat.
 
 import { join } from "node:path";
-import { currentEngine } from "../../src/engine/engine.ts";
 import { ENGINES } from "../../src/engine/registry.ts";
 import { runningProxy } from "../../src/proxy/control.ts";
 import { isListening } from "../../src/proxy/relay.ts";
+import { chooseEngine } from "../../src/sandbox/engine.ts";
 import { run } from "../../src/support/process.ts";
 import { BenchUser } from "./bench-user.ts";
 import { TREES } from "./materials.ts";
@@ -20,7 +20,7 @@ export async function* proxying(): AsyncIterable<Row> {
   using loopback = serveBytes("127.0.0.1", 0);
   const flags = ["--no-interactive", `--host-port=${loopback.port}`];
   const id = await user.run(...user.createCommand(...flags));
-  const container = (await currentEngine(ENGINES)).container(`patchlab-${id}`);
+  const container = (await chooseEngine({ engines: ENGINES })).container(`patchlab-${id}`);
   const gateway = (await container.state())?.gateway ?? "";
   const proxy = await runningProxy(join(user.home, ".patchlab", id));
   if (!proxy) throw new Error("The sandbox has no proxy");

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { configurationPath, readConfiguration, readRepositoryConfiguration } from "../config/configuration.ts";
-import { currentEngine } from "../engine/engine.ts";
 import { repositoryTop } from "../handoff/workspace.ts";
 import type { App } from "../sandbox/app.ts";
+import { chooseEngine } from "../sandbox/engine.ts";
 import type { Diagnosis } from "../support/diagnosis.ts";
 import { type Check, ok, runCheck } from "../support/diagnosis.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
@@ -15,7 +15,7 @@ export async function* examine(app: App, options: TrialOptions): AsyncIterable<C
   const doctor = await tool.loadDoctor?.(app);
   const hostChecks = {
     git: async () => ok(`git ${await requireMergingGit()}`),
-    engine: async () => ok(await (await currentEngine(app.engines)).describe()),
+    engine: async () => ok(await (await chooseEngine(app, options.engine)).describe()),
     settings: () => checkSettings(app.tools),
     ...doctor?.hostChecks,
   };

@@ -17,6 +17,7 @@ import { NO_LAUNCH } from "../tools/tool.ts";
 import { Git } from "../workspace/git.ts";
 
 export interface TrialOptions {
+  readonly engine?: string;
   readonly baseImage?: string;
   readonly network: NetworkOptions;
   readonly signal: AbortSignal;
@@ -32,14 +33,20 @@ export async function* trySandbox(
   { tool, doctor }: ToolOnTrial,
   options: TrialOptions,
 ): AsyncIterable<Check> {
-  const { baseImage, network, signal } = options;
+  const { engine, baseImage, network, signal } = options;
   await using cleanUp = new AsyncDisposableStack();
   const folder = cleanUp.use(await temporaryFolder(await realpath(tmpdir()))).path;
 
   let sandbox: Sandbox | undefined;
   yield await runCheck("sandbox", async () => {
     await makeEmptyRepository(folder);
-    const spec = await resolveSpec(app, { ...PLAIN_OPTIONS, sources: [{ path: folder }], tool: tool.name, baseImage });
+    const spec = await resolveSpec(app, {
+      ...PLAIN_OPTIONS,
+      sources: [{ path: folder }],
+      tool: tool.name,
+      engine,
+      baseImage,
+    });
     using ready = await createSandbox(app, spec, { launch: NO_LAUNCH, network, context: {} }, signal);
     sandbox = cleanUp.adopt(ready.sandbox, async (made) => {
       using locked = await made.lock();

@@ -5,14 +5,40 @@ import type { Container, ContainerOptions } from "./container.ts";
 import type { Images } from "./images.ts";
 import type { Capacity } from "./limits.ts";
 
-/** Where an engine is. A sandbox keeps the one that it was created on. */
-export const EngineAddress = v.union([v.object({ host: v.string() }), v.object({ context: v.string() })]);
+/** Where an engine is. A sandbox keeps the one that it was created on. Its kind reads the other keys. */
+export const EngineAddress = v.union([
+  v.looseObject({ kind: v.string() }),
+  // Docker's forms are older than `kind`.
+  v.looseObject({ host: v.string() }),
+  v.looseObject({ context: v.string() }),
+]);
 export type EngineAddress = v.InferOutput<typeof EngineAddress>;
 
 export interface Engines {
+  readonly kinds: readonly EngineKind[];
   /** The one that the user's own commands would use. */
-  currentAddress(): Promise<EngineAddress>;
+  currentAddress(choice?: EngineChoice): Promise<EngineAddress>;
   open(address: EngineAddress): Engine;
+}
+
+/** What the user has said about engines. A repository has no say. */
+export interface EngineChoice {
+  /** Of a kind. */
+  readonly name?: string;
+  /** The OCI runtime for the containers, such as gVisor's `runsc`. */
+  readonly runtime?: string;
+  /** The settings of each kind that has any, by its name. */
+  readonly blocks: Readonly<Record<string, unknown>>;
+}
+
+/** `engineKind` makes one. */
+export interface EngineKind {
+  readonly name: string;
+  readonly settings?: v.GenericSchema;
+  isInstalled(): boolean;
+  currentAddress(choice: EngineChoice): Promise<EngineAddress>;
+  /** Nothing for another kind's address. */
+  open(address: EngineAddress): Engine | undefined;
 }
 
 export interface Engine {

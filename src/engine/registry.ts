@@ -1,9 +1,6 @@
-import { currentDockerAddress } from "./docker/command.ts";
-import { DockerEngine } from "./docker/engine.ts";
+import { DOCKER } from "./docker/kinds.ts";
 import type { Engines } from "./engine.ts";
+import { createEngines } from "./kinds.ts";
 
-/** The only place that names a kind of engine. */
-export const ENGINES: Engines = {
-  currentAddress: currentDockerAddress,
-  open: (address) => new DockerEngine(address),
-};
+/** The only place that names the kinds of engine. */
+export const ENGINES: Engines = createEngines([DOCKER]);

@@ -1,9 +1,10 @@
 // A sandbox whose record cannot be read. Nothing says where its repository is, so its branch stays.
 
-import { currentEngine } from "../engine/engine.ts";
+import type { Engine } from "../engine/engine.ts";
 import { stopProxy } from "../proxy/control.ts";
 import { branchName } from "../workspace/branches.ts";
 import type { App } from "./app.ts";
+import { chooseEngine } from "./engine.ts";
 import { containerName } from "./state/sandbox.ts";
 import { SandboxStore } from "./state/store.ts";
 
@@ -14,11 +15,11 @@ export async function findDamaged(prefix = ""): Promise<SandboxStore[]> {
   return stores.filter((_, index) => verdicts[index]);
 }
 
-/** Its container is looked for on the current engine. */
-export async function removeDamaged(app: App, store: SandboxStore): Promise<void> {
+/** Its container is looked for on `engine`, or else on the user's usual one. */
+export async function removeDamaged(app: App, store: SandboxStore, engine?: Engine): Promise<void> {
   using _held = await store.lock(app.events);
-  const engine = await currentEngine(app.engines);
-  await Promise.all([engine.container(containerName(store.id)).remove(), stopProxy(store.folder)]);
+  const container = (engine ?? (await chooseEngine(app))).container(containerName(store.id));
+  await Promise.all([container.remove(), stopProxy(store.folder)]);
   await store.remove();
   app.events.info(`The branch ${branchName(store.id)} stays, with the work that was collected`);
 }

@@ -12,4 +12,4 @@ export const Port = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65
 /** What a schema yields, with nothing in it that can be assigned to. */
 export type Parsed<Schema extends v.GenericSchema> = DeepReadonly<v.InferOutput<Schema>>;
 
-type DeepReadonly<T> = { readonly [Key in keyof T]: DeepReadonly<T[Key]> };
+type DeepReadonly<T> = unknown extends T ? T : { readonly [Key in keyof T]: DeepReadonly<T[Key]> };

@@ -21,7 +21,7 @@ function actAs({ home, model }: LocalUser) {
 test("a run whose sandbox is never ready times out, and leaves nothing behind", async () => {
   await using user = await LocalUser.start();
   using _acting = actAs(user);
-  const engines = { currentAddress: async () => user.engine.address, open: () => user.engine };
+  const engines = { kinds: [], currentAddress: async () => user.engine.address, open: () => user.engine };
   const app = { engines, tools: createToolRegistry([SCRIPTED_TOOL]), events: NO_EVENTS };
   const spec = await resolveSpec(app, {
     ...PLAIN_OPTIONS,

@@ -1,8 +1,9 @@
-import { currentEngine } from "../../engine/engine.ts";
+import { chooseEngine } from "../../sandbox/engine.ts";
 import { collectGarbage } from "../../sandbox/gc.ts";
 import { UsageError } from "../../support/errors.ts";
 import { formatBytes, formatTable } from "../../support/text.ts";
 import { appCommand } from "../command.ts";
+import { ENGINE_FLAG } from "../flags/engine.ts";
 import { JSON_FLAG } from "../flags/values.ts";
 import { log, print, printJson } from "../output/log.ts";
 
@@ -15,11 +16,14 @@ export default appCommand({
     "older-than": { type: "string", default: "7", valueHint: "DAYS", description: "Keep what was used more recently" },
     "dry-run": { type: "boolean", description: "Say what would go, and remove nothing" },
     force: { type: "boolean", description: "Also remove old sandboxes whose work is not applied" },
+    engine: ENGINE_FLAG,
     json: JSON_FLAG,
   },
-  async run({ "older-than": days, "dry-run": dryRun, force, json }, app) {
+  async run({ "older-than": days, "dry-run": dryRun, force, engine: kind, json }, app) {
     if (!/^\d+(\.\d+)?$/.test(days)) throw new UsageError(`--older-than takes a number of days, but got "${days}"`);
-    const garbage = await collectGarbage(app, { before: Date.now() - Number(days) * DAY_MS, dryRun, force });
+    const engine = await chooseEngine(app, kind);
+    const options = { engine, before: Date.now() - Number(days) * DAY_MS, dryRun, force };
+    const garbage = await collectGarbage(app, options);
     if (json) return printJson(garbage);
     const rows = garbage.map(({ kind, name, bytes, keptBecause }) => [
       keptBecause ? "Kept" : dryRun ? "Would remove" : "Removed",
@@ -28,7 +32,7 @@ export default appCommand({
     ]);
     if (rows.length > 0) print(formatTable(rows));
     print(`${dryRun ? "Would free" : "Freed"} ${formatBytes(garbage.reduce((sum, { bytes }) => sum + bytes, 0))}`);
-    const leftovers = await (await currentEngine(app.engines)).images.describeLeftovers();
+    const leftovers = await engine.images.describeLeftovers();
     if (leftovers) log.info(leftovers);
   },
 });

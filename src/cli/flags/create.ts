@@ -8,6 +8,7 @@ import { PLAIN_OPTIONS } from "../../sandbox/spec/resolve.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
 import { inGroup } from "../command.ts";
+import { ENGINE_FLAG } from "./engine.ts";
 import { readVariableName, readVariables } from "./variables.ts";
 
 const FILES = "Files";
@@ -24,6 +25,7 @@ export const IMAGE_FLAGS = {
       description: "The base image, instead of the one that suits the project",
     },
     "force-rebuild": { type: "boolean", description: "Build the tool's image again" },
+    engine: ENGINE_FLAG,
   }),
   ...inGroup("Trust", {
     "allow-untrusted-manifests": {
@@ -147,6 +149,7 @@ export function readImageFlags(args: Arguments<typeof IMAGE_FLAGS>): CreateOptio
     ...PLAIN_OPTIONS,
     sources: args.folder === undefined ? [] : [{ path: args.folder }],
     tool: args.tool,
+    engine: args.engine,
     baseImage: args.image,
     forceRebuild: args["force-rebuild"],
     trustFlags: (["allow-untrusted-manifests", "allow-untrusted-default-tool"] as const).filter((flag) => args[flag]),

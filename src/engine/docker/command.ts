@@ -1,4 +1,4 @@
-import type * as v from "valibot";
+import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
 import { parseJson } from "../../support/json.ts";
 import {
@@ -13,17 +13,19 @@ import {
 } from "../../support/process.ts";
 import { Runner } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
-import type { EngineAddress } from "../engine.ts";
 import { sharedSshEnvironment } from "./ssh.ts";
 
-export async function currentDockerAddress(): Promise<EngineAddress> {
+export const DockerAddress = v.union([v.strictObject({ host: v.string() }), v.strictObject({ context: v.string() })]);
+export type DockerAddress = v.InferOutput<typeof DockerAddress>;
+
+export async function currentDockerAddress(): Promise<DockerAddress> {
   const { DOCKER_HOST: host, DOCKER_CONTEXT: context } = process.env;
   if (host) return { host };
   return { context: context || (await run(["docker", "context", "inspect", "--format", "{{.Name}}"])) };
 }
 
 /** Asking where a context leads would cost a command, and getting ready for ssh does no harm. */
-function mayUseSsh(address: EngineAddress): boolean {
+function mayUseSsh(address: DockerAddress): boolean {
   return "host" in address ? address.host.startsWith("ssh://") : address.context !== "default";
 }
 
@@ -32,7 +34,7 @@ export class DockerCommand extends Runner {
   /** Aims `docker` at the engine, also when another program runs it. */
   readonly env: Environment;
 
-  constructor(address: EngineAddress) {
+  constructor(address: DockerAddress) {
     super();
     this.env = {
       DOCKER_HOST: "host" in address ? address.host : undefined,

@@ -2,10 +2,10 @@ import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
 import { parseJson } from "../../support/json.ts";
 import type { Container } from "../container.ts";
-import type { ContainerSummary, Engine, EngineAddress, SaveImageRequest } from "../engine.ts";
+import type { ContainerSummary, Engine, SaveImageRequest } from "../engine.ts";
 import type { Images } from "../images.ts";
 import type { Capacity } from "../limits.ts";
-import { DockerCommand } from "./command.ts";
+import { type DockerAddress, DockerCommand } from "./command.ts";
 import { DockerContainer } from "./container.ts";
 import { labelInstruction } from "./dockerfile.ts";
 import { dockerImages } from "./images.ts";
@@ -25,7 +25,7 @@ export class DockerEngine implements Engine {
   readonly images: Images;
   private readonly docker: DockerCommand;
 
-  constructor(readonly address: EngineAddress) {
+  constructor(readonly address: DockerAddress) {
     this.docker = new DockerCommand(address);
     this.images = dockerImages(this.docker);
   }

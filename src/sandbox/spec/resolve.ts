@@ -16,6 +16,7 @@ import { nameList } from "../../support/text.ts";
 import type { ToolEntry, ToolRequest } from "../../tools/registry.ts";
 import type { Scope } from "../../workspace/scope.ts";
 import type { App } from "../app.ts";
+import { chooseEngine } from "../engine.ts";
 import { resolveVariables } from "../session/variables.ts";
 import { announceImage, chooseImage } from "./base-image.ts";
 import { layOut } from "./layout.ts";
@@ -38,6 +39,8 @@ export interface CreateOptions
   readonly workdir?: string;
   readonly filter: Omit<Scope, "sources">;
   readonly tool?: string;
+  /** The name of a kind. */
+  readonly engine?: string;
   readonly packs: readonly string[];
   readonly baseImage?: string;
   readonly limits: Partial<Limits>;
@@ -68,13 +71,13 @@ export const PLAIN_OPTIONS: CreateOptions = {
 
 export async function resolveSpec(app: App, options: CreateOptions): Promise<SandboxSpec> {
   const approve: Approve = (permissions) => requireTrust(permissions, options.trustFlags, app);
-  const [spec, engine] = await Promise.all([decideSpec(app, options, approve), app.engines.currentAddress()]);
+  const [spec, engine] = await Promise.all([decideSpec(app, options, approve), chooseEngine(app, options.engine)]);
   announceImage(spec, app.events);
   const { origins } = spec.plan.mirrors;
   if (origins.length > 0)
     app.events.info(`Package registries, from your settings: ${nameList(origins)} (--no-mirrors goes without)`);
   for (const line of spec.ignored) app.events.warn(line);
-  return { ...spec, engine };
+  return { ...spec, engine: engine.address };
 }
 
 /** Throws unless the repository may have what it asks for. */

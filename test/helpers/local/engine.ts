@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Container } from "../../../src/engine/container.ts";
 import type { ContainerSummary, Engine, EngineAddress, Engines, SaveImageRequest } from "../../../src/engine/engine.ts";
 import type { Images } from "../../../src/engine/images.ts";
+import { createEngines, engineKind } from "../../../src/engine/kinds.ts";
 import type { Capacity } from "../../../src/engine/limits.ts";
 import { stateFolder } from "../../../src/support/paths.ts";
 import { copyFiles, LocalContainer } from "./container.ts";
@@ -9,17 +11,23 @@ import { imageFolder, type LocalImage, localImages } from "./images.ts";
 import { appendLog, type LogEntry, namesIn, readLog, readRecord, writeRecord } from "./store.ts";
 
 /** An engine's address is its folder. */
-export const LOCAL_ENGINES: Engines = {
-  async currentAddress() {
-    const host = process.env.LOCAL_ENGINE;
-    if (!host) throw new Error("LOCAL_ENGINE must name a folder");
-    return { host };
-  },
-  open(address) {
-    if ("host" in address && address.host.startsWith("/")) return new LocalEngine(address.host);
-    throw new Error(`${JSON.stringify(address)} is not a local engine`);
-  },
-};
+export const LOCAL_ENGINES: Engines = createEngines([
+  localKind("local", "LOCAL_ENGINE"),
+  localKind("other", "OTHER_ENGINE"),
+]);
+
+function localKind(name: string, variable: string) {
+  return engineKind({
+    name,
+    address: v.object({ host: v.pipe(v.string(), v.startsWith("/")) }),
+    async currentAddress() {
+      const host = process.env[variable];
+      if (!host) throw new Error(`${variable} must name a folder`);
+      return { host };
+    },
+    open: ({ host }) => new LocalEngine(host),
+  });
+}
 
 export class LocalEngine implements Engine {
   readonly address: EngineAddress;

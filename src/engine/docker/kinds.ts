@@ -1,0 +1,12 @@
+import type { EngineKind } from "../engine.ts";
+import { engineKind } from "../kinds.ts";
+import { currentDockerAddress, DockerAddress } from "./command.ts";
+import { DockerEngine } from "./engine.ts";
+
+export const DOCKER: EngineKind = engineKind({
+  name: "docker",
+  address: DockerAddress,
+  isInstalled: () => Bun.which("docker") !== null,
+  currentAddress: currentDockerAddress,
+  open: (address) => new DockerEngine(address),
+});
