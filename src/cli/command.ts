@@ -2,7 +2,7 @@ import type { ArgDef } from "citty";
 import type { App } from "../sandbox/app.ts";
 
 export type Parameter = ArgDef & {
-  /** The flag may be repeated, and yields a list. */
+  /** The flag may be repeated, or the last positional takes all words left. It yields a list. */
   readonly multiple?: boolean;
   /** The value that the flag takes when it is given none. */
   readonly bare?: string;

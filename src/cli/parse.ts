@@ -67,8 +67,9 @@ function assignFlag(args: Record<string, Value>, parameters: Parameters, token: 
 function assignPositionals(args: Record<string, Value>, parameters: Parameters, values: string[]): void {
   for (const [name, parameter] of Object.entries(parameters)) {
     if (parameter.type !== "positional") continue;
-    args[name] = values.shift() ?? args[name];
-    if (args[name] === undefined && parameter.required) throw new UsageError(`Missing argument ${name.toUpperCase()}`);
+    const isGiven = values.length > 0;
+    if (isGiven) args[name] = parameter.multiple ? values.splice(0) : values.shift();
+    if (!isGiven && parameter.required) throw new UsageError(`Missing argument ${name.toUpperCase()}`);
   }
   if (values.length > 0) throw new UsageError(`Unexpected argument ${values[0]}`);
 }

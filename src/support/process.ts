@@ -74,15 +74,35 @@ export async function readEnd(stream: ReadableStream<Uint8Array>): Promise<strin
   return text;
 }
 
-/** Starts a program on our own stdin, stdout and stderr. */
-export function startAttached(argv: readonly string[], options: Omit<RunOptions, "input"> = {}): Bun.Subprocess {
+/** A terminal that we provide, for a program that must outlive the user's. */
+export interface PseudoTerminal {
+  readonly options: Bun.TerminalOptions;
+  /** Takes the terminal that `options` have made for a program. */
+  adopt(terminal: Bun.Terminal): void;
+}
+
+export interface AttachOptions extends Omit<RunOptions, "input"> {
+  readonly terminal?: PseudoTerminal;
+}
+
+/** Starts a program on `terminal`, or else on our own stdin, stdout and stderr. */
+export function startAttached(argv: readonly string[], { terminal, ...options }: AttachOptions = {}): Bun.Subprocess {
   const env = { ...process.env, ...options.env };
-  return spawn(argv, { ...options, env, stdin: "inherit", stdout: "inherit", stderr: "inherit" });
+  if (!terminal) return spawn(argv, { ...options, env, stdin: "inherit", stdout: "inherit", stderr: "inherit" });
+  const child = spawn(argv, { ...options, env, terminal: terminal.options });
+  if (child.terminal) terminal.adopt(child.terminal);
+  return child;
 }
 
 export function commandFailure(argv: readonly string[], result: Omit<RunResult, "stdout">): PatchlabError {
   const command = displayCommand(argv.map((word) => (word.includes("\n") ? "…" : word)));
   return new PatchlabError(`${command} exited with ${result.exitCode}\n${lastLines(result.stderr, 15)}`.trimEnd());
+}
+
+/** The argv for one of our own commands. */
+export function ownCommand(...args: readonly string[]): string[] {
+  const self = Bun.isStandaloneExecutable ? [] : ["--no-env-file", "--config=/dev/null", Bun.main];
+  return [process.execPath, ...self, ...args];
 }
 
 /** Starts one of our own hidden commands, which outlives us. `request` reaches it as JSON on stdin. */
@@ -91,8 +111,7 @@ export function startDetached<Out extends Bun.Spawn.Readable>(
   request: unknown,
   output: { readonly stdout: Out; readonly stderr: Bun.Spawn.Readable },
 ): Bun.Subprocess<Bun.Spawn.Writable, Out, Bun.Spawn.Readable> {
-  const self = Bun.isStandaloneExecutable ? [] : ["--no-env-file", "--config=/dev/null", Bun.main];
-  return spawn([process.execPath, ...self, ...args], {
+  return spawn(ownCommand(...args), {
     cwd: "/",
     detached: true,
     stdin: Buffer.from(JSON.stringify(request)),
