@@ -5,7 +5,7 @@ import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode, UsageError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { formatDuration } from "../support/text.ts";
-import type { TurnEvent, TurnRequest } from "../tools/turn.ts";
+import type { Action, TurnEvent, TurnRequest } from "../tools/turn.ts";
 import type { Spending } from "./budget.ts";
 import { type Budget, total, UNKNOWN_SPENDING } from "./budget.ts";
 import { CapStop } from "./cap-stop.ts";
@@ -18,6 +18,8 @@ const KEPT_RAW_CHARACTERS = 100_000;
 const LONGEST_ANSWER = 4 * 1024 ** 2;
 const LONGEST_ACTION = 105;
 const LONGEST_RETRY_REASON = 500;
+/** The sessions that have said which model answers, which each of their turns reports again. */
+const NAMED_MODELS = new WeakSet<ActiveSession>();
 
 export interface TurnContext {
   readonly sandbox: Sandbox;
@@ -27,13 +29,23 @@ export interface TurnContext {
   readonly idleMs?: number;
 }
 
+/** Why the provider turned the last request away. */
+export type Rejection =
+  { readonly kind: "rate-limited"; readonly retryAfterMs?: number } | { readonly kind: "key-refused" };
+
 export type TurnEnding =
   | { readonly kind: "finished" }
   /** A request was held back, because the budget is spent. */
   | { readonly kind: "capped" }
   /** The watchdog ended it. */
-  | { readonly kind: "stopped"; readonly alarm: Alarm }
-  | { readonly kind: "failed"; readonly exitCode: number; readonly error?: string; readonly lacksModel: boolean }
+  | { readonly kind: "stopped"; readonly alarm: Alarm; readonly rejection?: Rejection }
+  | {
+      readonly kind: "failed";
+      readonly exitCode: number;
+      readonly error?: string;
+      readonly lacksModel: boolean;
+      readonly rejection?: Rejection;
+    }
   /** The run cannot go on, with any candidate. */
   | { readonly kind: "aborted"; readonly failure: unknown };
 
@@ -93,13 +105,17 @@ async function takeTurn(context: TurnContext, request: TurnRequest): Promise<Tur
   }
   const { alarm } = watchdog;
   if (alarm) events.error(alarm.message);
-  return reader.outcome(reader.heldBack ?? (alarm ? { kind: "stopped", alarm } : reader.ownEnding));
+  return reader.outcome(
+    reader.heldBack ?? (alarm ? { kind: "stopped", alarm, rejection: reader.rejection } : reader.ownEnding),
+  );
 }
 
 /** Passes a turn's events on, and keeps what its outcome needs. */
 class TurnReader {
   /** Set once the tool has held a request back. */
   heldBack?: TurnEnding;
+  /** Until a later request succeeds. */
+  rejection?: Rejection;
   private exitCode: number = ExitCode.done;
   private error?: string;
   private lacksModel = false;
@@ -113,8 +129,8 @@ class TurnReader {
 
   /** By the tool's own account. */
   get ownEnding(): TurnEnding {
-    const { exitCode, error, lacksModel } = this;
-    return exitCode === 0 ? { kind: "finished" } : { kind: "failed", exitCode, error, lacksModel };
+    const { exitCode, error, lacksModel, rejection } = this;
+    return exitCode === 0 ? { kind: "finished" } : { kind: "failed", exitCode, error, lacksModel, rejection };
   }
 
   outcome(ending: TurnEnding): TurnOutcome {
@@ -128,6 +144,10 @@ class TurnReader {
       case "conversation":
         this.conversation ??= event.id;
         break;
+      case "model":
+        if (!NAMED_MODELS.has(this.context.session)) events.info(`Model: ${event.name}`);
+        NAMED_MODELS.add(this.context.session);
+        break;
       case "text":
         if (this.textLength + event.text.length > LONGEST_ANSWER) this.narrate();
         this.texts.push(event.text);
@@ -136,7 +156,7 @@ class TurnReader {
       case "action":
         // What came before an action was narration, not the answer.
         this.narrate();
-        events.info(`> ${event.summary}${event.hasFailed ? " (failed)" : ""}`);
+        events.info(`> ${event.summary}${failureNote(event)}`);
         break;
       case "notice":
         events.info(event.message);
@@ -155,7 +175,11 @@ class TurnReader {
         break;
       case "usage":
         this.spending = total([this.spending, event]);
+        this.rejection = undefined;
         budget.add(event);
+        break;
+      case "rejected":
+        this.rejection = rejectionOf(event.status, event.retryAfterMs);
         break;
       case "retry":
         events.info(`The provider failed; next try in ${formatDuration(event.delayMs)}: ${event.message}`);
@@ -177,6 +201,16 @@ class TurnReader {
   }
 }
 
+function failureNote({ exitCode, hasFailed }: Action): string {
+  if (exitCode) return ` (exit code ${exitCode})`;
+  return hasFailed ? " (failed)" : "";
+}
+
+function rejectionOf(status: number, retryAfterMs: number | undefined): Rejection | undefined {
+  if (status === 429) return { kind: "rate-limited", retryAfterMs };
+  return status === 401 || status === 403 ? { kind: "key-refused" } : undefined;
+}
+
 function unpriced(model: string): UsageError {
   return new UsageError(
     `--max-cost cannot be kept to, because ${model} has no known price`,
@@ -189,6 +223,7 @@ function shortened(event: TurnEvent, sandbox: Sandbox): TurnEvent {
   const line = (text: string, length: number): string =>
     printable(sandbox, text).replace(/\s+/g, " ").trim().slice(0, length).toWellFormed();
   if (event.kind === "action") return { ...event, summary: line(event.summary, LONGEST_ACTION) };
+  if (event.kind === "model") return { ...event, name: line(event.name, LONGEST_ACTION) };
   if (event.kind === "retry") return { ...event, message: line(event.message, LONGEST_RETRY_REASON) };
   return event.kind === "raw" ? { ...event, output: redact(sandbox, event.output) } : event;
 }

@@ -5,6 +5,11 @@ export interface NetworkNeeds {
   /** Whether host ports need the proxy, or are reached directly. */
   readonly usesProxy: boolean;
   readonly modelServers: readonly ModelServer[];
+  /**
+   * Set when the tool sends every model request to the stand-in of one of the `modelServers`, in a protocol that the
+   * proxy can read. Each then gets a stand-in, with keys or without, and the tool's own `usage` events are dropped.
+   */
+  readonly isMetered?: boolean;
   /** Other URLs of the user's own configuration, whose hosts a locked sandbox may reach. */
   readonly ownUrls: readonly string[];
 }
@@ -33,6 +38,25 @@ export interface ModelServer {
     readonly value: string;
     readonly headers: readonly string[];
   }[];
+  readonly pricing?: Pricing;
+}
+
+/** How to find what a server's models cost. Models are named as a request names them. */
+export interface Pricing {
+  /** Whose prices in the catalogue hold there, such as `anthropic`, `openai` or `google`. */
+  readonly providers: readonly string[];
+  /** From the user's own configuration of the tool, and never the repository's. */
+  readonly prices?: Readonly<Record<string, Price>>;
+  /** Those that the run is known to use, so that a missing price is found before a sandbox is made. */
+  readonly plannedModels?: readonly string[];
+}
+
+/** In US dollars for a million tokens. Cached tokens with no price of their own cost as much as other input. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead?: number;
+  readonly cacheWrite?: number;
 }
 
 /** The `host:port` at which the container reaches a host port, or nothing when that port stays closed. */

@@ -8,7 +8,7 @@ export interface TurnRequest {
   readonly conversation?: string;
   readonly agent?: string;
   readonly model?: string;
-  /** What the turn may still spend. */
+  /** What the turn may still spend. Not given where the proxy keeps the cap. */
   readonly allowance?: Allowance;
 }
 
@@ -40,7 +40,7 @@ export interface Action {
   readonly output?: string;
 }
 
-/** Of one model request. `cost` is null when the model has no known price. */
+/** Of one model request. `cost` is null when the model has no known price, or the tool would only guess. */
 export interface Usage {
   readonly kind: "usage";
   readonly tokens: number;
@@ -73,6 +73,8 @@ export type TurnEvent =
   | Usage
   /** The provider has failed, and the tool will ask again. */
   | { readonly kind: "retry"; readonly message: string; readonly delayMs: number }
+  /** The provider has answered with an HTTP error. The proxy reports those that it sees, and a tool those that it knows of. */
+  | { readonly kind: "rejected"; readonly status: number; readonly retryAfterMs?: number }
   /** A model request was held back, because the allowance is spent or because it cannot be priced. */
   | { readonly kind: "capped" }
   | { readonly kind: "unpriced"; readonly model: string }

@@ -32,11 +32,14 @@ export function planRoutes(
     ({ port }) => port === undefined || openings.some((opening) => opening.port === port),
   );
   const isGuarded = (server: ModelServer): boolean => isLocked && isLocal(server);
-  const mediated = servers.filter((server) => server.keys.length > 0 || isGuarded(server));
+  const mediated = servers.filter((server) => needs.isMetered || server.keys.length > 0 || isGuarded(server));
   const modelRoutes = mediated.map(
     (server): ProxyRoute => ({
-      ...server,
       kind: "model",
+      origin: server.origin,
+      port: server.port,
+      basePaths: server.basePaths,
+      keys: server.keys,
       name: server.origin,
       listenPort: preferredPort(server.port),
       onlyModelPaths: isGuarded(server),
