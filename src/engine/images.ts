@@ -5,6 +5,9 @@ import { type Parsed, Texts } from "../support/schemas.ts";
 
 export const IMAGE_REFERENCE = /^\w[\w./:@-]*$/;
 
+/** The one place outside the home where a tool can be installed without root. */
+export const TOOL_FOLDER = "/opt/patchlab/tool";
+
 export interface Images {
   /** The name that the image has or would have. Nothing while the engine lacks the base. */
   nameOf(request: ImageRequest): Promise<string | undefined>;
@@ -15,6 +18,8 @@ export interface Images {
   list(): Promise<ImageSummary[]>;
   /** False when it is gone, or when a container or another image still needs it. */
   remove(name: string): Promise<boolean>;
+  /** Copies one to a registry, under `reference`. */
+  push?(name: string, reference: string, options: BuildOptions): Promise<void>;
   /** A line about space that builds have used and that is not ours to free, if there is much. */
   describeLeftovers(): Promise<string | undefined>;
 }
@@ -90,13 +95,20 @@ export interface ImageRecipe {
   readonly home: string;
   /** The base has git and the user already, and gets only the packages that are asked for. */
   readonly isPrebuilt?: boolean;
+  /**
+   * An engine that builds no images takes the steps as the user, in each new container. They may then write only in
+   * `TOOL_FOLDER`, the home and /tmp, and copy to `programs`. This says that they do not keep to that.
+   */
+  readonly needsRoot?: boolean;
+  /** The paths outside `TOOL_FOLDER` that the steps copy a program to. */
+  readonly programs?: readonly string[];
   /** Must succeed, as the user, in the finished image. */
   readonly check?: readonly string[];
   /** Ways to install the tool, best first. The first that builds is kept. */
   installations(platform: Platform, scratchFolder: string): AsyncIterable<readonly InstallStep[]>;
 }
 
-/** Steps run as root. A copied file is executable. */
+/** In a build, steps run as root. A copied file is executable. */
 export type InstallStep =
   | { readonly kind: "copy"; readonly hostPath: string; readonly path: string }
   | { readonly kind: "run"; readonly argv: readonly string[] }

@@ -5,7 +5,6 @@ import { readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Engine } from "../engine/engine.ts";
-import { currentEngine } from "../engine/engine.ts";
 import type { ImageSummary } from "../engine/images.ts";
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { unlessMissing } from "../support/files.ts";
@@ -22,6 +21,8 @@ import type { Sandbox } from "./state/sandbox.ts";
 import { SandboxStore } from "./state/store.ts";
 
 export interface GcOptions {
+  /** Where to look for orphans and images. */
+  readonly engine: Engine;
   /** What was used after this time stays. */
   readonly before: number;
   readonly dryRun: boolean;
@@ -45,7 +46,7 @@ export async function collectGarbage(app: App, options: GcOptions): Promise<Garb
   for (const store of await findDamaged()) garbage.push(await removeUnreadable(app, store, options));
   const remaining = sandboxes.filter(({ id }) => !garbage.some(({ name, keptBecause }) => name === id && !keptBecause));
 
-  const engine = await currentEngine(app.engines);
+  const { engine } = options;
   using noCacheBuild = tryLock(cacheLockPath());
   garbage.push(...(await removeOrphans(engine, noCacheBuild !== undefined, options)));
   // A cached image has no entry until it is complete.
@@ -70,11 +71,11 @@ async function removeOld(sandbox: Sandbox, { dryRun, force }: GcOptions): Promis
   }
 }
 
-async function removeUnreadable(app: App, store: SandboxStore, { dryRun, force }: GcOptions): Promise<Garbage> {
+async function removeUnreadable(app: App, store: SandboxStore, { engine, dryRun, force }: GcOptions): Promise<Garbage> {
   const found = { kind: "sandbox", name: store.id } as const;
   if (!force) return { ...found, bytes: 0, keptBecause: "its record is damaged, so its work cannot be checked" };
   const bytes = folderSize(store.folder);
-  if (!dryRun) await removeDamaged(app, store);
+  if (!dryRun) await removeDamaged(app, store, engine);
   return { ...found, bytes, keptBecause: null };
 }
 
