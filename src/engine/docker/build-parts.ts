@@ -9,15 +9,11 @@ import packLibrariesScript from "./scripts/pack-libraries.sh" with { type: "text
 
 export interface StagedParts extends Dockerfile {
   readonly systemPackages: readonly string[];
-  /** For `docker build`. */
-  readonly flags: readonly string[];
 }
 
 const LIBRARIES = "/opt/patchlab/libraries";
 /** The name sorts last, so that a library which the base has is preferred. */
 const REGISTER_LIBRARIES = `echo ${LIBRARIES} >/etc/ld.so.conf.d/zz-patchlab.conf && ldconfig`;
-/** Toolchains are large, and compressing them takes four times as long as the rest of the build. */
-const UNCOMPRESSED = "--output=type=image,compression=uncompressed";
 const LIST_PROGRAMS = 'for program; do if command -v "$program" >/dev/null; then echo "$program"; fi; done';
 
 export async function stageParts(builder: Builder, base: string, wanted: readonly ImagePart[]): Promise<StagedParts> {
@@ -33,8 +29,7 @@ export async function stageParts(builder: Builder, base: string, wanted: readonl
     await Bun.write(files[name], await builder.docker.bytes(scriptIn(part.image, packLibrariesScript, part.paths)));
     instructions.push(`ADD ${name} /opt/patchlab/`, runInstruction(["sh", "-c", REGISTER_LIBRARIES]));
   }
-  const flags = parts.length > 0 && (await compressesLayers(builder)) ? [UNCOMPRESSED] : [];
-  return { instructions, files, flags, systemPackages: parts.flatMap(({ systemPackages = [] }) => systemPackages) };
+  return { instructions, files, systemPackages: parts.flatMap(({ systemPackages = [] }) => systemPackages) };
 }
 
 async function missingFrom(builder: Builder, base: string, parts: readonly ImagePart[]): Promise<ImagePart[]> {
@@ -45,13 +40,6 @@ async function missingFrom(builder: Builder, base: string, parts: readonly Image
   const names = missing.map(({ program }) => program).join(", ");
   builder.events.warn(`${base} lacks ${names}, which patchlab can add only to Debian or Ubuntu`);
   return [];
-}
-
-/** Only BuildKit does, and only on the containerd store. */
-async function compressesLayers({ docker }: Builder): Promise<boolean> {
-  if (process.env.DOCKER_BUILDKIT === "0" || !(await docker.succeeds(["buildx", "version"]))) return false;
-  const { stdout } = await docker.attempt(["info", "--format={{.DriverStatus}}"]);
-  return stdout.includes("io.containerd.snapshotter");
 }
 
 function copyInstructions(part: ImagePart): string[] {

@@ -77,26 +77,19 @@ async function prepareBase(builder: Builder, request: ImageRequest, base: Inspec
     { kind: "run", argv: ["sh", "/opt/patchlab/prepare-base.sh", ...prepareArguments({ ...request, systemPackages })] },
   ]);
   const label = labelInstruction("base", request.base, { name: request.base, bytes: base.Size });
-  await build(
-    builder,
-    imageNames(request, base).prepared,
-    {
-      instructions: [`FROM ${request.base}`, "USER root", ...instructions, ...parts.instructions, label],
-      files: { ...files, ...parts.files },
-    },
-    parts.flags,
-  );
+  await build(builder, imageNames(request, base).prepared, {
+    instructions: [`FROM ${request.base}`, "USER root", ...instructions, ...parts.instructions, label],
+    files: { ...files, ...parts.files },
+  });
 }
 
-async function build(
-  builder: Builder,
-  name: string,
-  { instructions, files }: Dockerfile,
-  ownFlags: readonly string[] = [],
-): Promise<void> {
+async function build(builder: Builder, name: string, { instructions, files }: Dockerfile): Promise<void> {
   const { docker, scratch, signal } = builder;
   const context = await mkdtemp(join(scratch, "context-"));
-  const { flags: networkFlags, env, connect, redact } = await buildNetwork(docker);
+  const [{ flags: networkFlags, env, connect, redact }, ownFlags] = await Promise.all([
+    buildNetwork(docker),
+    compressionFlags(builder),
+  ]);
   await Bun.write(join(context, "Dockerfile"), `${instructions.map(connect).join("\n")}\n`);
   for (const [file, source] of Object.entries(files)) {
     await copyFile(source, join(context, file), constants.COPYFILE_FICLONE);
@@ -113,4 +106,11 @@ async function build(
   throw new BuildError(`The image did not build. Its last lines:\n${lastLines(redact(output), 25)}`, {
     hints: ["Check the engine's network access, or choose a Debian or Alpine base with --image"],
   });
+}
+
+/** BuildKit compresses on the containerd store, which takes several times as long as the rest of the build. */
+async function compressionFlags({ docker }: Builder): Promise<string[]> {
+  if (process.env.DOCKER_BUILDKIT === "0" || !(await docker.succeeds(["buildx", "version"]))) return [];
+  const { stdout } = await docker.attempt(["info", "--format={{.DriverStatus}}"]);
+  return stdout.includes("io.containerd.snapshotter") ? ["--output=type=image,compression=uncompressed"] : [];
 }
