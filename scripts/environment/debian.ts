@@ -14,9 +14,14 @@ import { requirePrograms } from "./packages.ts";
 export type Release = 12 | 13;
 
 const ENGINE_PACKAGES = ["docker.io", "iptables", "iproute2", "procps", "mount"];
+const ROOTLESS_PACKAGES = ["uidmap", "rootlesskit", "slirp4netns", "passt"];
+const PODMAN_PACKAGES = ["podman", "crun", "catatonit", "nftables"];
 const RELEASES = {
   12: { suite: "bookworm", packages: ENGINE_PACKAGES },
-  13: { suite: "trixie", packages: [...ENGINE_PACKAGES, "uidmap", "rootlesskit", "slirp4netns", "openssh-server"] },
+  13: {
+    suite: "trixie",
+    packages: [...ENGINE_PACKAGES, ...ROOTLESS_PACKAGES, ...PODMAN_PACKAGES, "runsc", "openssh-server"],
+  },
 } as const;
 
 /** Newer than Debian 13's own, and built to run on any Linux. */
