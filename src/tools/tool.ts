@@ -5,7 +5,7 @@ import { PatchlabError } from "../support/errors.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
 import type { Runner } from "../support/runner.ts";
 import type { ToolSession } from "./session.ts";
-import type { Transcript } from "./turn.ts";
+import type { Allowance, Transcript } from "./turn.ts";
 
 export interface Tool {
   readonly name: string;
@@ -41,6 +41,8 @@ export interface Capabilities {
   readonly choosesModel: boolean;
   /** It reports what each request spends, and keeps to an allowance. */
   readonly reportsUsage: boolean;
+  /** Its sessions can send their model requests through the proxy, which then counts them. */
+  readonly canBeMetered?: boolean;
 }
 
 export interface PrepareRequest {
@@ -73,6 +75,8 @@ export interface Launch {
   readonly passthrough: readonly string[];
   readonly agent?: string;
   readonly model?: string;
+  /** The most that an unattended run may spend. */
+  readonly allowance?: Allowance;
 }
 
 /** For a container that is made ready, but in which no agent starts. */

@@ -68,6 +68,7 @@ function imageRecipe(manifest: Manifest): ImageRecipe {
     user,
     home,
     isPrebuilt: manifest.base_family === "prebuilt",
+    needsRoot: install.length > 0,
     check: manifest.validation?.command,
     async *installations() {
       yield steps;

@@ -79,6 +79,7 @@ export function imageRecipe(version: string, host: HostOpenCode | undefined): Im
     contentKey: JSON.stringify([install(""), own?.contentHash]),
     user: "patchlab",
     home: CONTAINER_HOME,
+    programs: [EXECUTABLE],
     async *installations(platform, scratchFolder) {
       if (own) yield install(own.path);
       for (const name of packageNames(version, platform)) yield install(await download(name, version, scratchFolder));
