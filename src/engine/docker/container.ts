@@ -9,15 +9,15 @@ import { lastLines } from "../../support/text.ts";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../container.ts";
 import { HOST_NAME } from "../container.ts";
 import { OwnProgramRunner } from "../own-programs.ts";
+import markedScript from "../scripts/marked-program.sh" with { type: "text" };
+import ownScript from "../scripts/own-program.sh" with { type: "text" };
+import stopScript from "../scripts/stop.sh" with { type: "text" };
 import type { Service, ServiceOptions } from "../service.ts";
 import type { DockerCommand } from "./command.ts";
 import { isMissing } from "./command.ts";
 import { OWNER_LABEL, STATE_LABEL } from "./labels.ts";
 import { limitFlags } from "./limit-flags.ts";
-import markedScript from "./scripts/marked-program.sh" with { type: "text" };
-import ownScript from "./scripts/own-program.sh" with { type: "text" };
 import repointScript from "./scripts/repoint-host-name.sh" with { type: "text" };
-import stopScript from "./scripts/stop.sh" with { type: "text" };
 import { DockerService } from "./service.ts";
 
 const REMOVAL_WAIT_MS = 60_000;
