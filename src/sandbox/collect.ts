@@ -11,6 +11,8 @@ import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.
 export interface CollectOptions {
   /** Without a container, a branch that was deleted or blocked still gets the work as last collected. */
   readonly isAwake: boolean;
+  /** The container is not gone, and has nothing new. */
+  readonly isAsleep?: boolean;
   /** Commits inside what the agent left uncommitted. Only once the agent has stopped. */
   readonly commitsLeftovers: boolean;
 }
@@ -31,7 +33,7 @@ export async function collectWork(sandbox: LockedSandbox, options: CollectOption
 async function collectOne(
   sandbox: LockedSandbox,
   { index, repository, inside, record, refusedPatchPath }: SandboxRepository,
-  { isAwake, commitsLeftovers }: CollectOptions,
+  { isAwake, isAsleep, commitsLeftovers }: CollectOptions,
 ): Promise<void> {
   const { work, received } = await collect(repository, {
     id: sandbox.id,
@@ -42,6 +44,7 @@ async function collectOne(
     fingerprints: sandbox.record.fingerprints,
     refusedPatchPath,
     inside: isAwake ? inside : undefined,
+    isAsleep,
     leftoverMessage: leftoverMessage(sandbox),
   });
   await sandbox.updateRepository(index, { work });

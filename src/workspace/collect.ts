@@ -8,7 +8,7 @@ import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
 import { placeTip, quarantineRef } from "./branches.ts";
 import { type CollectionCache, readCache, writeCache } from "./collection-cache.ts";
-import { patchCommand } from "./patch.ts";
+import { ChangeSize, measureChange, NO_CHANGE, patchCommand } from "./patch.ts";
 import { toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
 import { Scratch } from "./scratch.ts";
@@ -24,6 +24,8 @@ export const Work = v.object({
   /** The same in the store, without credentials and without what fsck rejects. */
   innerTip: v.string(),
   tip: v.string(),
+  /** From the baseline to `tip`. Absent in older records, and where git cannot count. */
+  size: v.optional(ChangeSize),
   /** The branch that has `tip`. */
   branch: v.string(),
   /** Why that is not the sandbox's own branch. */
@@ -49,8 +51,10 @@ export interface Collection extends Origin {
   readonly previous: Work;
   readonly fingerprints: readonly Fingerprint[];
   readonly refusedPatchPath: string;
-  /** Absent when the container is gone. */
+  /** Absent when the container is gone, or is not looked into. */
   readonly inside?: ContainerRepository;
+  /** It is not looked into, and still has what it had. */
+  readonly isAsleep?: boolean;
   readonly leftoverMessage: string;
 }
 
@@ -59,6 +63,7 @@ export function noWork({ commit, innerCommit }: Origin["baseline"], branch: stri
     receivedTip: innerCommit,
     innerTip: innerCommit,
     tip: commit,
+    size: NO_CHANGE,
     branch,
     refused: [],
     unfiltered: [],
@@ -88,10 +93,9 @@ export async function collect(
 
   const { branch, obstacle } = await placeTip(repository.host, id, work.tip, { isNew: work.tip !== previous.tip });
   const rejected = work.rejected.map((name) => `${name}, which git fsck rejects`);
-  return {
-    work: { ...work, branch, obstacle, leftInside: received ? [...received.leftInside, ...rejected] : [] },
-    received,
-  };
+  const unseen = collection.isAsleep ? previous.leftInside : [];
+  const leftInside = received ? [...received.leftInside, ...rejected] : unseen;
+  return { work: { ...work, branch, obstacle, leftInside }, received };
 }
 
 /** Without `received`, the earlier work is translated again. */
@@ -123,11 +127,13 @@ async function check(
   await saveRefused(scratch, collection, refused);
   if (leakedInto.length > 0) await repository.host.text(["update-ref", quarantineRef(id), translation.tip]);
   else if (previous.leakedInto.length > 0) await repository.host.text(["update-ref", "-d", quarantineRef(id)]);
+  const tip = safe === kept ? translation.tip : (cache.translated[safe] ?? baseline.commit);
   return {
     ...previous,
     receivedTip: received?.tip ?? previous.receivedTip,
     innerTip: kept,
-    tip: safe === kept ? translation.tip : (cache.translated[safe] ?? baseline.commit),
+    tip,
+    size: await measureChange(scratch.git, baseline.commit, tip).catch(() => undefined),
     refused: refused.map(({ path }) => toText(path)),
     unfiltered: translation.unfiltered.map(({ path, filter, problem }) => ({ path: toText(path), filter, problem })),
     redacted,

@@ -1,3 +1,5 @@
+import * as v from "valibot";
+import type { Parsed } from "../support/schemas.ts";
 import type { Git } from "./git.ts";
 
 // Plumbing ignores the user's diff settings, which could change prefixes or run programs on the agent's files.
@@ -10,6 +12,22 @@ export function patchCommand(from: string, to: string): string[] {
 
 export function diffCommand(from: string, to: string): string[] {
   return [...DIFF, "--patch", from, to];
+}
+
+export function statCommand(from: string, to: string): string[] {
+  return [...DIFF, "--stat=100", from, to];
+}
+
+export const ChangeSize = v.object({ files: v.number(), insertions: v.number(), deletions: v.number() });
+export type ChangeSize = Parsed<typeof ChangeSize>;
+
+export const NO_CHANGE: ChangeSize = { files: 0, insertions: 0, deletions: 0 };
+
+export async function measureChange(git: Git, from: string, to: string): Promise<ChangeSize> {
+  if (from === to) return NO_CHANGE;
+  const summary = await git.text([...DIFF, "--shortstat", from, to]);
+  const count = (noun: string): number => Number(new RegExp(`(\\d+) ${noun}`).exec(summary)?.[1] ?? 0);
+  return { files: count("file"), insertions: count("insertion"), deletions: count("deletion") };
 }
 
 export function diffStat(git: Git, from: string, to: string, mostFiles?: number): Promise<string> {

@@ -82,8 +82,6 @@ async function copyBaseline(store: SandboxStore, stored: StoredBaseline, index: 
 
 function newRepository({ id }: SandboxStore, placement: Placement, snapshot: Snapshot): NewRepository {
   const { baseline, withheld } = snapshot;
-  return {
-    snapshot,
-    record: { ...placement, baseline, withheld, copies: [], work: noWork(baseline, branchName(id)), applications: [] },
-  };
+  const work = noWork(baseline, branchName(id));
+  return { snapshot, record: { ...placement, baseline, withheld, copies: [], work, applications: [], handovers: [] } };
 }

@@ -8,6 +8,7 @@ import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
 import { ToolChoice } from "../../tools/registry.ts";
 import { Application } from "../../workspace/apply/applications.ts";
+import { Handover } from "../../workspace/apply/handovers.ts";
 import { Work } from "../../workspace/collect.ts";
 import { Baseline } from "../../workspace/snapshot.ts";
 import { FORMAT_VERSION } from "./migrations.ts";
@@ -22,6 +23,7 @@ const RepositoryRecord = v.object({
   baseline: Baseline,
   work: Work,
   applications: v.array(Application),
+  handovers: v.optional(v.array(Handover), []),
 });
 export type RepositoryRecord = Parsed<typeof RepositoryRecord>;
 
@@ -62,6 +64,8 @@ export const SandboxRecord = v.object({
   isContainerFilled: v.boolean(),
   /** The container has lost what set-up made, and is replaced once no session runs in it. */
   needsRebuild: v.optional(v.boolean()),
+  /** The container's `startedAt` when patchlab stopped it with all its work collected. */
+  stoppedAfter: v.optional(v.string()),
   /** Of the set-up that the container has been through. */
   setupFailures: v.optional(v.array(SetupFailure)),
   repositories: v.pipe(v.array(RepositoryRecord), v.nonEmpty()),
