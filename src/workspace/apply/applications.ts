@@ -10,6 +10,7 @@ import { mergeTrees } from "./merge.ts";
 
 /** The record of one `apply`. */
 export const Application = v.object({
+  /** The work that the host then has: the agent's tip, or a commit in the store with only some of its files. */
   tip: v.string(),
   /** HEAD afterwards. */
   head: v.string(),
@@ -72,7 +73,7 @@ export async function findConflictMarks(
   work: { readonly baseline: string; readonly applications: readonly Application[] },
 ): Promise<string[]> {
   if (!work.applications.some(({ outcome }) => outcome === "conflicts")) return [];
-  const search = ["diff-tree", "-r", "-z", "--name-only", "-G^<<<<<<< yours-(0-)?g[0-9a-f]{40}"];
+  const search = ["diff-tree", "-r", "-z", "--name-only", "-G^<<<<<<< yours(\r?$|:|-(0-)?g[0-9a-f]{40})"];
   return splitRecords(await git.bytes([...search, work.baseline, host.tree])).map(toText);
 }
 

@@ -74,7 +74,7 @@ async function replayCommits(
   return head;
 }
 
-async function commitMaker(repository: Repository, { signs, signsOff }: CommitOptions): Promise<MakeCommit> {
+export async function commitMaker(repository: Repository, { signs, signsOff }: CommitOptions): Promise<MakeCommit> {
   const { name, email } = await repository.identity();
   const trailer = ["--no-divider", "--if-exists=addIfDifferent", `--trailer=Signed-off-by: ${name} <${email}>`];
   return async (git, tree, parents, text) => {

@@ -1,6 +1,8 @@
 import type { Git } from "../git.ts";
 import { requireMergingGit } from "../git-version.ts";
 import { type GitPath, splitRecords } from "../paths.ts";
+import type { Entry } from "../trees.ts";
+import { diffTrees, editTree, isBlob, removalOf } from "../trees.ts";
 
 export interface Merge {
   /** With conflict markers where there are conflicts. */
@@ -26,6 +28,34 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
     await requireMergingGit();
     throw git.failure(args, result);
   }
+  if (result.exitCode === 0) return { tree, isClean: true, conflicts: [], stages: [] };
+  const relabel = (text: string): string => text.replace(new RegExp(labelled.join("|"), "g"), nameOfSide);
   const conflicts = [...new Set(stages.map((stage) => stage.slice(stage.indexOf("\t") + 1)))];
-  return { tree, isClean: result.exitCode === 0, conflicts, stages };
+  const marked = (await diffTrees(git, ours, tree)).filter(({ path }) => conflicts.includes(path));
+  return {
+    tree: await rewriteFiles(git, tree, marked, relabel),
+    isClean: false,
+    conflicts: conflicts.map(relabel),
+    stages: stages.map(relabel),
+  };
+}
+
+function nameOfSide(label: string): string {
+  return label.slice(0, label.indexOf("-"));
+}
+
+/** Their names too, since a file that is in a folder's way is moved to one with its side's label. */
+async function rewriteFiles(
+  git: Git,
+  tree: string,
+  files: readonly Entry[],
+  rewrite: (text: string) => string,
+): Promise<string> {
+  const changes: Entry[] = [];
+  for (const file of files.filter(isBlob)) {
+    const input = Buffer.from(rewrite((await git.bytes(["cat-file", "blob", file.oid])).toString("latin1")), "latin1");
+    const oid = await git.text(["hash-object", "-w", "--stdin"], { input });
+    changes.push(removalOf(file), { mode: file.mode, oid, path: rewrite(file.path) });
+  }
+  return editTree(git, tree, changes);
 }

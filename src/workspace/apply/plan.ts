@@ -19,6 +19,8 @@ import type { CommitOptions } from "./commits.ts";
 import { buildCommits } from "./commits.ts";
 import { mergeTrees } from "./merge.ts";
 import { requireNothingInTheWay } from "./obstacles.ts";
+import type { Pathspecs } from "./pending.ts";
+import { findPending } from "./pending.ts";
 import { requireSettledHost } from "./readiness.ts";
 import { requireFiltered, requireNoNewFilter } from "./rules.ts";
 import type { Intent } from "./transaction.ts";
@@ -29,6 +31,8 @@ export interface AgentWork {
   readonly baseline: string;
   readonly tip: string;
   readonly applications: readonly Application[];
+  /** Leaves the other files for later. */
+  readonly only?: Pathspecs;
 }
 
 export interface ApplyPlan {
@@ -36,6 +40,8 @@ export interface ApplyPlan {
   readonly application: Application;
   /** HEAD as it is now. */
   readonly oldHead: string;
+  /** The agent's tip, which the repository has already. */
+  readonly workTip: string;
   readonly indexRecords: readonly string[];
   readonly stat: string;
   /** The commits that are added to the current branch. */
@@ -65,14 +71,15 @@ export async function planApply(
       hints: ["Resolve the marked lines first"],
     });
   }
+  const { tip, reaches } = await findPending(git, base, work.tip, work.only);
   const [ontoHead, ontoFiles, changed] = await Promise.all([
-    mergeTrees(git, base, host.head, work.tip),
-    mergeTrees(git, base, host.tree, work.tip),
-    diffTrees(git, base, work.tip),
+    mergeTrees(git, base, host.head, tip),
+    mergeTrees(git, base, host.tree, tip),
+    diffTrees(git, base, tip),
   ]);
   if (ontoFiles.isClean && ontoFiles.tree === host.tree) return undefined;
 
-  const states = { tip: work.tip, before: host.tree, after: ontoFiles.tree };
+  const states = { tip: reaches, before: host.tree, after: ontoFiles.tree };
   const written = await diffTrees(git, host.tree, ontoFiles.tree);
   await requireNothingInTheWay(git, host.tree, ontoFiles.tree);
   await Promise.all([
@@ -83,6 +90,7 @@ export async function planApply(
   const sharedFiles = host.changes.filter(({ path }) => isTouched(path)).map(({ path }) => toText(path));
   const common = {
     oldHead: host.head,
+    workTip: work.tip,
     sharedFiles,
     stat: await diffStat(git, host.tree, ontoFiles.tree),
     mayRepeatConflicts: !isCertain,
@@ -104,7 +112,7 @@ export async function planApply(
     };
   }
 
-  const range = { id: work.id, base, tip: work.tip, head: host.head, tree: ontoHead.tree };
+  const range = { id: work.id, base, tip, head: host.head, tree: ontoHead.tree };
   const { commit, squashedInstead } = await buildCommits(repository, range, options);
   return {
     ...common,
@@ -122,12 +130,12 @@ export async function planApply(
  * be. Nothing of the user's changes yet.
  */
 export async function publishPlan(repository: Repository, id: string, plan: ApplyPlan): Promise<Intent> {
-  const { application, oldHead } = plan;
-  const { before, after, head: newHead, tip } = application;
+  const { application, oldHead, workTip } = plan;
+  const { before, after, head: newHead } = application;
   const git = await repository.committer();
   const backup = await git.commitTree(before, [oldHead], "Your files before patchlab apply\n");
   const result = await git.commitTree(after, [...new Set([backup, newHead])], "Your files after patchlab apply\n");
-  await repository.publish(result, [oldHead, tip]);
+  await repository.publish(result, [oldHead, workTip]);
   const backupRef = await keepApplication(repository.host, id, { backup, result });
   const conflictsMessage = plan.stagesConflicts ? conflictsReflogMessage(application) : undefined;
   return {

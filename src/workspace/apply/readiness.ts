@@ -33,7 +33,7 @@ export async function requireSettledHost(git: Git, id: string): Promise<void> {
   }
 }
 
-async function operationInProgress(git: Git): Promise<string | undefined> {
+export async function operationInProgress(git: Git): Promise<string | undefined> {
   // These are refs, which need not be files. A rebase has no ref that lasts as long as it does.
   const operations = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
   const [gitFolder, ...found] = await Promise.all([
