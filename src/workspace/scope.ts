@@ -17,6 +17,8 @@ export const Scope = v.object({
   notSecret: v.optional(Texts),
   /** The same from the user, which covers their uncommitted edits too. */
   includedSecrets: v.optional(Texts),
+  /** Globs of files that the agent sees, but whose changes reach neither the check nor the branch. */
+  protected: v.optional(Texts),
 });
 export type Scope = Parsed<typeof Scope>;
 
@@ -78,6 +80,11 @@ export function fixtureRule(scope: Scope): (path: string) => "user" | "repositor
     if (ofUser.some((matches) => matches(path))) return "user";
     return ofRepository(path) ? "repository" : undefined;
   };
+}
+
+export function protectionRule(scope: Scope): (path: string) => boolean {
+  const matchers = scope.sources.map((source) => matcherOf(scope.protected ?? [], source));
+  return (path) => matchers.some((matches) => matches(path));
 }
 
 export function isSecretFile(path: string): boolean {

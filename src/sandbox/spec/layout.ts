@@ -50,6 +50,7 @@ export function layOut(
       sources: [...new Set(parts.map(({ folder }) => folder))],
       notSecret: unlessEmpty(parts[0]?.notSecret),
       includedSecrets: unlessEmpty(filter.includedSecrets),
+      protected: unlessEmpty(filter.protected),
     };
     return { root, gitFolder: parts[0]?.gitFolder ?? "", containerPath, scope };
   });
