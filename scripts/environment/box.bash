@@ -1,13 +1,17 @@
 #!/usr/bin/env bash
 # Usage: box.bash KIND FOLDER ROOT [SHARED-FOLDER...]
-# Runs a Docker engine in a "box" until stdin ends. A box is a small Debian machine on an overlay of ROOT, with its own
+# Runs an engine in a "box" until stdin ends. A box is a small Debian machine on an overlay of ROOT, with its own
 # network, mounts, processes and cgroups, so it reaches no other machine and cannot touch another engine.
-# KIND is current, classic or rootless. The socket is FOLDER/share/docker.sock, and FOLDER/pid names the first process.
+# KIND is Docker's current, classic or rootless, podman or podman-rootless, or the path of a script in a shared folder.
+# The socket is FOLDER/share/docker.sock, and FOLDER/pid names the first process.
 # Each SHARED-FOLDER is at the same path inside. Needs root and cgroup v1.
 set -euo pipefail
 kind=$1 folder=$2 root=$3
 shared=("${@:4}")
 new=$folder/root
+# An address of the box that its containers reach, unless they are locked.
+OUTSIDE=10.77.1.1
+AS_USER=(setpriv --reuid=dev --regid=dev --init-groups env HOME=/home/dev USER=dev XDG_RUNTIME_DIR=/run/dev)
 
 main() {
   rm -rf "$folder"/{pid,upper,work,share}
@@ -57,7 +61,13 @@ first_process() {
   echo '127.0.0.1 localhost' >/etc/hosts
   : >/etc/resolv.conf
   ip link set lo up
-  start_engine
+  ip address add "$OUTSIDE/32" dev lo
+  case $kind in
+    /*) bash "$kind" & ;;
+    podman*) start_podman ;;
+    *) start_docker ;;
+  esac
+  engine=$!
   # If the engine ends by itself, so does the box.
   cat <&0 >/dev/null &
   wait -n || true
@@ -96,20 +106,30 @@ mount_devices() {
   done
 }
 
-start_engine() {
+start_docker() {
   mkdir -p /etc/docker /run/sshd
-  if [[ $kind == classic ]]; then echo '{}'; else echo '{ "features": { "containerd-snapshotter": true } }'; fi \
-    >/etc/docker/daemon.json
+  # gVisor's own network stack does not start on a new kernel. `runsc-default` keeps files in memory, as it does by default.
+  if [[ $kind == classic ]]; then echo '{}'; else cat; fi >/etc/docker/daemon.json <<'JSON'
+{
+  "features": { "containerd-snapshotter": true },
+  "runtimes": {
+    "runsc": { "path": "/usr/bin/runsc", "runtimeArgs": ["--network=host", "--overlay2=none"] },
+    "runsc-default": { "path": "/usr/bin/runsc", "runtimeArgs": ["--network=host"] }
+  }
+}
+JSON
   local flags=(--config-file=/etc/docker/daemon.json --data-root=/data --host=unix:///share/docker.sock)
   if [[ $kind == rootless ]]; then
-    useradd --uid 4242 --create-home dev
-    install -d -m 700 -o dev /run/dev
-    chown dev /data /share
+    add_user
     # Its own network has a name server that never answers, and each build would wait for it.
-    printf '#!/bin/sh\nip route del default; ip route flush dev tap0\nexec dockerd "$@"\n' >/usr/bin/offline-dockerd
+    cat >/usr/bin/offline-dockerd <<SCRIPT
+#!/bin/sh
+ip route del default; ip route flush dev tap0
+ip route add $OUTSIDE via 10.0.2.2 dev tap0 onlink
+exec dockerd "\$@"
+SCRIPT
     chmod +x /usr/bin/offline-dockerd
-    DOCKERD=offline-dockerd setpriv --reuid=dev --regid=dev --init-groups env HOME=/home/dev USER=dev XDG_RUNTIME_DIR=/run/dev \
-      /usr/share/docker.io/contrib/dockerd-rootless.sh "${flags[@]}" &
+    DOCKERD=offline-dockerd "${AS_USER[@]}" /usr/share/docker.io/contrib/dockerd-rootless.sh "${flags[@]}" &
   else
     # dockerd writes these, and they belong to the whole machine. It gets copies.
     for name in root_maxkeys root_maxbytes; do
@@ -119,7 +139,46 @@ start_engine() {
     ln -s /share/docker.sock /run/docker.sock
     dockerd "${flags[@]}" &
   fi
-  engine=$!
+}
+
+# /usr/local/bin/podman runs it as the engine's user.
+start_podman() {
+  local as=()
+  if [[ $kind == podman-rootless ]]; then
+    add_user
+    as=("${AS_USER[@]}")
+    chmod a+x /root
+    # pasta copies the interface of the default route, so there has to be one. It leads nowhere.
+    ip link add eth0 type veth peer name void
+    ip address add 10.77.0.2/24 dev eth0
+    ip link set void up
+    ip link set eth0 up
+    ip route add default via 10.77.0.1
+  fi
+  printf '[storage]\ndriver = "overlay"\nrunroot = "/run/containers/storage"\ngraphroot = "/data"\nrootless_storage_path = "/data"\n' \
+    >/etc/containers/storage.conf
+  # No pull leaves the box.
+  printf '[[registry]]\nlocation = "docker.io"\nblocked = true\n' >/etc/containers/registries.conf
+  # Its default limits are more than a root without CAP_SYS_RESOURCE may ask for.
+  cat >/etc/containers/containers.conf <<CONF
+[containers]
+default_ulimits = ["nofile=$(ulimit -Hn):$(ulimit -Hn)", "nproc=$(ulimit -Hu):$(ulimit -Hu)"]
+[engine]
+cgroup_manager = "cgroupfs"
+events_logger = "file"
+[engine.runtimes]
+runsc = ["/usr/local/bin/runsc"]
+CONF
+  printf '#!/bin/sh\nexec /usr/bin/runsc --network=host --overlay2=none "$@"\n' >/usr/local/bin/runsc
+  printf '#!/bin/sh\nexec %s env PATH=%s /usr/bin/podman "$@"\n' "${as[*]}" "$PATH" >/usr/local/bin/podman
+  chmod +x /usr/local/bin/{runsc,podman}
+  /usr/local/bin/podman system service --time=0 unix:///share/docker.sock &
+}
+
+add_user() {
+  useradd --uid 4242 --create-home dev
+  install -d -m 700 -o dev /run/dev
+  chown dev /data /share
 }
 
 if (($$ == 1)); then first_process; else main; fi

@@ -1,4 +1,4 @@
-// A Debian release's Docker engine, apart from this machine's own. `box.bash` says how.
+// A Debian release's Docker or Podman, apart from this machine's own. `box.bash` says how.
 import { existsSync, readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,7 +8,10 @@ import { startDaemon } from "./daemon.ts";
 import { clientFolder, installRelease, type Release, rootFolder } from "./debian.ts";
 import { isDebianRoot, requirePrograms } from "./packages.ts";
 
-export type BoxKind = "current" | "classic" | "rootless";
+export type BoxKind = "current" | "classic" | "rootless" | "podman" | "podman-rootless";
+
+/** As `box.bash` has it: an address of every box that its containers reach, unless they are locked. */
+export const OUTSIDE_ADDRESS = "10.77.1.1";
 
 export class Box {
   readonly release: Release;

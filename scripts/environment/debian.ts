@@ -16,11 +16,12 @@ export type Release = 12 | 13;
 const ENGINE_PACKAGES = ["docker.io", "iptables", "iproute2", "procps", "mount"];
 const ROOTLESS_PACKAGES = ["uidmap", "rootlesskit", "slirp4netns", "passt"];
 const PODMAN_PACKAGES = ["podman", "crun", "catatonit", "nftables"];
+const CLUSTER_PACKAGES = ["containernetworking-plugins", "docker-registry"];
 const RELEASES = {
   12: { suite: "bookworm", packages: ENGINE_PACKAGES },
   13: {
     suite: "trixie",
-    packages: [...ENGINE_PACKAGES, ...ROOTLESS_PACKAGES, ...PODMAN_PACKAGES, "runsc", "openssh-server"],
+    packages: [...ENGINE_PACKAGES, ...ROOTLESS_PACKAGES, ...PODMAN_PACKAGES, ...CLUSTER_PACKAGES, "runsc", "openssh-server"],
   },
 } as const;
 
