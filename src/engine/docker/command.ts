@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
 import { parseJson } from "../../support/json.ts";
+import type { AttachOptions } from "../../support/process.ts";
 import {
   type Child,
   commandFailure,
@@ -50,9 +51,9 @@ export class DockerCommand extends Runner {
     return start(["docker", ...args], { detached: true, ...options, env: { ...options.env, ...this.env } });
   }
 
-  /** On our own stdin, stdout and stderr. Returns the exit code. */
-  attach(args: readonly string[], signal?: AbortSignal): Promise<number> {
-    return startAttached(["docker", ...args], { env: this.env, signal }).exited;
+  /** On our own stdin, stdout and stderr, or in the given terminal. Returns the exit code. */
+  attach(args: readonly string[], options: Pick<AttachOptions, "signal" | "terminal">): Promise<number> {
+    return startAttached(["docker", ...args], { ...options, env: this.env }).exited;
   }
 
   /** Nothing when there is no such container or image. */

@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
 import { stateFolder } from "../../support/paths.ts";
-import type { Child, RunOptions, RunResult } from "../../support/process.ts";
+import type { Child, PseudoTerminal, RunOptions, RunResult } from "../../support/process.ts";
 import { finish } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
@@ -125,8 +125,11 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     const marked = (argv: readonly string[]): string[] => shellScript(markedScript, ...argv);
     return {
       start: (argv, options) => this.exec([markFlag], marked(argv), options),
-      attach: (argv, signal) =>
-        this.docker.attach(["exec", markFlag, ...attachFlags(), this.name, ...marked(argv)], signal),
+      attach: (argv, signal, terminal?: PseudoTerminal) =>
+        this.docker.attach(["exec", markFlag, ...attachFlags(terminal), this.name, ...marked(argv)], {
+          signal,
+          terminal,
+        }),
       // Ending `docker exec` would leave the processes running, so they are ended inside.
       stop: (reach, signal) => this.succeeds(shellScript(stopScript, mark, reach), { signal }),
     };
@@ -213,8 +216,8 @@ function stateOf({ State, NetworkSettings }: InspectedContainer): ContainerState
   };
 }
 
-function attachFlags(): string[] {
+function attachFlags(own?: PseudoTerminal): string[] {
   const variables = TERMINAL_VARIABLES.filter((name) => process.env[name]).map((name) => `--env=${name}`);
-  const terminal = isatty(0) && isatty(1) ? ["--tty", ...variables] : [];
+  const terminal = own || (isatty(0) && isatty(1)) ? ["--tty", ...variables] : [];
   return ["--interactive", `--detach-keys=${DETACH_KEYS}`, ...terminal];
 }

@@ -28,6 +28,14 @@ export function dockerImages(docker: DockerCommand): Images {
       if (isRemoved) await freeBuildCache(docker, buildCache);
       return isRemoved;
     },
+    async push(name, reference, { signal }) {
+      await docker.text(["tag", name, reference]);
+      try {
+        await docker.text(["push", reference], { signal });
+      } finally {
+        await docker.attempt(["rmi", reference]);
+      }
+    },
     // BuildKit's copies of the files that went into a build do not say whose they are.
     async describeLeftovers() {
       const bytes = await looseBuildCacheBytes(docker);

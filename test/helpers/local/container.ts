@@ -5,7 +5,7 @@ import { OwnProgramRunner } from "../../../src/engine/own-programs.ts";
 import type { Service } from "../../../src/engine/service.ts";
 import { PatchlabError } from "../../../src/support/errors.ts";
 import { stateFolder } from "../../../src/support/paths.ts";
-import type { Child, RunOptions, RunResult } from "../../../src/support/process.ts";
+import type { Child, PseudoTerminal, RunOptions, RunResult } from "../../../src/support/process.ts";
 import { shellScript } from "../../../src/support/runner.ts";
 import { trace } from "../../../src/support/trace.ts";
 import { imageFolder, type LocalImage } from "./images.ts";
@@ -108,8 +108,12 @@ export class LocalContainer extends OwnProgramRunner implements Container {
   markedProcesses(mark: string): MarkedProcesses {
     return {
       start: (argv, options) => this.startMarked(mark, argv, options),
-      attach: (argv, signal) =>
-        this.spawn(mark, argv, { stdin: "inherit", stdout: "inherit", stderr: "inherit", signal }).exited,
+      attach: (argv, signal, terminal?: PseudoTerminal) => {
+        const inherited = { stdin: "inherit", stdout: "inherit", stderr: "inherit" } as const;
+        const child = this.spawn(mark, argv, { ...(terminal ? { terminal: terminal.options } : inherited), signal });
+        if (child.terminal) terminal?.adopt(child.terminal);
+        return child.exited;
+      },
       stop: async () => {
         this.log({ action: "stop processes", mark });
         await this.groups.stop(mark);
