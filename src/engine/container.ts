@@ -1,5 +1,7 @@
-import type { Child, RunOptions } from "../support/process.ts";
+import type { Events } from "../support/events.ts";
+import type { Child, PseudoTerminal, RunOptions } from "../support/process.ts";
 import type { Runner } from "../support/runner.ts";
+import type { ImageRequest } from "./images.ts";
 import type { Limits } from "./limits.ts";
 import type { Service, ServiceOptions } from "./service.ts";
 
@@ -13,6 +15,18 @@ export interface ContainerOptions {
   readonly environment: Readonly<Record<string, string>>;
   /** Names that lead to its own loopback, where its services will be. */
   readonly localNames?: readonly string[];
+  /** All that `startService` will be asked for. */
+  readonly services?: readonly Service[];
+  /** What `image` stands for. An engine that builds no images starts the base, and installs the tool in it. */
+  readonly contents?: ImageRequest;
+  /** Whether `isolateNetwork` will follow, so that the room which it needs is taken at the same time. */
+  readonly willBeIsolated?: boolean;
+}
+
+/** For a step that may wait long, as for room on a cluster. It says why, and waits until `signal` aborts. */
+export interface Waiting {
+  readonly events: Events;
+  readonly signal?: AbortSignal;
 }
 
 export interface ContainerState {
@@ -30,8 +44,8 @@ export interface ContainerState {
  */
 export interface Container extends Runner {
   readonly name: string;
-  /** Makes it and starts it, with nothing mounted and no privileges. */
-  create(options: ContainerOptions): Promise<void>;
+  /** Makes it and starts it, with no privileges and nothing of the host's mounted. */
+  create(options: ContainerOptions, waiting?: Waiting): Promise<void>;
   /** Nothing when the container is gone. */
   state(): Promise<ContainerState | undefined>;
   /** Starts it again if it has stopped. Nothing when it is gone. */
@@ -55,8 +69,8 @@ export interface Container extends Runner {
   /** Resolves once the service is ready beside it. After each start of the container, it needs starting again. */
   startService(service: Service, options: ServiceOptions): Promise<void>;
 
-  /** Leaves it nothing but its own loopback, for good. */
-  isolateNetwork(): Promise<void>;
+  /** Leaves it nothing but its own loopback, for good. Throws unless that is known to hold. */
+  isolateNetwork(waiting?: Waiting): Promise<void>;
   /** Until the next start, `HOST_NAME` means the container's own loopback, where the tunnel listens. */
   pointHostNameAtLoopback(): Promise<void>;
 }
@@ -64,8 +78,11 @@ export interface Container extends Runner {
 /** Programs that get the container's variables. They can be stopped with their children, by another patchlab too. */
 export interface MarkedProcesses {
   start(argv: readonly string[], options?: RunOptions): Child;
-  /** Runs one on our own stdin, stdout and stderr, in a terminal when we are in one. Returns its exit code. */
-  attach(argv: readonly string[], signal?: AbortSignal): Promise<number>;
+  /**
+   * Runs one on `terminal`, or else on our own stdin, stdout and stderr, in a terminal when we are in one.
+   * Returns its exit code.
+   */
+  attach(argv: readonly string[], signal?: AbortSignal, terminal?: PseudoTerminal): Promise<number>;
   /** Politely, and then by force. Returns whether they are gone, which means nothing once `deadline` has aborted. */
   stop(reach: Reach, deadline: AbortSignal): Promise<boolean>;
 }

@@ -44,6 +44,8 @@ export interface EngineKind {
 export interface Engine {
   readonly address: EngineAddress;
   readonly images: Images;
+  /** Whether a container and its files can go at any time, as a pod does when it is evicted. */
+  readonly mayLoseContainers?: boolean;
   /** Its name and version. Throws, with the cure, when it cannot run sandboxes. */
   describe(): Promise<string>;
   capacity(): Promise<Capacity>;
@@ -51,6 +53,8 @@ export interface Engine {
   container(name: string): Container;
   /** Those that belong to this state folder. */
   listContainers(): Promise<ContainerSummary[]>;
+  /** The container to give `saveAsImage`, where that is not one of the usual kind. */
+  containerToSave?(name: string): Container;
   /** Makes an image of a container's files, and returns its size. Without this, there is no warm cache. */
   saveAsImage?(container: Container, request: SaveImageRequest): Promise<number>;
 }
@@ -69,8 +73,4 @@ export interface SaveImageRequest {
   readonly signal?: AbortSignal;
   /** Runs in the container once its files have the inodes and times that every later container will see. */
   finish(): Promise<void>;
-}
-
-export async function currentEngine(engines: Engines): Promise<Engine> {
-  return engines.open(await engines.currentAddress());
 }

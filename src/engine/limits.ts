@@ -39,6 +39,8 @@ export const LIMIT_VALUES = {
 
 export interface Capacity {
   readonly memory: number;
+  /** The limit for a user who sets none. Without this, it is most of `memory`. */
+  readonly defaultMemory?: number;
   readonly cpus: number;
   readonly enforces: Readonly<Record<keyof Limits, boolean>>;
 }
@@ -58,7 +60,7 @@ export function decideLimits(capacity: Capacity, { user, repositories }: Request
     return isEnforced && bounds.length > 0 ? Math.min(...bounds) : 0;
   };
   return {
-    memory: decide("memory", Math.floor(capacity.memory * 0.75)),
+    memory: decide("memory", capacity.defaultMemory ?? Math.floor(capacity.memory * 0.75)),
     cpus: Math.min(capacity.cpus, decide("cpus", 0)),
     pids: decide("pids", DEFAULT_PIDS),
     // A weight is a share, and the engine's own is 500: a repository may only lower that.

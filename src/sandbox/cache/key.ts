@@ -22,7 +22,9 @@ export const CacheKey = v.object({
 export type CacheKey = Parsed<typeof CacheKey>;
 
 export function cacheKeyOf({ engine, plan, repositories }: SandboxSpec, toolImage: string): CacheKey {
-  return { engine, image: toolImage, plan, placements: repositories };
+  // What is protected makes no difference to the image.
+  const placements = repositories.map((one) => ({ ...one, scope: { ...one.scope, protected: undefined } }));
+  return { engine, image: toolImage, plan, placements };
 }
 
 export function hashCacheKey(key: CacheKey): string {
