@@ -24,16 +24,35 @@ const Version1 = providersOf(
 const Version2 = providersOf(v.object({ type: v.string(), api: v.record(v.string(), v.object({ base_url: Text })) }));
 
 export async function readCatalogue(major: Major): Promise<Catalogue> {
+  const written = await extractCatalogue(major);
+  return major === 1 ? fromVersion1(written) : fromVersion2(written);
+}
+
+/** In that version's own form. */
+export async function extractCatalogue(major: Major): Promise<unknown> {
   const executable = Buffer.from(await Bun.file(join(openCodeFolder(major), "opencode")).arrayBuffer());
-  return major === 1 ? fromVersion1(executable) : fromVersion2(executable);
+  return major === 1 ? extractLiteral(executable) : extractJson(executable);
 }
 
 /** It is an object literal in the bundled code, inside `typeof {…} > "u"`. */
-function fromVersion1(executable: Buffer): Catalogue {
+function extractLiteral(executable: Buffer): unknown {
   const inside = executable.indexOf('env:["ANTHROPIC_API_KEY"]');
   const [start, end] = [executable.lastIndexOf("typeof{", inside), executable.indexOf('}>"u"', inside)];
-  const literal = executable.toString("utf8", start + "typeof".length, end + 1);
-  const providers = v.parse(Version1, new Function(`return ${literal}`)());
+  return new Function(`return ${executable.toString("utf8", start + "typeof".length, end + 1)}`)();
+}
+
+/** It is one line of JSON, in UTF-16. */
+function extractJson(executable: Buffer): unknown {
+  const isPrintable = (offset: number): boolean => executable.readUInt16LE(offset) >= 0x20;
+  let start = executable.indexOf(Buffer.from('"env":["ANTHROPIC_API_KEY"]', "utf16le"));
+  let end = start;
+  while (isPrintable(start - 2)) start -= 2;
+  while (isPrintable(end)) end += 2;
+  return JSON.parse(executable.toString("utf16le", start, end));
+}
+
+function fromVersion1(written: unknown): Catalogue {
+  const providers = v.parse(Version1, written);
   return new Map(
     Object.entries(providers).map(([id, { env, api, models }]) => {
       const chatModels = Object.values(models).filter(
@@ -44,14 +63,8 @@ function fromVersion1(executable: Buffer): Catalogue {
   );
 }
 
-/** It is one line of JSON, in UTF-16. */
-function fromVersion2(executable: Buffer): Catalogue {
-  const isPrintable = (offset: number): boolean => executable.readUInt16LE(offset) >= 0x20;
-  let start = executable.indexOf(Buffer.from('"env":["ANTHROPIC_API_KEY"]', "utf16le"));
-  let end = start;
-  while (isPrintable(start - 2)) start -= 2;
-  while (isPrintable(end)) end += 2;
-  const providers = v.parse(Version2, JSON.parse(executable.toString("utf16le", start, end)));
+function fromVersion2(written: unknown): Catalogue {
+  const providers = v.parse(Version2, written);
   return new Map(
     Object.entries(providers).map(([id, { env, models }]) => {
       const chatModels = Object.values(models).filter(({ type }) => type === "chat");

@@ -9,6 +9,7 @@ import type { Parsed } from "../support/schemas.ts";
 import { mapping, parseYaml, readYaml, readYamlText } from "../support/yaml.ts";
 import type { ToolRegistry, ToolSettings } from "../tools/registry.ts";
 import { NETWORK_SETTINGS } from "./network-settings.ts";
+import { PRICE_SETTINGS } from "./prices.ts";
 import { SettableVariable } from "./project-settings.ts";
 
 const ResourceLimits = v.pipe(
@@ -35,6 +36,7 @@ const USER_KEYS = {
   ...v.entriesFromList(ENGINE_KEYS, v.optional(v.unknown())),
   setup_secrets: v.optional(v.array(v.string()), []),
   setup_env: v.optional(v.array(SettableVariable), []),
+  prices: PRICE_SETTINGS,
 };
 
 const REPOSITORY_KEYS = {

@@ -1,8 +1,10 @@
 // One request that came out of the tunnel, and the ways to answer it.
+
 import { once } from "node:events";
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
+import type { Readable } from "node:stream";
 import { Transform } from "node:stream";
 import { abort, endToEnd, REASON_HEADER, splice } from "./tunnel/channel.ts";
 
@@ -29,20 +31,26 @@ export function join({ stream }: Exchange, socket: Socket): void {
   splice(socket, stream);
 }
 
-/** Sends the request's body on, and waits for the head of the reply. */
-export async function pass({ stream, headers }: Exchange, request: ClientRequest): Promise<IncomingMessage> {
-  // Bytes outside the body's frame would reach the server as a second request, which nobody has checked.
-  const length = headers["content-length"];
-  if (length === undefined && !stream.endAfterHeaders) request.setHeader("transfer-encoding", "chunked");
+/** Sends the request's body on, or `read` where that has been read already, and waits for the head of the reply. */
+export async function pass(exchange: Exchange, request: ClientRequest, read?: Buffer): Promise<IncomingMessage> {
+  const { stream } = exchange;
   request.setHeader("connection", "close");
-  const body = length === undefined ? stream : stream.pipe(atMost(Number(length)));
-  body.on("error", (error) => request.destroy(error));
   request.on("error", () => stream.headersSent && abort(stream));
   stream.on("close", () => request.destroy());
   if (stream.destroyed) request.destroy();
-  body.pipe(request);
+  if (read) request.end(read);
+  else pipeBody(exchange, request);
   const [reply] = await once(request, "response");
   return reply;
+}
+
+function pipeBody({ stream, headers }: Exchange, request: ClientRequest): void {
+  // Bytes outside the body's frame would reach the server as a second request, which nobody has checked.
+  const length = headers["content-length"];
+  if (length === undefined && !stream.endAfterHeaders) request.setHeader("transfer-encoding", "chunked");
+  const body = length === undefined ? stream : stream.pipe(atMost(Number(length)));
+  body.on("error", (error) => request.destroy(error));
+  body.pipe(request);
 }
 
 function atMost(bytes: number): Transform {
@@ -57,10 +65,14 @@ function atMost(bytes: number): Transform {
 }
 
 /** Each piece goes out as it arrives. */
-export function streamReply({ stream }: Exchange, reply: IncomingMessage, headers = reply.headers): void {
-  stream.respond({ ...endToEnd(headers), ":status": reply.statusCode });
-  reply.on("error", () => abort(stream));
+export function streamReply(
+  { stream }: Exchange,
+  head: Pick<IncomingMessage, "statusCode" | "headers">,
+  body: Readable,
+): void {
+  stream.respond({ ...endToEnd(head.headers), ":status": head.statusCode });
+  body.on("error", () => abort(stream));
   // The reply to a HEAD, for one, ends with its headers.
-  if (stream.writable) reply.pipe(stream);
-  else reply.resume();
+  if (stream.writable) body.pipe(stream);
+  else body.resume();
 }

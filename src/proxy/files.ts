@@ -85,7 +85,9 @@ export type Bridge = Extract<Transport, { way: "bridge" }>;
 export type ProxyPlan = v.InferOutput<typeof ProxyPlan>;
 export type ProxyState = v.InferOutput<typeof ProxyState>;
 
-export function proxyFiles(folder: string): Record<"state" | "lock" | "log" | "allowed" | "refused", string> {
+export function proxyFiles(
+  folder: string,
+): Record<"state" | "lock" | "log" | "allowed" | "refused" | "meter" | "cap", string> {
   return {
     state: join(folder, "host-proxy.json"),
     // Held for as long as the proxy lives, so a process id is never trusted after its process has gone.
@@ -93,5 +95,7 @@ export function proxyFiles(folder: string): Record<"state" | "lock" | "log" | "a
     log: join(folder, "host-proxy.log"),
     allowed: join(folder, "allowed-hosts.json"),
     refused: join(folder, "refused-hosts.json"),
+    meter: join(folder, "meter.sock"),
+    cap: join(folder, "capped.json"),
   };
 }

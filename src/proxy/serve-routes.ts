@@ -10,7 +10,7 @@ import { type Exchange, join, refuse } from "./exchange.ts";
 import type { ProxyRoute } from "./files.ts";
 import { readAllowedHosts, refusalRecorder } from "./host-lists.ts";
 import { dial, Outbound } from "./outbound.ts";
-import { serveModel } from "./swap-keys.ts";
+import { serveModel } from "./serve-model.ts";
 import {
   abort,
   acceptStreams,
@@ -45,7 +45,7 @@ export async function serveRoutes(
   const lists = { allowedHosts: () => readAllowedHosts(folder), noteRefusal: refusalRecorder(folder) };
   const serve = async (route: ProxyRoute, exchange: Exchange): Promise<void> => {
     if (route.kind === "web") return serveWeb(exchange, { ...route, ...lists }, outbound);
-    if (route.kind === "model") return serveModel(exchange, route, outbound);
+    if (route.kind === "model") return serveModel(exchange, route, outbound, folder);
     if (route.kind === "alias") return abort(exchange.stream);
     join(exchange, await dial(route));
   };

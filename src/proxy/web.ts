@@ -36,7 +36,8 @@ export async function serveWeb(exchange: Exchange, policy: WebPolicy, outbound: 
     return refuse(exchange, 403, `${verdict.problem}. ${remedy}`);
   }
   if (!url) return join(exchange, await outbound.connect(target, verdict.addresses));
-  streamReply(exchange, await pass(exchange, await outbound.request(url, method, headers, verdict.addresses)));
+  const reply = await pass(exchange, await outbound.request(url, method, headers, verdict.addresses));
+  streamReply(exchange, reply, reply);
 }
 
 async function judge(target: Endpoint, policy: WebPolicy): Promise<Verdict> {

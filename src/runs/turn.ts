@@ -1,8 +1,9 @@
 // One prompt on its way to an answer.
 
+import { unpriced } from "../sandbox/meter/caps.ts";
 import type { ActiveSession } from "../sandbox/session/session.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
-import { ExitCode, UsageError } from "../support/errors.ts";
+import { ExitCode } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { formatDuration } from "../support/text.ts";
 import type { Action, TurnEvent, TurnRequest } from "../tools/turn.ts";
@@ -209,13 +210,6 @@ function failureNote({ exitCode, hasFailed }: Action): string {
 function rejectionOf(status: number, retryAfterMs: number | undefined): Rejection | undefined {
   if (status === 429) return { kind: "rate-limited", retryAfterMs };
   return status === 401 || status === 403 ? { kind: "key-refused" } : undefined;
-}
-
-function unpriced(model: string): UsageError {
-  return new UsageError(
-    `--max-cost cannot be kept to, because ${model} has no known price`,
-    "Use --max-tokens, or give the model a cost in your OpenCode config",
-  );
 }
 
 /** Redacts before anything is cut, since a part of a credential is not recognised. */

@@ -18,7 +18,7 @@ export async function injectSession(
   state: IsolatedState,
 ): Promise<void> {
   const known = [...sandbox.record.fingerprints, ...fingerprintsOf(session.credentials)];
-  const { mode, ...asked } = launch;
+  const { mode, allowance: _, ...asked } = launch;
   await sandbox.update({
     network,
     fingerprints: [...new Map(known.map((fingerprint) => [fingerprint.sha256, fingerprint])).values()],

@@ -8,6 +8,7 @@ import { formatBytes, nameList } from "../../support/text.ts";
 import type { ToolSession } from "../../tools/session.ts";
 import type { Conversation, Launch, Project, Tool } from "../../tools/tool.ts";
 import { readFiles } from "../../workspace/objects.ts";
+import { prepareCap } from "../meter/caps.ts";
 import { approvePorts, requireModelServer } from "../network/host-ports.ts";
 import type { NetworkRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
@@ -31,6 +32,7 @@ interface SessionChoices {
 /** Also settles which host ports the session gets, and whether its model is up. */
 export async function prepareSession(sandbox: Sandbox, tool: Tool, choices: SessionChoices): Promise<PreparedSession> {
   const prepared = await prepareTool(sandbox, tool, choices);
+  await prepareCap(sandbox, prepared);
   const { hostPorts } = prepared.session.needs;
   const approvedPorts = await approvePorts(hostPorts, choices.network, sandbox.app);
   if (choices.launch.mode !== "none") await requireModelServer(hostPorts);

@@ -5,6 +5,7 @@ import { PatchlabError } from "../../../support/errors.ts";
 import { ModelUnavailableError } from "../../../tools/tool.ts";
 import { factsOf } from "../providers/facts.ts";
 import { allUrls, ownConfig, type Provider, providersIn } from "../providers/providers.ts";
+import { isPure } from "../providers/stand-in-plugin.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { keysOf } from "./key-plan.ts";
 import { loginsTo } from "./logins.ts";
@@ -54,9 +55,8 @@ function obstacleTo(provider: Provider, session: SessionConfig, lost: readonly s
   return hasCredential ? { reason: `the proxy cannot add your ${id} token`, alternative } : undefined;
 }
 
-function pluginObstacle({ id, keptUrls }: Provider, { choices, variables }: SessionConfig): Obstacle | undefined {
-  const isPure = choices.otherFlags.includes("--pure") || /^(1|true)$/i.test(variables.OPENCODE_PURE ?? "");
-  if (!isPure || keptUrls.length === 0) return undefined;
+function pluginObstacle({ id, keptUrls }: Provider, session: SessionConfig): Obstacle | undefined {
+  if (!isPure(session) || keptUrls.length === 0) return undefined;
   return {
     reason: `a plugin leads the requests for ${id} to the proxy`,
     alternative: "do without --pure and OPENCODE_PURE",

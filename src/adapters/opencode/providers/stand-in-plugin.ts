@@ -43,3 +43,8 @@ export function standInPlugin(session: SessionConfig, network: NetworkView): Rec
   if (standIns.length === 0) return {};
   return { [PATH]: `const STAND_INS = ${JSON.stringify(Object.fromEntries(standIns))};${CODE}` };
 }
+
+/** Whether OpenCode is told to load no plugin. */
+export function isPure({ choices, variables }: SessionConfig): boolean {
+  return choices.otherFlags.includes("--pure") || /^(1|true)$/i.test(variables.OPENCODE_PURE ?? "");
+}

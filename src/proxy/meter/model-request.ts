@@ -1,0 +1,114 @@
+// A request for a model's work, read whole so that it can be priced before it is sent.
+
+import zlib from "node:zlib";
+import * as v from "valibot";
+import type { Exchange } from "../exchange.ts";
+import type { Ask } from "./protocol.ts";
+import { BYTES_PER_TOKEN } from "./tally.ts";
+
+export interface ModelRequest extends Disposable {
+  readonly ask: Ask;
+  /** As it came. */
+  readonly body: Buffer;
+  /** Why its reply would not show what it spends. */
+  readonly blindSpot?: string;
+  /** For a chat stream that has not asked for its usage: an uncompressed body that does. */
+  readonly bodyWithUsage?: Buffer;
+}
+
+const LARGEST_BODY = 64 * 1024 ** 2;
+const MOST_HELD_BYTES = 256 * 1024 ** 2;
+const USUAL_MOST_OUTPUT = 32_000;
+const LONGEST_MODEL_NAME = 200;
+/** A picture costs about as much as this much text, however long its base64 is. */
+const PICTURE_BYTES = 5000;
+const BASE64 = /^(data:[^,]{1,100},)?[\w+/=-]{1000}/;
+const MODEL_IN_PATH = /\/models\/([^:]+):\w+$/;
+const UNPACKERS = new Map(
+  Object.entries({
+    gzip: zlib.gunzipSync,
+    deflate: zlib.inflateSync,
+    br: zlib.brotliDecompressSync,
+    zstd: zlib.zstdDecompressSync,
+  }),
+);
+
+const lenient = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
+const Limit = lenient(v.pipe(v.number(), v.finite(), v.minValue(1)));
+const Fields = v.object({
+  model: lenient(v.string()),
+  stream: v.optional(v.unknown()),
+  stream_options: lenient(v.looseObject({ include_usage: v.optional(v.unknown()) })),
+  background: v.optional(v.unknown()),
+  service_tier: lenient(v.string()),
+  speed: lenient(v.string()),
+  n: Limit,
+  max_tokens: Limit,
+  max_completion_tokens: Limit,
+  max_output_tokens: Limit,
+  generationConfig: lenient(v.object({ maxOutputTokens: Limit })),
+});
+type Fields = v.InferOutput<typeof Fields>;
+
+/** Of all requests together, since the container must not decide how much memory the host needs. */
+let heldBytes = 0;
+
+export async function readModelRequest({ stream, headers }: Exchange, url: URL): Promise<ModelRequest> {
+  using held = new DisposableStack();
+  let size = 0;
+  held.defer(() => {
+    heldBytes -= size;
+  });
+  const hold = (bytes: Buffer): Buffer => {
+    size += bytes.length;
+    heldBytes += bytes.length;
+    if (size > 2 * LARGEST_BODY || heldBytes > MOST_HELD_BYTES) throw new Error("it is too large");
+    return bytes;
+  };
+
+  const chunks: Buffer[] = [];
+  for await (const chunk of stream.iterator({ destroyOnReturn: false })) chunks.push(hold(chunk));
+  const body = Buffer.concat(chunks);
+  const { json, inputBytes } = parseBody(body, headers["content-encoding"]);
+  const fields = v.parse(Fields, json ?? {});
+  const lacksUsage =
+    url.pathname.endsWith("/completions") && fields.stream && fields.stream_options?.include_usage !== true;
+  const withUsage = lacksUsage && { ...json, stream_options: { ...fields.stream_options, include_usage: true } };
+  const bodyWithUsage = withUsage ? hold(Buffer.from(JSON.stringify(withUsage))) : undefined;
+  const kept = held.move();
+  return {
+    ask: askFor(url, fields, inputBytes),
+    body,
+    blindSpot: json ? (fields.background ? "it runs in the background" : undefined) : "its body is not JSON",
+    bodyWithUsage,
+    [Symbol.dispose]: () => kept.dispose(),
+  };
+}
+
+function parseBody(body: Buffer, encoding = ""): { json?: object; inputBytes: number } {
+  try {
+    const text = UNPACKERS.get(encoding)?.(body, { maxOutputLength: LARGEST_BODY }) ?? body;
+    let inputBytes = text.length;
+    const json: unknown = JSON.parse(text.toString(), (key, value) => {
+      const isPicture = /^(data|url|image_url)$/.test(key) && typeof value === "string" && BASE64.test(value);
+      if (isPicture) inputBytes -= Math.max(0, value.length - PICTURE_BYTES);
+      return value;
+    });
+    return { json: typeof json === "object" && json && !Array.isArray(json) ? json : undefined, inputBytes };
+  } catch {
+    return { inputBytes: body.length };
+  }
+}
+
+function askFor({ origin, pathname }: URL, fields: Fields, inputBytes: number): Ask {
+  const { max_completion_tokens, max_output_tokens, max_tokens, generationConfig, n = 1 } = fields;
+  const limit = max_completion_tokens ?? max_output_tokens ?? max_tokens ?? generationConfig?.maxOutputTokens;
+  return {
+    kind: "ask",
+    origin,
+    model: (MODEL_IN_PATH.exec(pathname)?.[1] ?? fields.model ?? "").slice(0, LONGEST_MODEL_NAME),
+    isFast: [fields.service_tier, fields.speed].some((tier) => tier === "priority" || tier === "fast"),
+    estimatedInput: Math.max(1, Math.ceil(inputBytes / BYTES_PER_TOKEN)),
+    mostOutput: Math.min((limit ?? USUAL_MOST_OUTPUT) * n, Number.MAX_SAFE_INTEGER),
+  };
+}

@@ -1,0 +1,58 @@
+// Whether a session can be capped, and how firmly.
+import { setCapped } from "../../proxy/meter/cap.ts";
+import { UsageError } from "../../support/errors.ts";
+import type { ModelServer } from "../../tools/network.ts";
+import type { Launch, Tool } from "../../tools/tool.ts";
+import type { PreparedSession } from "../session/prepare.ts";
+import type { ReadySandbox } from "../session/request.ts";
+import type { Sandbox } from "../state/sandbox.ts";
+import { PriceList } from "./price-list.ts";
+
+/** What can be told from the tool alone. */
+export function requireCountable({ name, capabilities }: Tool, { allowance }: Launch): void {
+  if (allowance && !capabilities.reportsUsage && !capabilities.canBeMetered) throw uncountable(name);
+}
+
+/** Refuses a cap that the session could not keep to, and lifts that of an earlier run. */
+export async function prepareCap(sandbox: Sandbox, { tool, session, launch }: PreparedSession): Promise<void> {
+  const { allowance } = launch;
+  const { isMetered = false, modelServers } = session.needs;
+  if (allowance && !isMetered && !tool.capabilities.reportsUsage) throw uncountable(tool.name);
+  if (allowance?.cost !== undefined && isMetered) {
+    const prices = await PriceList.of(sandbox.app, modelServers);
+    for (const { origin, pricing } of modelServers) {
+      const model = pricing?.plannedModels?.find((name) => !prices.has(origin, name));
+      if (model !== undefined) throw unpriced(model);
+    }
+  }
+  await setCapped(sandbox.store.folder, allowance !== undefined && isMetered);
+}
+
+export function describeCapKind({ sandbox, tool, session: { needs, credentials } }: ReadySandbox): string {
+  const { keys, mode } = sandbox.record.network;
+  const remedy = keys === "copy" ? " (--keys host makes it hard)" : "";
+  if (!needs.isMetered)
+    return `The cap is soft: it rests on what ${tool.name} reports from inside the sandbox${remedy}`;
+  const isKeyInside = needs.modelServers.some((server) => server.keys.some(({ value }) => credentials.includes(value)));
+  if (keys === "copy" || isKeyInside)
+    return `The cap is soft: the sandbox has your key, and could spend around this machine's count${remedy}`;
+  const isOnlyThroughProxy = (server: ModelServer): boolean => server.keys.length > 0 || server.port !== undefined;
+  const open = mode === "open" ? needs.modelServers.find((server) => !isOnlyThroughProxy(server)) : undefined;
+  return open
+    ? `The cap is soft: the sandbox can also reach ${new URL(open.origin).host} directly (--network locked makes it hard)`
+    : "The cap is hard: this machine counts every model request";
+}
+
+export function unpriced(model: string): UsageError {
+  return new UsageError(
+    `--max-cost cannot be kept to, because ${model || "a request that names no model"} has no known price`,
+    "Use --max-tokens, or give the model a price: see `prices` in ~/.patchlab/configuration.yaml",
+  );
+}
+
+function uncountable(tool: string): UsageError {
+  return new UsageError(
+    `${tool} does not report what it spends, and its requests do not pass the proxy, so it cannot be capped`,
+    "Use --timeout",
+  );
+}

@@ -1,0 +1,66 @@
+// The model requests that pass a sandbox's proxy, with their prices.
+
+import { listenToProxy } from "../../proxy/meter/listen.ts";
+import type { Reading, Rejected } from "../../proxy/meter/protocol.ts";
+import { NO_COUNTS } from "../../proxy/meter/protocol.ts";
+import type { ReadySandbox } from "../session/request.ts";
+import { PriceList, tokensIn } from "./price-list.ts";
+
+export interface Charge {
+  readonly tokens: number;
+  readonly cost: number | null;
+}
+
+export interface PricedRequest {
+  readonly model: string;
+  /** If it writes all that it may. The cost is null when the model has no known price. */
+  readonly most: Charge;
+  admit(): void;
+  refuse(reason: string): void;
+}
+
+export interface RequestObserver {
+  /** A part of the reply has arrived. */
+  progress(): void;
+  /** The outcome means nothing for a request that was never admitted. */
+  end(outcome: RequestOutcome): void;
+}
+
+export type RequestOutcome = Rejected | (Charge & { readonly kind: "charged"; readonly isEstimate: boolean });
+
+/** Until the result is disposed of, the proxy lets no model request start that is not admitted. */
+export async function watchRequests(
+  { sandbox, session }: ReadySandbox,
+  observe: (request: PricedRequest) => RequestObserver,
+): Promise<Disposable> {
+  const { modelServers, isMetered } = session.needs;
+  const prices = isMetered ? await PriceList.of(sandbox.app, modelServers) : undefined;
+  return listenToProxy(sandbox.store.folder, (ask, answer) => {
+    const chargeFor = (reading: Reading): Charge => ({
+      tokens: tokensIn(reading.counts),
+      cost: prices?.costOf(ask, reading) ?? null,
+    });
+    const estimate = (output: number): Reading => ({
+      kind: "reading",
+      counts: { ...NO_COUNTS, input: ask.estimatedInput, output },
+      isEstimate: true,
+    });
+    const observer = observe({
+      model: ask.model,
+      most: chargeFor(estimate(ask.mostOutput)),
+      admit: () => answer({}),
+      refuse: (refusal) => answer({ refusal }),
+    });
+    let last: Reading | Rejected = estimate(0);
+    return {
+      report(message) {
+        last = message;
+        observer.progress();
+      },
+      end: () =>
+        observer.end(
+          last.kind === "rejected" ? last : { kind: "charged", ...chargeFor(last), isEstimate: last.isEstimate },
+        ),
+    };
+  });
+}
