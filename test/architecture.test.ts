@@ -18,10 +18,10 @@ const HOST_SIDE = ["profiles", "packs", "plugins", "handoff", "opencode"];
 /** What each folder may import, besides itself and `support`. */
 const MAY_IMPORT = {
   "main.ts": ["cli", "adapters", "engine", ".."],
-  cli: ["runs", "doctor", "sandbox", "config", "tools", "proxy", "workspace", "engine", ...HOST_SIDE],
+  cli: ["runs", "doctor", "sandbox", "config", "tools", "proxy", "workspace", "engine", "terminal", ...HOST_SIDE],
   runs: ["sandbox", "tools", "workspace", "handoff"],
   doctor: ["sandbox", "config", "tools", "workspace", "engine", "handoff"],
-  sandbox: ["config", "tools", "project", "proxy", "workspace", "engine"],
+  sandbox: ["config", "tools", "project", "proxy", "workspace", "engine", "terminal"],
   adapters: ["tools", "proxy", "workspace", "engine", ...HOST_SIDE],
   config: ["tools", "proxy", "engine"],
   project: ["engine"],

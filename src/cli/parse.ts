@@ -46,8 +46,8 @@ function assignFlag(args: Record<string, Value>, parameters: Parameters, token: 
   const negated = token.name.startsWith("no-") ? findFlag(parameters, token.name.slice(3)) : undefined;
   const found = negated?.[1].type === "boolean" ? negated : findFlag(parameters, token.name);
   if (!found) {
-    const hint = command.takesTrailing ? "A command and its flags go after --" : flagHint(parameters, token.name);
-    throw new UsageError(`Unknown flag ${rawName}`, hint);
+    const otherwise = command.takesTrailing ? "Words that are not for patchlab go after --" : "--help lists the flags";
+    throw new UsageError(`Unknown flag ${rawName}`, flagHint(parameters, token.name) ?? otherwise);
   }
 
   const [name, flag] = found;
@@ -105,13 +105,13 @@ function findFlag(parameters: Parameters, spelling: string): [string, Parameter]
   return flagsOf(parameters).find(([name, flag]) => name === spelling || aliasesOf(flag).includes(spelling));
 }
 
-function flagHint(parameters: Parameters, spelling: string): string {
+function flagHint(parameters: Parameters, spelling: string): string | undefined {
   const listed = flagsOf(parameters).filter(([, { hidden }]) => !hidden);
   const meant = nearest(
     spelling,
     listed.map(([name, flag]) => (flag.default === true ? `no-${name}` : name)),
   );
-  return meant ? `The nearest is --${meant}` : "--help lists the flags";
+  return meant && `The nearest is --${meant}`;
 }
 
 function toOptions(parameters: Parameters): ParseArgsOptionsConfig {

@@ -12,6 +12,13 @@ const GROUPS: Readonly<Record<string, CommandTable>> = {
     apply: () => load(import("./commands/apply.ts")),
     destroy: () => load(import("./commands/destroy.ts")),
   },
+  "Several agents at once": {
+    attach: () => load(import("./commands/attach.ts")),
+    logs: () => load(import("./commands/logs.ts")),
+    wait: () => load(import("./commands/wait.ts")),
+    stop: () => load(import("./commands/stop.ts")),
+    compare: () => load(import("./commands/compare.ts")),
+  },
   "Working with a sandbox": {
     exec: () => load(import("./commands/exec.ts")),
     shell: () => load(import("./commands/shell.ts")),
@@ -19,7 +26,6 @@ const GROUPS: Readonly<Record<string, CommandTable>> = {
     patch: () => load(import("./commands/patch.ts")),
     allow: () => load(import("./commands/allow.ts")),
     forward: () => load(import("./commands/forward.ts")),
-    compare: () => load(import("./commands/compare.ts")),
   },
   Housekeeping: {
     doctor: () => load(import("./commands/doctor.ts")),
@@ -42,6 +48,8 @@ const GROUPS: Readonly<Record<string, CommandTable>> = {
 
 /** patchlab starts these itself. */
 const HIDDEN: CommandTable = {
+  work: () => load(import("./commands/work.ts")),
+  "stop-orphan": () => load(import("./commands/stop-orphan.ts")),
   "serve-proxy": () => load(import("./commands/serve-proxy.ts")),
   "fill-cache": () => load(import("./commands/fill-cache.ts")),
 };

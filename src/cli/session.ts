@@ -1,26 +1,29 @@
 // What `create` and `resume` have in common.
 
+import { freshStartNote } from "../runs/handoff.ts";
 import { publishReport, withReport } from "../runs/report/publish.ts";
 import { reportOfFailure } from "../runs/report/report.ts";
 import { runTask } from "../runs/run.ts";
 import type { App } from "../sandbox/app.ts";
-import { requireNoLeak } from "../sandbox/collect.ts";
+import { findSandbox } from "../sandbox/find.ts";
 import type { SandboxTarget } from "../sandbox/open.ts";
 import { openSandbox } from "../sandbox/open.ts";
-import { runSession } from "../sandbox/session/session.ts";
 import type { CreateOptions } from "../sandbox/spec/resolve.ts";
 import { resolveSpec } from "../sandbox/spec/resolve.ts";
+import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode } from "../support/errors.ts";
 import { catchInterruption } from "../support/interruption.ts";
+import { attachTo } from "./attach.ts";
 import type { Arguments } from "./command.ts";
 import type { SessionFlags } from "./flags/session.ts";
 import { readSessionFlags, type SESSION_FLAGS } from "./flags/session.ts";
-import { guardTerminal } from "./output/full-screen.ts";
-import { print } from "./output/log.ts";
-import { printRunOutcome, printSummary, warnOfStop } from "./output/summary.ts";
+import { log, print } from "./output/log.ts";
+import { detachedSteps, printRunOutcome } from "./output/summary.ts";
+import type { Job } from "./worker/protocol.ts";
+import { startWorker } from "./worker/start.ts";
 
-/** A new sandbox's options, or an existing one's id. */
-type Choice = { readonly options: CreateOptions } | { readonly id: string };
+/** A new sandbox's options, or an existing one. */
+type Choice = { readonly options: CreateOptions } | { readonly sandbox: Sandbox; readonly isFresh: boolean };
 
 /** Opens a sandbox, runs the session that the flags ask for, and says what came of it. */
 export function openAndRun(
@@ -29,18 +32,31 @@ export function openAndRun(
   choose: () => Promise<Choice>,
 ): Promise<number> {
   return withReport(args.report, publishReport, async (setReports) => {
-    const options = await readSessionFlags(args, app.tools);
-    const { prompt, candidates, rules } = options;
+    const given = await readSessionFlags(args, app.tools);
     const choice = await choose();
+    const flags = "sandbox" in choice && choice.isFresh ? await afresh(choice.sandbox, given) : given;
+    const { prompt, candidates, rules } = flags;
     using interruption = catchInterruption();
     const target = await targetOf(app, choice).catch((error) => {
       setReports([reportOfFailure(error, { candidate: candidates[0], check: rules.check })]);
       throw error;
     });
-    if (prompt === undefined) return await runAttended(app, target, options, interruption.signal);
+
+    if (flags.launch.mode === "none") {
+      using ready = await openSandbox(app, target, flags, interruption.signal);
+      print(ready.sandbox.id);
+      return ExitCode.done;
+    }
+    if (prompt === undefined || args.detach) {
+      // The worker writes it.
+      setReports([]);
+      const job: Job = { kind: "session", target, flags, isDetached: args.detach, reportPath: args.report };
+      const sandbox = await findSandbox(app, await startWorker(app, job, interruption.signal));
+      return args.detach ? leave(sandbox) : await attachTo(sandbox);
+    }
 
     const context = { app, events: app.events, interruption: interruption.signal };
-    const outcome = await runTask(context, target, { ...options, prompt });
+    const outcome = await runTask(context, target, { ...flags, prompt });
     setReports([outcome.report]);
     await printRunOutcome(outcome);
     if (outcome.failure) throw outcome.failure;
@@ -49,30 +65,17 @@ export function openAndRun(
 }
 
 async function targetOf(app: App, choice: Choice): Promise<SandboxTarget> {
-  return "id" in choice
-    ? { kind: "existing", id: choice.id }
+  return "sandbox" in choice
+    ? { kind: "existing", id: choice.sandbox.id }
     : { kind: "new", spec: await resolveSpec(app, choice.options) };
 }
 
-async function runAttended(
-  app: App,
-  target: SandboxTarget,
-  options: SessionFlags,
-  interruption: AbortSignal,
-): Promise<number> {
-  using ready = await openSandbox(app, target, options, interruption);
-  const { sandbox } = ready;
-  if (options.launch.mode === "none") {
-    print(sandbox.id);
-    return ExitCode.done;
-  }
-  const { timeoutMs } = options.rules;
-  const deadline = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
-  const { status, exitCode } = await runSession(ready, { deadline, interruption }, (session) =>
-    guardTerminal(() => session.interact()),
-  );
-  warnOfStop(status);
-  await printSummary(sandbox);
-  requireNoLeak(sandbox);
-  return exitCode;
+async function afresh(sandbox: Sandbox, flags: SessionFlags): Promise<SessionFlags> {
+  return { ...flags, startsAfresh: true, note: await freshStartNote(sandbox, flags.candidates[0]?.name) };
+}
+
+function leave(sandbox: Sandbox): number {
+  print(sandbox.id);
+  log.info(`\n${detachedSteps(sandbox)}`);
+  return ExitCode.done;
 }

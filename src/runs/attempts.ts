@@ -101,6 +101,7 @@ async function checkWork(context: AttemptContext, command: string): Promise<Chec
   await repair(sandbox);
   const result = await runCheck(sandbox, command, { idleMs, signal: session.signal });
   if (session.signal.aborted) return undefined;
+  session.log.add({ kind: "check", command, ...result });
   if (result.passed) return result;
   if (result.output) events.info(lastLines(result.output, CHECK_LINES_SHOWN).replace(/^/gm, "  "));
   events.info(`The check failed with exit code ${result.exitCode}`);

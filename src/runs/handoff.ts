@@ -5,10 +5,11 @@ import { renderHandoff } from "../handoff/render.ts";
 import type { RepositoryState } from "../handoff/repository-state.ts";
 import { DEFAULT_LOG_LIMIT } from "../handoff/settings.ts";
 import type { NumberedTurn } from "../handoff/turns.ts";
+import { firstPrompt } from "../sandbox/log/read.ts";
+import { redact } from "../sandbox/redact.ts";
 import { workRange } from "../sandbox/state/record.ts";
 import type { Sandbox, SandboxRepository } from "../sandbox/state/sandbox.ts";
 import { diffStat } from "../workspace/patch.ts";
-import { redact } from "./redact.ts";
 import { changedFiles } from "./report/changes.ts";
 import { pathPrefix } from "./report/wording.ts";
 
@@ -21,6 +22,16 @@ export async function handoffTo(nextModel: string, sandbox: Sandbox, units: read
     repoStates: await Promise.all(sandbox.repositories.map((one) => stateOf(sandbox, one))),
     turnLog: units.map((unit, index) => ({ ...unit, number: index + 1, messageID: "", agent: "", createdAt: "" })),
   });
+}
+
+/** For a new conversation on a sandbox's work, as last collected. */
+export async function freshStartNote(sandbox: Sandbox, nextModel: string | undefined): Promise<string> {
+  const model = sandbox.record.conversation?.model ?? "unknown";
+  const baselines = sandbox.record.repositories.map(({ baseline }) => baseline.commit);
+  const [task, diffStats] = await Promise.all([firstPrompt(sandbox), changesSince(baselines, sandbox)]);
+  const handoff = await handoffTo(nextModel ?? model, sandbox, [{ model, request: task ?? "", diffStats }]);
+  const origin = "This conversation is new, but the files hold the work of an earlier one.";
+  return [task ? `${origin} Its first task was:\n<task>\n${task}\n</task>` : origin, handoff].join("\n\n");
 }
 
 export function tipsOf({ repositories }: Sandbox): string[] {

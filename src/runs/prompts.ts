@@ -1,8 +1,4 @@
-// What we say to the agent in the user's place.
-import { stripControlCodes } from "../support/text.ts";
 import type { CheckResult } from "./check.ts";
-
-const SUBJECT_LENGTH = 72;
 
 export function synthesisPrompt(request: string): string {
   const instruction =
@@ -16,12 +12,4 @@ export function checkFailurePrompt(command: string, { exitCode, output }: CheckR
     `Its output ended with:\n<check-output>\n${output}\n</check-output>`,
     "Fix the cause, so that the check passes. Do not weaken, skip or delete tests to get there.",
   ].join("\n\n");
-}
-
-/** The first line of a prompt, short enough for a commit's subject. */
-export function subjectOf(prompt: string): string {
-  const characters = [...(stripControlCodes(prompt).trim().split("\n", 1)[0] ?? "").slice(0, 4 * SUBJECT_LENGTH)];
-  return characters.length > SUBJECT_LENGTH
-    ? `${characters.slice(0, SUBJECT_LENGTH - 1).join("")}…`
-    : characters.join("");
 }

@@ -37,10 +37,10 @@ export interface RunRequest extends SessionRequest {
 }
 
 export function sessionRequestFor(
-  { launch, network, context }: RunRequest,
+  { launch, network, context, startsAfresh, note }: RunRequest,
   { agent, model }: Candidate,
 ): SessionRequest {
-  return { launch: { ...launch, agent, model }, network, context };
+  return { launch: { ...launch, agent, model }, network, context, startsAfresh, note };
 }
 
 /** Aborts on `interruption`, and when getting a sandbox ready takes longer than the rules allow. */

@@ -3,22 +3,25 @@
 import type { App } from "../sandbox/app.ts";
 import { requireNoLeak } from "../sandbox/collect.ts";
 import { discardIfUntouched } from "../sandbox/destroy.ts";
+import { SessionLog } from "../sandbox/log/write.ts";
 import type { SandboxTarget } from "../sandbox/open.ts";
 import { openSandbox } from "../sandbox/open.ts";
+import { printable, redact, redacting } from "../sandbox/redact.ts";
 import { resumeSandbox } from "../sandbox/resume.ts";
 import { agentNote } from "../sandbox/session/notes.ts";
 import type { ReadySandbox } from "../sandbox/session/request.ts";
 import type { SessionOptions } from "../sandbox/session/session.ts";
-import { runSession } from "../sandbox/session/session.ts";
+import { recordOutcome, runSession } from "../sandbox/session/session.ts";
+import { StopRequests } from "../sandbox/session/stop-request.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
+import { stopIfUnused } from "../sandbox/stop.ts";
 import { ExitCode, messageOf, UsageError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
+import { subjectOf } from "../support/text.ts";
 import type { AttemptContext } from "./attempts.ts";
 import { type Attempt, makeAttempts } from "./attempts.ts";
 import { Budget } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
-import { subjectOf } from "./prompts.ts";
-import { printable, redact, redacting } from "./redact.ts";
 import { saveLastRun } from "./report/last-run.ts";
 import { type AttemptReport, attemptReport, buildReport, type Report, unstartedAttempt } from "./report/report.ts";
 import type { Candidate, RunRequest } from "./request.ts";
@@ -32,6 +35,12 @@ export interface RunContext {
   /** Hears of the agent's progress. What concerns the sandbox goes to the app's events. */
   readonly events: Events;
   readonly interruption: AbortSignal;
+  /** Nobody waits for it. Its sandbox stays whatever happens, with the container stopped. */
+  readonly isInBackground?: boolean;
+  /** Called once the first session is in the record. */
+  onStart?(sandbox: Sandbox): void;
+  /** Called while the sandbox is still claimed, so that `wait` returns only after it. */
+  onEnd?(report: Report): Promise<void>;
 }
 
 /** `created` is a new sandbox that has been made for the run's only candidate. */
@@ -47,8 +56,11 @@ export interface RunOutcome {
 }
 
 /** However the run ends, the outcome has a report. */
-export function runTask(context: RunContext, target: RunTarget, request: RunRequest): Promise<RunOutcome> {
-  return new Run(context, target, request).finish();
+export async function runTask(context: RunContext, target: RunTarget, request: RunRequest): Promise<RunOutcome> {
+  using stops = new StopRequests(context.interruption);
+  using claims = new DisposableStack();
+  const hold = (ready: ReadySandbox): void => stops.watch(claims.use(ready).sandbox);
+  return await new Run({ ...context, interruption: stops.signal }, target, request, hold).finish();
 }
 
 class Run {
@@ -56,6 +68,7 @@ class Run {
   private readonly attempts: AttemptReport[] = [];
   private readonly workUnits: WorkUnit[] = [];
   private sandbox?: Sandbox;
+  private hasStarted = false;
   private lastTurn?: TurnOutcome;
   private deadline?: AbortSignal;
 
@@ -63,6 +76,8 @@ class Run {
     private readonly context: RunContext,
     private readonly target: RunTarget,
     private readonly request: RunRequest,
+    /** Keeps a sandbox ours until the run has ended. */
+    private readonly hold: (ready: ReadySandbox) => void,
   ) {
     const models = (request.rivals ?? request.candidates).flatMap(({ model }) => model ?? []);
     this.budget = new Budget(request.rules.caps, models);
@@ -88,8 +103,21 @@ class Run {
       check: this.request.rules.check,
       durationMs: Math.round(performance.now() - started),
     });
-    if (sandbox) await saveLastRun(sandbox, report).catch((error) => sandbox.events.warn(messageOf(error)));
+    if (sandbox && this.hasStarted)
+      await this.store(sandbox, report).catch((error) => sandbox.events.warn(messageOf(error)));
+    await this.context.onEnd?.(report);
     return { report, sandbox, failure, answer: rawOutput ? undefined : report.answer };
+  }
+
+  private async store(sandbox: Sandbox, report: Report): Promise<void> {
+    const { status, exitCode, answer, error } = report;
+    const log = new SessionLog(sandbox);
+    log.addAnswer(answer);
+    if (error && (status === "over budget" || status === "timed out"))
+      log.add({ kind: "message", level: "error", text: error });
+    await saveLastRun(sandbox, report);
+    await recordOutcome(sandbox, { status, exitCode });
+    if (this.context.isInBackground) await stopIfUnused(sandbox);
   }
 
   private async escalate(): Promise<Verdict> {
@@ -125,7 +153,7 @@ class Run {
       this.context.events.error(messageOf(error));
       return verdict;
     }
-    using _claim = ready;
+    this.hold(ready);
     this.sandbox = ready.sandbox;
     if (this.stopVerdict) return this.stopVerdict;
     const { name, capabilities } = ready.tool;
@@ -139,7 +167,8 @@ class Run {
     const request = sessionRequestFor(this.request, candidate);
     const signal = preparationSignal(this.request.rules, context.interruption);
     // Providers can reject one another's history, so a later candidate gets the files and no conversation.
-    if (sandbox) return resumeSandbox(sandbox, { ...request, context: {}, startsAfresh: true }, signal);
+    if (sandbox)
+      return resumeSandbox(sandbox, { ...request, context: {}, startsAfresh: true, note: undefined }, signal);
     return target.kind === "created" ? target.ready : openSandbox(context.app, target, request, signal);
   }
 
@@ -164,6 +193,7 @@ class Run {
     };
     const options: SessionOptions = {
       task: subjectOf(printable(sandbox, prompt)),
+      escalated: this.hasStarted || undefined,
       deadline: this.deadline,
       interruption: this.context.interruption,
     };
@@ -172,6 +202,8 @@ class Run {
     let verdict: Verdict | undefined;
     try {
       await runSession(ready, options, async (session) => {
+        if (!this.hasStarted) this.context.onStart?.(sandbox);
+        this.hasStarted = true;
         const own = await makeAttempts({ ...context, session }, attempts);
         verdict = this.stopVerdict ?? own;
         return own.exitCode;
@@ -189,7 +221,7 @@ class Run {
   /** Whether the run made a sandbox in which no model ever worked. */
   private neverStarted(verdict: Verdict, failure: unknown): boolean {
     const hasSpent = this.workUnits.length > 0 || this.attempts.some(({ tokens }) => tokens !== null);
-    if (this.target.kind === "existing" || hasSpent) return false;
+    if (this.target.kind === "existing" || hasSpent || (this.context.isInBackground && this.hasStarted)) return false;
     const wasRefused = failure instanceof UsageError;
     // As a candidate that waits in a comparison can be.
     const wasStoppedFirst = verdict.status === "interrupted" && this.attempts.length === 0;

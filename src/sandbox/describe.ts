@@ -1,9 +1,11 @@
 // The JSON that `list` and `inspect` print. Scripts depend on it: add keys, and never change one.
-import type { ContainerSummary } from "../engine/engine.ts";
 
+import type { ContainerSummary } from "../engine/engine.ts";
 import { messageOf } from "../support/errors.ts";
 import type { ToolChoice } from "../tools/registry.ts";
 import { describeNetwork, type NetworkDescription } from "./network/status.ts";
+import type { Overview } from "./overview.ts";
+import { overviewOf } from "./overview.ts";
 import type { SandboxRecord } from "./state/record.ts";
 import type { Sandbox } from "./state/sandbox.ts";
 
@@ -12,6 +14,7 @@ export type SandboxStatus = "working" | "idle" | "stopped" | "no container" | "u
 
 export interface SandboxDescription
   extends NetworkDescription,
+    Overview,
     Pick<SandboxRecord, "id" | "createdAt" | "engine" | "limits" | "baseImage" | "image" | "sessions"> {
   readonly status: SandboxStatus;
   readonly tool: Pick<ToolChoice, "name" | "version" | "packs">;
@@ -57,6 +60,7 @@ async function describe(sandbox: Sandbox, status: SandboxStatus): Promise<Sandbo
   const { id, createdAt, engine, tool, baseImage, image, limits, sessions } = record;
   return {
     id,
+    ...(await overviewOf(sandbox)),
     status,
     createdAt,
     engine,
@@ -79,7 +83,7 @@ async function describe(sandbox: Sandbox, status: SandboxStatus): Promise<Sandbo
       withheld,
       refused: work.refused,
     })),
-    sessions: sessions.map((session) =>
+    sessions: sessions.map(({ startedFrom: _, ...session }) =>
       session.status === "running" && status !== "working" ? { ...session, status: "interrupted" } : session,
     ),
   };

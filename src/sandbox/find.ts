@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { messageOf, PatchlabError, UsageError } from "../support/errors.ts";
-import { Events } from "../support/events.ts";
+import { type Events, NO_EVENTS } from "../support/events.ts";
 import { unlessMissing } from "../support/files.ts";
 import { stateFolder } from "../support/paths.ts";
 import { nameList } from "../support/text.ts";
@@ -53,10 +53,16 @@ export async function findSandbox(app: App, given: string | undefined): Promise<
   throw new PatchlabError("This folder has no sandbox", { hints: ["Start one with: patchlab create", SEE_LIST] });
 }
 
+/** Each once. With no name given, the only sandbox of the current repository. */
+export async function findSandboxes(app: App, given: readonly string[]): Promise<Sandbox[]> {
+  const found = await Promise.all((given.length > 0 ? given : [undefined]).map((one) => findSandbox(app, one)));
+  return [...new Map(found.map((sandbox) => [sandbox.id, sandbox])).values()];
+}
+
 /** Of several with that name, the current repository's. */
 async function findByName(app: App, name: string): Promise<Sandbox | undefined> {
   // What is wrong with other sandboxes is no concern of this command.
-  const all = await listSandboxes(app, "", new Events(() => {}));
+  const all = await listSandboxes(app, "", NO_EVENTS);
   const named = all.filter(({ record }) => record.name === name.normalize());
   if (named.length < 2) return named[0];
   const [here] = await inCurrentRepository(named);

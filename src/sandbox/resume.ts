@@ -7,6 +7,7 @@ import { decideNetwork } from "./network/policy.ts";
 import { readContextFiles } from "./provision/context.ts";
 import { readyContainer } from "./provision/rebuild.ts";
 import { wakeContainer } from "./provision/wake.ts";
+import { noteForAgent } from "./session/notes.ts";
 import { prepareSession } from "./session/prepare.ts";
 import { catchUp } from "./session/recover.ts";
 import type { ReadySandbox, SessionRequest } from "./session/request.ts";
@@ -35,6 +36,8 @@ export async function resumeSandbox(
     ...locked.repositories.map((repository) => warnOfHostChanges(locked, repository)),
   ]);
 
+  // A start that fails leaves the note behind, and the next try brings it again.
+  if (request.note && !locked.record.notes.includes(request.note)) await noteForAgent(locked, request.note);
   await context.writeTo(store.path("context"));
   await readyContainer(locked, prepared, await wakeContainer(locked), signal);
   signal.throwIfAborted();

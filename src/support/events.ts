@@ -45,6 +45,8 @@ export class Events {
   }
 }
 
+export const NO_EVENTS = new Events(() => {});
+
 /** Asks the user a yes-or-no question. */
 export type Confirm = (question: string) => Promise<boolean>;
 

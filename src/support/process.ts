@@ -24,7 +24,14 @@ export interface RunResult {
 
 const KEPT_MESSAGE_CHARACTERS = 1_000_000;
 
-export type Child = Bun.Subprocess<Bun.Spawn.Writable, "pipe", "pipe">;
+/** A running program, here or in a container. */
+export interface Child {
+  readonly stdout: ReadableStream<Uint8Array>;
+  readonly stderr: ReadableStream<Uint8Array>;
+  readonly exited: Promise<number>;
+  readonly exitCode: number | null;
+  kill(): void;
+}
 
 /** Runs a program and returns its output without the final line feed. Any exit code but 0 is an error. */
 export async function run(argv: readonly string[], options: RunOptions = {}): Promise<string> {
@@ -43,7 +50,10 @@ export function tryRun(argv: readonly string[], options: RunOptions = {}): Promi
 }
 
 /** Starts a program whose output the caller streams. Until a stream is first read, Bun keeps all of it in memory. */
-export function start(argv: readonly string[], options: RunOptions = {}): Child {
+export function start(
+  argv: readonly string[],
+  options: RunOptions = {},
+): Bun.Subprocess<Bun.Spawn.Writable, "pipe", "pipe"> {
   const { input, env, ...rest } = options;
   const stdin = typeof input === "string" ? Buffer.from(input) : (input ?? "ignore");
   return spawn(argv, { ...rest, env: { ...process.env, ...env }, stdin, stdout: "pipe", stderr: "pipe" });
@@ -76,9 +86,16 @@ export async function readEnd(stream: ReadableStream<Uint8Array>): Promise<strin
 
 /** A terminal that we provide, for a program that must outlive the user's. */
 export interface PseudoTerminal {
-  readonly options: Bun.TerminalOptions;
-  /** Takes the terminal that `options` have made for a program. */
-  adopt(terminal: Bun.Terminal): void;
+  readonly options: { readonly cols: number; readonly rows: number; data(terminal: unknown, output: Uint8Array): void };
+  /** Takes the way to the program that has been started with `options`. */
+  adopt(terminal: TerminalInput): void;
+}
+
+export interface TerminalInput {
+  readonly closed: boolean;
+  write(keys: string | Uint8Array): void;
+  resize(columns: number, rows: number): void;
+  close(): void;
 }
 
 export interface AttachOptions extends Omit<RunOptions, "input"> {

@@ -43,3 +43,13 @@ export function formatDuration(ms: number): string {
     .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""))
     .join("");
 }
+
+const SUBJECT_LENGTH = 72;
+
+/** The first line of a prompt, short enough for a commit's subject. */
+export function subjectOf(prompt: string): string {
+  const characters = [...(stripControlCodes(prompt).trim().split("\n", 1)[0] ?? "").slice(0, 4 * SUBJECT_LENGTH)];
+  return characters.length > SUBJECT_LENGTH
+    ? `${characters.slice(0, SUBJECT_LENGTH - 1).join("")}…`
+    : characters.join("");
+}

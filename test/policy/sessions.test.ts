@@ -60,14 +60,13 @@ test("--timeout stops an agent that is at work, keeps the work, and exits with 1
   expect(await user.git("show", `${report.branch}:work.txt`)).toBe("saved");
 });
 
-test("after kill -9, the agent lives until the next command, which finds its work and its conversation", async () => {
+test("after kill -9, the agent is stopped, and the next command finds its work and its conversation", async () => {
   await using user = await LocalUser.start();
   const { child, pid } = await startEndlessSession(user);
   child.kill("SIGKILL");
   await child.exited;
-  expect(isAlive(pid)).toBe(true);
+  await eventually(() => !isAlive(pid));
   expect((await user.patchlab("diff")).stdout).toContain("+saved");
-  expect(isAlive(pid)).toBe(false);
   expect(await user.inspect()).toMatchObject({
     sessions: [{ status: "interrupted" }],
     conversation: { model: "scripted/main" },

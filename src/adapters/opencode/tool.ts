@@ -25,6 +25,7 @@ import { saveState } from "./save-state.ts";
 import type { OpenCodeContext } from "./session-config.ts";
 import { readSessionConfig, type SessionConfig } from "./session-config.ts";
 import type { OpenCodeSettings } from "./settings.ts";
+import { readTranscript } from "./transcript.ts";
 
 export async function openCodeTool(
   { version: recorded, packs }: ToolRequest,
@@ -46,6 +47,7 @@ export async function openCodeTool(
     preflight: (intent) => requireModel(intent, context, interaction.confirm),
     prepare: (request) => prepare(request, context, extras),
     saveState,
+    readTranscript,
     returnLogins: (container, folder) => returnLogins(container, folder, context),
   };
 }

@@ -1,4 +1,5 @@
 import { HOST_NAME } from "../../engine/container.ts";
+import { describeSpending } from "../../runs/report/wording.ts";
 import { describeSandboxes, type SandboxDescription } from "../../sandbox/describe.ts";
 import { findSandbox } from "../../sandbox/find.ts";
 import type { NetworkDescription } from "../../sandbox/network/status.ts";
@@ -25,6 +26,8 @@ function toRows(sandbox: SandboxDescription): string[][] {
   const { memory, cpus, pids } = sandbox.limits;
   return [
     ["Sandbox", sandbox.id],
+    ["Name", sandbox.name ?? ""],
+    ["State", sandbox.state],
     ["Status", sandbox.status],
     ["Created", sandbox.createdAt],
     ["Tool", `${tool.name} ${tool.version}`],
@@ -48,7 +51,11 @@ function toRows(sandbox: SandboxDescription): string[][] {
     ]),
     ...networkRows(sandbox),
     ["Conversation", [conversation?.id, conversation?.agent, conversation?.model].filter(Boolean).join(", ")],
-    ...sandbox.sessions.map(({ number, status, task }) => [`Session ${number}`, task ? `${status}: ${task}` : status]),
+    ["Spent", sandbox.tokens ? describeSpending(sandbox) : ""],
+    ...sandbox.sessions.map(({ number, status, outcome, task, title }) => [
+      `Session ${number}`,
+      [outcome?.status ?? status, task ?? title].filter(Boolean).join(": "),
+    ]),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { findSandbox } from "../../sandbox/find.ts";
-import { appCommand } from "../command.ts";
+import { appCommand, inGroup } from "../command.ts";
 import { SESSION_FLAGS } from "../flags/session.ts";
 import { SANDBOX_ID } from "../flags/values.ts";
 import { openAndRun } from "../session.ts";
@@ -11,6 +11,16 @@ export default appCommand({
     'patchlab resume 3f2a -p "Fix the failing test" --verify "npm test"',
     "patchlab resume 3f2a -p < review.md",
   ],
-  args: { id: SANDBOX_ID, ...SESSION_FLAGS },
-  run: (args, app) => openAndRun(app, args, async () => ({ id: (await findSandbox(app, args.id)).id })),
+  args: {
+    id: SANDBOX_ID,
+    ...inGroup("Task", {
+      fresh: {
+        type: "boolean",
+        description: "Start a new conversation, which is told the first task and the work so far",
+      },
+    }),
+    ...SESSION_FLAGS,
+  },
+  run: (args, app) =>
+    openAndRun(app, args, async () => ({ sandbox: await findSandbox(app, args.id), isFresh: args.fresh })),
 });

@@ -22,6 +22,7 @@ export const SESSION_FLAGS = {
       description: "The model, optionally with #variant",
     },
     profile: { type: "string", valueHint: "NAME", description: "Run on a model profile's agent and model" },
+    detach: { type: "boolean", alias: "d", description: "Print the id and return, while the session goes on" },
     interactive: {
       type: "boolean",
       default: true,
@@ -90,6 +91,7 @@ function modeOf(args: SessionArguments): Launch["mode"] {
       "--model": args.model,
       "--profile": args.profile,
       "--timeout": args.timeout,
+      "--detach": args.detach || undefined,
     };
     const [idle] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
     if (idle)
@@ -99,7 +101,7 @@ function modeOf(args: SessionArguments): Launch["mode"] {
       );
     return "none";
   }
-  if (process.stdin.isTTY && process.stdout.isTTY) return "interactive";
+  if (args.detach || (process.stdin.isTTY && process.stdout.isTTY)) return "interactive";
   throw new UsageError(
     "The TUI needs a terminal",
     "Run a prompt with -p, or only prepare the sandbox with --no-interactive",

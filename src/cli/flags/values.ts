@@ -6,6 +6,12 @@ export const SANDBOX_ID = {
   description: "The sandbox's name, or the start of its id; by default, the only one of this repository",
 } as const;
 
+export const SANDBOX_IDS = {
+  type: "positional",
+  multiple: true,
+  description: "Names or ids; by default, the only sandbox of this repository",
+} as const;
+
 export const NAME_FLAG = {
   type: "string",
   valueHint: "NAME",

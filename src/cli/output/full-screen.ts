@@ -1,10 +1,12 @@
 /** Undoes what a full-screen program switches on: mouse and focus reports, paste brackets, key protocols, styles. */
 const RESET_MODES = [
+  "?1l",
   "?1000l",
   "?1002l",
   "?1003l",
   "?1004l",
   "?1006l",
+  "?1016l",
   "?2004l",
   "?2026l",
   "?2031l",
@@ -16,18 +18,13 @@ const RESET_MODES = [
 const LEAVE_ALTERNATE_SCREEN = "?1049l";
 const SAVE_CURSOR = "\u001b7";
 
-/** Runs a full-screen program, and restores the terminal if it ends badly. */
-export async function guardTerminal(program: () => Promise<number>): Promise<number> {
-  const stty = (argument: string): string =>
-    Bun.spawnSync(["stty", argument], { stdin: "inherit" }).stdout.toString().trim();
-  const settings = stty("-g");
-  const exitCode = await program();
-  stty(settings);
-  if (exitCode !== 0) {
+/** Shows something on the full screen, and restores the terminal however that ends. */
+export async function guardTerminal<T>(show: () => Promise<T>): Promise<T> {
+  try {
+    return await show();
+  } finally {
     // Leaving the alternate screen restores the saved cursor, also when the program never entered it.
-    process.stdout.write(
-      SAVE_CURSOR + [LEAVE_ALTERNATE_SCREEN, ...RESET_MODES].map((code) => `\u001b[${code}`).join(""),
-    );
+    const codes = [LEAVE_ALTERNATE_SCREEN, ...RESET_MODES].map((code) => `\u001b[${code}`);
+    process.stdout.write(SAVE_CURSOR + codes.join(""));
   }
-  return exitCode;
 }

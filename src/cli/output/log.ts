@@ -43,6 +43,11 @@ export function print(text: string): void {
   write(process.stdout, shown.endsWith("\n") ? shown : `${shown}\n`);
 }
 
+/** For lines with colours of ours, whose text is clean already. */
+export function printOwnLines(lines: readonly string[]): void {
+  write(process.stdout, `${lines.join("\n")}\n`);
+}
+
 export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
@@ -59,7 +64,7 @@ function write(stream: NodeJS.WriteStream, text: string): void {
   void promise.then(() => unwritten.get(stream) === promise && unwritten.delete(stream));
 }
 
-function isVerbose(): boolean {
+export function isVerbose(): boolean {
   return log.level >= LogLevels.debug;
 }
 

@@ -4,9 +4,10 @@ import { attemptRows, describeDoubts, describeFailedSetup, describeSpending } fr
 import type { RunOutcome } from "../../runs/run.ts";
 import { warnOfWorkOffBranch } from "../../sandbox/review.ts";
 import { UncollectedError } from "../../sandbox/session/close.ts";
-import { workRange } from "../../sandbox/state/record.ts";
+import { hasWork, workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { formatTable, nameList } from "../../support/text.ts";
+import { DETACH_KEY } from "../../terminal/detach-key.ts";
 import { diffStat } from "../../workspace/patch.ts";
 import { toText } from "../../workspace/paths.ts";
 import { startingPoint } from "../../workspace/snapshot.ts";
@@ -27,6 +28,9 @@ export async function printRunOutcome({ report, sandbox, answer, failure }: RunO
   for (const warning of [describeFailedSetup(report), describeDoubts(report)]) if (warning) log.warn(warning);
   if (status === "passed") log.info(`\nThe check passed: ${check}`);
   if (!failure && (status === "check failed" || status === "over budget")) log.error(error);
+  // Otherwise the agent has said why.
+  if (!failure && status === "failed" && attempts.at(-1)?.error === null)
+    log.error(check === null ? error : `${error}, so the check was not run`);
 }
 
 export function warnOfStop(status: string): void {
@@ -36,7 +40,7 @@ export function warnOfStop(status: string): void {
 }
 
 export async function printSummary(sandbox: Sandbox): Promise<void> {
-  const { id } = sandbox;
+  const { label } = sandbox;
   for (const one of sandbox.repositories) {
     const { repository, record } = one;
     const [stat, { head, hasSnapshot }] = await Promise.all([
@@ -51,11 +55,26 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
     }
     warnOfWorkOffBranch(sandbox, one);
   }
+  const review = [
+    ["Review", `patchlab diff ${label}`],
+    ["Apply", `patchlab apply ${label}`],
+  ];
   const steps = [
-    ["Review", `patchlab diff ${id}`],
-    ["Apply", `patchlab apply ${id}`],
-    ["Resume", `patchlab resume ${id}`],
-    ["Destroy", `patchlab destroy ${id}`],
+    ...(sandbox.record.repositories.some(hasWork) ? review : []),
+    ["Resume", `patchlab resume ${label}`],
+    ["Destroy", `patchlab destroy ${label}`],
   ];
   log.info(`\n${formatTable(steps)}`);
+}
+
+/** What can be done with a session that goes on without us. */
+export function detachedSteps({ label, record }: Sandbox): string {
+  const isTui = record.sessions.at(-1)?.task === undefined;
+  return formatTable([
+    isTui
+      ? ["Attach", `patchlab attach ${label}`, `(${DETACH_KEY} leaves it again)`]
+      : ["Follow", `patchlab attach ${label}`, ""],
+    ["Watch", "patchlab list --watch"],
+    ["Stop", `patchlab stop ${label}`],
+  ]);
 }

@@ -1,12 +1,12 @@
 // The document that `--report` writes. Scripts read it, so fields may be added but never changed.
 
+import { redact } from "../../sandbox/redact.ts";
 import type { SetupFailure } from "../../sandbox/state/plan.ts";
 import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Attempt } from "../attempts.ts";
 import { type Spending, total, UNKNOWN_SPENDING } from "../budget.ts";
 import type { CheckResult } from "../check.ts";
-import { redact } from "../redact.ts";
 import type { Candidate } from "../request.ts";
 import type { RunStatus, Verdict } from "../verdict.ts";
 import { verdictOn } from "../verdict.ts";

@@ -2,6 +2,7 @@
 
 import { basename } from "node:path";
 import { formatDuration, nameList, plural } from "../../support/text.ts";
+import type { ChangeSize } from "../../workspace/patch.ts";
 import type { Spending } from "../budget.ts";
 import type { AttemptReport, Report } from "./report.ts";
 
@@ -38,7 +39,11 @@ export function describeChange({ changedFiles }: Report): string {
   if (changedFiles.length === 0) return "none";
   const sum = (key: "insertions" | "deletions"): number =>
     changedFiles.reduce((lines, file) => lines + (file[key] ?? 0), 0);
-  return `${plural(changedFiles.length, "file")} +${sum("insertions")} -${sum("deletions")}`;
+  return describeSize({ files: changedFiles.length, insertions: sum("insertions"), deletions: sum("deletions") });
+}
+
+export function describeSize({ files, insertions, deletions }: ChangeSize): string {
+  return `${plural(files, "file")} +${insertions} -${deletions}`;
 }
 
 /** Why the check's result may not hold for the branch. Nothing when there was no check, or no such reason. */

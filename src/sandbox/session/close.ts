@@ -1,19 +1,21 @@
 import { messageOf, PatchlabError } from "../../support/errors.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { collectWork } from "../collect.ts";
+import { SessionLog } from "../log/write.ts";
 import { warnOfRefusals } from "../network/status.ts";
 import { wakeContainer } from "../provision/wake.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
 import type { SessionRecord } from "../state/session-record.ts";
 import { recoverFromCheck } from "./checkpoint.ts";
 import { reportOomKills } from "./oom.ts";
+import { readProgress } from "./progress.ts";
 
 /** The branch does not show what the agent did, so nothing may be said about its changes. */
 export class UncollectedError extends PatchlabError {
-  constructor({ id, store }: Sandbox, cause: unknown) {
+  constructor({ label, store }: Sandbox, cause: unknown) {
     const hints = cause instanceof PatchlabError ? cause.hints : [];
-    super(`The work of sandbox ${id} could not be collected into ${store.folder}: ${messageOf(cause)}`, {
-      hints: [...hints, `Keep its container, which has the work, and collect it later with: patchlab diff ${id}`],
+    super(`The work of sandbox ${label} could not be collected into ${store.folder}: ${messageOf(cause)}`, {
+      hints: [...hints, `Keep its container, which has the work, and collect it later with: patchlab diff ${label}`],
       cause,
     });
   }
@@ -39,9 +41,11 @@ export async function closeSession(
     isAwake && warnOfRefusals(sandbox, session.startedAt).catch(warn),
     isAwake && tool.returnLogins?.(container, store.staging(tool.name)).catch(warn),
   ]);
-  const ended = { ...session, ...ending, endedAt: new Date().toISOString() };
+  const { title, tokens, cost } = (await readProgress(sandbox)) ?? {};
+  const ended = { ...session, ...ending, title, tokens, cost, endedAt: new Date().toISOString() };
+  new SessionLog(sandbox).add({ kind: "ended", ...ending, tokens: tokens ?? null, cost: cost ?? null });
   // An agent that failed may never have seen its notes.
-  const notes = ending.status === "completed" ? [] : sandbox.record.notes;
+  const notes = ending.status === "completed" || tokens ? [] : sandbox.record.notes;
   await sandbox.update({ sessions: sandbox.record.sessions.with(-1, ended), notes });
   if (collected.status === "rejected") throw collected.reason;
 }

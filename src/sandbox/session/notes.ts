@@ -1,4 +1,5 @@
 // What patchlab has to tell the agent, besides the user's prompt.
+import { protectionNote } from "../protection.ts";
 import { setupFailureNote } from "../provision/setup-failure.ts";
 import type { SandboxRecord } from "../state/record.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
@@ -9,6 +10,10 @@ export function noteForAgent(sandbox: LockedSandbox, note: string): Promise<void
 }
 
 /** Nothing when there is nothing to tell. */
-export function agentNote({ setupFailures = [], notes }: SandboxRecord): string | undefined {
-  return [setupFailureNote(setupFailures), ...notes].filter(Boolean).join("\n\n") || undefined;
+export function agentNote(record: SandboxRecord): string | undefined {
+  return (
+    [setupFailureNote(record.setupFailures ?? []), protectionNote(record), ...record.notes]
+      .filter(Boolean)
+      .join("\n\n") || undefined
+  );
 }

@@ -1,5 +1,5 @@
 import type { Container, MarkedProcesses } from "../../engine/container.ts";
-import type { Child, RunOptions, RunResult } from "../../support/process.ts";
+import type { Child, PseudoTerminal, RunOptions, RunResult } from "../../support/process.ts";
 import { shellScript, UntrustedRunner } from "../../support/runner.ts";
 import { trace } from "../../support/trace.ts";
 import type { Sandbox } from "../state/sandbox.ts";
@@ -42,8 +42,9 @@ export class ProcessGroup extends UntrustedRunner {
     return child;
   }
 
-  attach(argv: readonly string[]): Promise<number> {
-    return this.track(this.processes.attach(shellScript(enterScript, this.folder, ...argv), this.connections.signal));
+  attach(argv: readonly string[], terminal?: PseudoTerminal): Promise<number> {
+    const entered = shellScript(enterScript, this.folder, ...argv);
+    return this.track(this.processes.attach(entered, this.connections.signal, terminal));
   }
 
   /** A signal, then a kill, and then the engine ends every process. Each step has a time limit. */

@@ -13,6 +13,8 @@ import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
  */
 export async function catchUp(sandbox: LockedSandbox): Promise<void> {
   await reachRepositories(sandbox);
+  if (await isAsWeStoppedIt(sandbox))
+    return collectWork(sandbox, { isAwake: false, isAsleep: true, commitsLeftovers: false });
   const isAwake = (await wakeContainer(sandbox)) !== undefined;
   const session = cutOffSession(sandbox);
   if (!session) return collectWork(sandbox, { isAwake, commitsLeftovers: false });
@@ -27,4 +29,10 @@ export async function catchUp(sandbox: LockedSandbox): Promise<void> {
 export function cutOffSession(sandbox: LockedSandbox): SessionRecord | undefined {
   const session = sandbox.record.sessions.at(-1);
   return session?.status === "running" && !sandbox.isBusyElsewhere() ? session : undefined;
+}
+
+/** Then it holds nothing new, and can stay stopped. */
+async function isAsWeStoppedIt({ record, container }: LockedSandbox): Promise<boolean> {
+  const state = record.stoppedAfter === undefined ? undefined : await container.state();
+  return state !== undefined && !state.isRunning && state.startedAt === record.stoppedAfter;
 }

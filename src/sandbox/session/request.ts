@@ -11,6 +11,8 @@ export interface SessionRequest {
   readonly context: ContextFiles;
   /** The session gets the files, but not the sandbox's conversation. */
   readonly startsAfresh?: boolean;
+  /** For the agent of a resumed sandbox. */
+  readonly note?: string;
 }
 
 /** A sandbox whose container has its session injected. It is claimed for that session until it is disposed of. */

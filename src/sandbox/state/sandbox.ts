@@ -23,7 +23,8 @@ export interface SandboxRepository {
 /** What a sandbox has in common with its locked handles. */
 interface SharedState {
   record: SandboxRecord;
-  holdsSession: boolean;
+  /** How often we hold the session: a run keeps its first claim through its later sessions. */
+  claims: number;
 }
 
 export function containerName(id: string): string {
@@ -48,7 +49,7 @@ export class Sandbox {
   }
 
   static of(app: App, record: SandboxRecord): Sandbox {
-    return new Sandbox(app, { record, holdsSession: false });
+    return new Sandbox(app, { record, claims: 0 });
   }
 
   get record(): SandboxRecord {
@@ -96,8 +97,12 @@ export class Sandbox {
 
   /** Whether another patchlab process is running the agent. */
   isBusyElsewhere(): boolean {
-    if (this.state.holdsSession || this.record.sessions.at(-1)?.status !== "running") return false;
-    return isLocked(this.store.path("session.lock"));
+    return this.record.sessions.at(-1)?.status === "running" && this.hasWorker();
+  }
+
+  /** Whether another process holds the session, which it does from before its start until all is stored. */
+  hasWorker(): boolean {
+    return this.state.claims === 0 && isLocked(this.store.path("session.lock"));
   }
 }
 
@@ -116,7 +121,7 @@ export class LockedSandbox extends Sandbox implements Disposable {
 
   /** For a new sandbox, whose record is first stored by `update`. `held` is the store's lock. */
   static unsaved(app: App, record: SandboxRecord, held: Disposable): LockedSandbox {
-    const state = { record, holdsSession: false };
+    const state = { record, claims: 0 };
     return new LockedSandbox(new Sandbox(app, state), state, held);
   }
 
@@ -136,17 +141,17 @@ export class LockedSandbox extends Sandbox implements Disposable {
 
   /** Held for as long as the agent runs, and freed by the kernel if we are killed. */
   claimSession(): Disposable {
-    const held = tryLock(this.store.path("session.lock"));
-    if (!held) {
-      throw new PatchlabError(`Sandbox ${this.id} has a session running`, {
-        hints: ["Wait for it to end, or stop it with Ctrl-C in its terminal"],
+    const held = this.state.claims === 0 ? tryLock(this.store.path("session.lock")) : undefined;
+    if (this.state.claims === 0 && !held) {
+      throw new PatchlabError(`Sandbox ${this.label} has a session running`, {
+        hints: [`Join it with: patchlab attach ${this.label}`, `End it with: patchlab stop ${this.label}`],
       });
     }
-    this.state.holdsSession = true;
+    this.state.claims++;
     return {
       [Symbol.dispose]: () => {
-        this.state.holdsSession = false;
-        held[Symbol.dispose]();
+        this.state.claims--;
+        held?.[Symbol.dispose]();
       },
     };
   }

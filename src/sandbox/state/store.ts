@@ -13,7 +13,17 @@ import { migrate, Versioned } from "./migrations.ts";
 import { SandboxRecord } from "./record.ts";
 
 type StoredName =
-  "sandbox.json" | "state.lock" | "session.lock" | "use.lock" | "context" | "copies" | "tool-state.tar" | "report.json";
+  | "sandbox.json"
+  | "state.lock"
+  | "session.lock"
+  | "use.lock"
+  | "context"
+  | "copies"
+  | "tool-state.tar"
+  | "report.json"
+  | "progress.json"
+  | "terminal.sock"
+  | "stop";
 
 export function isSandboxId(word: string): boolean {
   return /^[0-9a-f]{8}$/.test(word);
@@ -47,6 +57,10 @@ export class SandboxStore {
 
   path(name: StoredName): string {
     return join(this.folder, name);
+  }
+
+  log(session: number): string {
+    return join(this.folder, `session-${session}.jsonl`);
   }
 
   staging(tool: string): string {

@@ -1,9 +1,11 @@
 // Runs in the container's home, on the Bun inside OpenCode's executable. The request comes on stdin,
 // and the reply is the last line of stderr.
+
 import { activate, readLogins } from "./activate.ts";
 import type { Request } from "./protocol.ts";
 import { save } from "./save.ts";
 import { selectModel } from "./select-model.ts";
+import { transcript } from "./transcript.ts";
 
 function perform(request: Request): unknown {
   switch (request.task) {
@@ -15,6 +17,8 @@ function perform(request: Request): unknown {
       return save(request);
     case "select model":
       return selectModel(request);
+    case "transcript":
+      return transcript(request);
   }
 }
 

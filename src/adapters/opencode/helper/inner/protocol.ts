@@ -29,6 +29,11 @@ export interface SaveRequest {
   readonly fingerprints: readonly Fingerprint[];
 }
 
+export interface TranscriptRequest {
+  readonly task: "transcript";
+  readonly sinceMs: number;
+}
+
 export interface SelectModelRequest {
   readonly task: "select model";
   readonly conversation: string;
@@ -40,7 +45,7 @@ export interface ReadLoginsRequest {
   readonly loginStore: LoginStore;
 }
 
-export type Request = ActivateRequest | ReadLoginsRequest | SaveRequest | SelectModelRequest;
+export type Request = ActivateRequest | ReadLoginsRequest | SaveRequest | SelectModelRequest | TranscriptRequest;
 
 /** Paths from the container's home. */
 export const DATA_FOLDER = ".local/share/opencode";
