@@ -2,7 +2,7 @@
 import type { SessionRequest } from "../sandbox/session/request.ts";
 import { ExitCode, PatchlabError } from "../support/errors.ts";
 import { formatDuration } from "../support/text.ts";
-import type { Caps } from "./budget.ts";
+import { Budget, type Caps } from "./budget.ts";
 
 /** A profile or a model. With nothing set, it is whatever the tool would choose. */
 export interface Candidate {
@@ -39,8 +39,17 @@ export interface RunRequest extends SessionRequest {
 export function sessionRequestFor(
   { launch, network, context, startsAfresh, note }: RunRequest,
   { agent, model }: Candidate,
+  { allowance }: Budget,
 ): SessionRequest {
-  return { launch: { ...launch, agent, model }, network, context, startsAfresh, note };
+  return { launch: { ...launch, agent, model, allowance }, network, context, startsAfresh, note };
+}
+
+export function budgetFor({ rules, rivals, candidates }: RunRequest, shared?: Budget): Budget {
+  return new Budget(
+    rules.caps,
+    (rivals ?? candidates).flatMap(({ model }) => model ?? []),
+    shared,
+  );
 }
 
 /** Aborts on `interruption`, and when getting a sandbox ready takes longer than the rules allow. */

@@ -20,12 +20,13 @@ import type { Events } from "../support/events.ts";
 import { subjectOf } from "../support/text.ts";
 import type { AttemptContext } from "./attempts.ts";
 import { type Attempt, makeAttempts } from "./attempts.ts";
-import { Budget } from "./budget.ts";
+import type { Budget } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
+import { meterSession } from "./meter/meter.ts";
 import { saveLastRun } from "./report/last-run.ts";
 import { type AttemptReport, attemptReport, buildReport, type Report, unstartedAttempt } from "./report/report.ts";
 import type { Candidate, RunRequest } from "./request.ts";
-import { preparationSignal, sessionRequestFor } from "./request.ts";
+import { budgetFor, preparationSignal, sessionRequestFor } from "./request.ts";
 import type { TurnOutcome } from "./turn.ts";
 import type { Verdict } from "./verdict.ts";
 import { INTERRUPTED, overBudget, TIMED_OUT, verdictOn } from "./verdict.ts";
@@ -37,6 +38,7 @@ export interface RunContext {
   readonly interruption: AbortSignal;
   /** Nobody waits for it. Its sandbox stays whatever happens, with the container stopped. */
   readonly isInBackground?: boolean;
+  readonly sharedBudget?: Budget;
   /** Called once the first session is in the record. */
   onStart?(sandbox: Sandbox): void;
   /** Called while the sandbox is still claimed, so that `wait` returns only after it. */
@@ -79,8 +81,7 @@ class Run {
     /** Keeps a sandbox ours until the run has ended. */
     private readonly hold: (ready: ReadySandbox) => void,
   ) {
-    const models = (request.rivals ?? request.candidates).flatMap(({ model }) => model ?? []);
-    this.budget = new Budget(request.rules.caps, models);
+    this.budget = budgetFor(request, context.sharedBudget);
   }
 
   async finish(): Promise<RunOutcome> {
@@ -99,6 +100,7 @@ class Run {
       verdict,
       sandbox,
       attempts,
+      spent: this.budget.spent,
       answer: answer || rawOutput,
       check: this.request.rules.check,
       durationMs: Math.round(performance.now() - started),
@@ -156,15 +158,12 @@ class Run {
     this.hold(ready);
     this.sandbox = ready.sandbox;
     if (this.stopVerdict) return this.stopVerdict;
-    const { name, capabilities } = ready.tool;
-    if (this.budget.allowance && !capabilities.reportsUsage)
-      throw new UsageError(`${name} does not report what it spends, so it cannot be capped`, "Use --timeout");
     return await this.holdSession(ready, candidate, hasNext);
   }
 
   private async open(candidate: Candidate): Promise<ReadySandbox> {
     const { context, target, sandbox } = this;
-    const request = sessionRequestFor(this.request, candidate);
+    const request = sessionRequestFor(this.request, candidate, this.budget);
     const signal = preparationSignal(this.request.rules, context.interruption);
     // Providers can reject one another's history, so a later candidate gets the files and no conversation.
     if (sandbox)
@@ -201,7 +200,8 @@ class Run {
     const attempts: Attempt[] = [];
     let verdict: Verdict | undefined;
     try {
-      await runSession(ready, options, async (session) => {
+      using metered = await meterSession(ready, budget, this.context.events);
+      await runSession(metered, options, async (session) => {
         if (!this.hasStarted) this.context.onStart?.(sandbox);
         this.hasStarted = true;
         const own = await makeAttempts({ ...context, session }, attempts);

@@ -11,7 +11,7 @@ import { ModelUnavailableError } from "../../tools/tool.ts";
 import type { Report } from "../report/report.ts";
 import { reportOfFailure } from "../report/report.ts";
 import type { Candidate, RunRequest } from "../request.ts";
-import { preparationSignal, sessionRequestFor } from "../request.ts";
+import { budgetFor, preparationSignal, sessionRequestFor } from "../request.ts";
 import type { RunContext, RunOutcome } from "../run.ts";
 import { runTask } from "../run.ts";
 import { byRank } from "./ranking.ts";
@@ -64,7 +64,12 @@ async function createSandboxes(context: CompareContext, spec: SandboxSpec, reque
     try {
       interruption.throwIfAborted();
       const signal = preparationSignal(request.rules, interruption);
-      const ready = await createSandbox(app, fromFirst ?? spec, sessionRequestFor(request, candidate), signal);
+      const ready = await createSandbox(
+        app,
+        fromFirst ?? spec,
+        sessionRequestFor(request, candidate, budgetFor(request)),
+        signal,
+      );
       fromFirst ??= { ...spec, baselines: baselinesOf(ready.sandbox), forceRebuild: false };
       entrants.push({ candidate, ready });
     } catch (failure) {

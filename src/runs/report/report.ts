@@ -5,7 +5,7 @@ import type { SetupFailure } from "../../sandbox/state/plan.ts";
 import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Attempt } from "../attempts.ts";
-import { type Spending, total, UNKNOWN_SPENDING } from "../budget.ts";
+import { type Spending, UNKNOWN_SPENDING } from "../budget.ts";
 import type { CheckResult } from "../check.ts";
 import type { Candidate } from "../request.ts";
 import type { RunStatus, Verdict } from "../verdict.ts";
@@ -58,6 +58,8 @@ export interface RunFacts {
   readonly check?: string;
   readonly durationMs: number;
   readonly attempts: readonly AttemptReport[];
+  /** More than the attempts have, when a check or a process that was left running has asked a model. */
+  readonly spent?: Spending;
 }
 
 /** For a run that never began. `start` is given when the failure came while its first sandbox was being decided. */
@@ -106,7 +108,7 @@ function assemble(facts: RunFacts, files: Report["changedFiles"]): Report {
     candidate: attempts.at(-1)?.candidate ?? null,
     answer: safe(answer) ?? "",
     check: safe(check),
-    ...total(attempts),
+    ...(facts.spent ?? UNKNOWN_SPENDING),
     durationMs,
     changedFiles: files,
     repositories: repositories.map(({ root, work, baseline }) => ({

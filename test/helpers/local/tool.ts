@@ -98,7 +98,12 @@ async function* work(
   const cost = price === null ? null : (price * TOKENS_PER_REQUEST) / 1e6;
 
   // The loop runs on the host. This stands for it inside, where patchlab stops an agent.
-  await using agent = sandbox.start(["sleep", "600"]);
+  const agent = sandbox.start(["sleep", "600"]);
+  await using ending = new AsyncDisposableStack();
+  ending.defer(async () => {
+    agent.kill();
+    await agent.exited;
+  });
   const stop = new AbortController();
   const stopped = agent.exited.then(() => stop.abort());
   const toolResults: string[] = [];
