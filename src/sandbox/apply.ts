@@ -1,16 +1,18 @@
 import { nameList } from "../support/text.ts";
-import type { ApplyMode } from "../workspace/apply/commits.ts";
+import type { ApplyMode, CommitOptions } from "../workspace/apply/commits.ts";
+import type { Pathspecs } from "../workspace/apply/pending.ts";
 import { type AgentWork, type ApplyPlan, planApply, publishPlan } from "../workspace/apply/plan.ts";
-import { findCommitHooks, signsCommits } from "../workspace/apply/rules.ts";
-import { lockRepository, runTransaction } from "../workspace/apply/transaction.ts";
+import { COMMIT_HOOKS, findHooks, signsCommits } from "../workspace/apply/rules.ts";
+import { hasUnfinishedApply, lockRepository, runTransaction } from "../workspace/apply/transaction.ts";
 import { listBranches } from "../workspace/branches.ts";
-import { findSource } from "../workspace/repository.ts";
-import type { RepositoryRecord } from "./state/record.ts";
-import { workRange } from "./state/record.ts";
-import type { LockedSandbox, SandboxRepository } from "./state/sandbox.ts";
+import { findSource, type Repository } from "../workspace/repository.ts";
+import { type RepositoryRecord, workRange } from "./state/record.ts";
+import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
-export interface ApplyOptions {
+/** Which of the agent's work becomes commits, and how. */
+export interface WorkOptions {
   readonly mode: ApplyMode;
+  readonly only?: Pathspecs;
   readonly dryRun: boolean;
   readonly signsOff: boolean;
   /** Whether to sign commits when git is set to. */
@@ -27,29 +29,25 @@ export interface Applied {
 }
 
 /** Brings one repository's collected work to the host. */
-export async function applyWork(
-  sandbox: LockedSandbox,
-  { index, record, repository: own }: SandboxRepository,
-  { mode, dryRun, signsOff, maySign }: ApplyOptions,
-): Promise<Applied> {
+export async function applyWork(sandbox: LockedSandbox, one: SandboxRepository, options: WorkOptions): Promise<Applied> {
   const { id, events } = sandbox;
-  // Run from another worktree of the same repository, the work goes there.
-  const here = await findSource(".").catch(() => undefined);
-  const repository = here?.gitFolder === record.gitFolder ? own.inWorktree(here.root) : own;
-  using _held = await lockRepository(record.gitFolder, events);
-  const signs = maySign && !dryRun && (await signsCommits(repository));
-  const plan = await planApply(repository, agentWork(id, record), { mode, signs, signsOff });
-  for (const { name, holdsUserCommits } of await listBranches(repository.host, id)) {
-    if (holdsUserCommits)
-      events.warn(`Your own commits on ${name} are not part of this; bring them with git cherry-pick`);
-  }
-  if (plan && !dryRun) {
+  const { index, record } = one;
+  const { applications, gitFolder } = record;
+  const repository = await inCurrentWorktree(one);
+  using _held = await lockRepository(gitFolder, events);
+  const work = { ...agentWork(id, record), only: options.only };
+  const plan = await planApply(repository, work, await commitOptions(repository, options));
+  await warnOfUserCommits(sandbox, repository);
+  if (plan && !options.dryRun) {
     const intent = await publishPlan(repository, id, plan);
     // First, since another command may be the one to finish it. One that never happens is seen not to hold.
-    await sandbox.updateRepository(index, { applications: [...record.applications, plan.application] });
-    await runTransaction(record.gitFolder, intent);
-    const hooks = plan.application.outcome === "committed" ? await findCommitHooks(repository) : [];
-    if (hooks.length > 0) events.info(`Your hooks did not run, as the agent may have changed them: ${nameList(hooks)}`);
+    await sandbox.updateRepository(index, { applications: [...applications, plan.application] });
+    await runTransaction(gitFolder, intent).catch(async (error) => {
+      // A listing goes by the record alone. A full disk must not hide the cause.
+      if (!hasUnfinishedApply(gitFolder)) await sandbox.updateRepository(index, { applications }).catch(() => {});
+      throw error;
+    });
+    if (plan.application.outcome === "committed") await tellOfSkippedHooks(sandbox, repository, COMMIT_HOOKS);
   }
   return { root: repository.root, branch: await repository.host.text(["branch", "--show-current"]), plan };
 }
@@ -57,4 +55,27 @@ export async function applyWork(
 export function agentWork(id: string, record: RepositoryRecord): AgentWork {
   const [baseline, tip] = workRange(record);
   return { id, baseline, tip, applications: record.applications };
+}
+
+/** Run from another worktree of the same repository, the work goes there. */
+export async function inCurrentWorktree({ record, repository }: SandboxRepository): Promise<Repository> {
+  const here = await findSource(".").catch(() => undefined);
+  return here?.gitFolder === record.gitFolder ? repository.inWorktree(here.root) : repository;
+}
+
+export async function commitOptions(repository: Repository, options: WorkOptions): Promise<CommitOptions> {
+  const { mode, maySign, dryRun, signsOff } = options;
+  return { mode, signsOff, signs: maySign && !dryRun && (await signsCommits(repository)) };
+}
+
+export async function warnOfUserCommits({ id, label, events }: Sandbox, { host }: Repository): Promise<void> {
+  for (const { name, holdsUserCommits } of await listBranches(host, id)) {
+    if (holdsUserCommits)
+      events.warn(`Your own commits on ${name} are not part of this; add them with: patchlab update ${label}`);
+  }
+}
+
+export async function tellOfSkippedHooks({ events }: Sandbox, repository: Repository, names: readonly string[]): Promise<void> {
+  const hooks = await findHooks(repository, names);
+  if (hooks.length > 0) events.info(`Your hooks did not run, as the agent may have changed them: ${nameList(hooks)}`);
 }

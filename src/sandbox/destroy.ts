@@ -4,9 +4,12 @@ import { messageOf, PatchlabError } from "../support/errors.ts";
 import { displayCommand, nameList } from "../support/text.ts";
 import { findWorkStatus } from "../workspace/apply/plan.ts";
 import { deleteRefs, isKeptElsewhere, isKeptOnlyBy, listBranches } from "../workspace/branches.ts";
+import { protectionRule } from "../workspace/scope.ts";
 import { startingPoint } from "../workspace/snapshot.ts";
 import { agentWork } from "./apply.ts";
 import { catchUp } from "./session/recover.ts";
+import { isApplied } from "./state/applied.ts";
+import { hasWork } from "./state/record.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 const FORCED_PATIENCE_MS = 10_000;
@@ -31,10 +34,27 @@ export async function destroySandbox(sandbox: LockedSandbox, options: DestroyOpt
   if (!dryRun) await removeSandbox(sandbox);
 }
 
+/** Returns why it stays, if it does. One that is plainly unapplied is not woken. */
+export async function destroyIfApplied(unlocked: Sandbox): Promise<string | undefined> {
+  using sandbox = await unlocked.lock();
+  if (sandbox.isBusyElsewhere() || sandbox.isInUse()) return "it is in use";
+  if (!sandbox.record.repositories.some(hasWork) && !isApplied(sandbox.record)) return "it has no work yet";
+  using _claim = sandbox.claimSession();
+  let losses = await findLosses(sandbox);
+  if (losses.length === 0) {
+    await requireCaughtUp(sandbox);
+    losses = await findLosses(sandbox);
+  }
+  if (losses.length > 0) return `it has ${losses.join(", and ")}`;
+  await requireNoCheckouts(sandbox);
+  await removeSandbox(sandbox);
+  return undefined;
+}
+
 async function requireCaughtUp(sandbox: LockedSandbox): Promise<void> {
   await catchUp(sandbox).catch((cause) => {
     const own = cause instanceof PatchlabError ? cause.hints : [];
-    const usual = `Its latest work is not collected. Look with patchlab shell ${sandbox.id}, or drop it with --force`;
+    const usual = `Its latest work is not collected. Look with patchlab shell ${sandbox.label}, or drop it with --force`;
     throw new PatchlabError(messageOf(cause), { hints: own.length > 0 ? own : [usual], cause });
   });
 }
@@ -74,10 +94,16 @@ async function findLosses(sandbox: Sandbox): Promise<string[]> {
     losses.push("perhaps the work of a session that was cut off");
   for (const { root } of sandbox.record.repositories.filter(({ gitFolder }) => !existsSync(gitFolder)))
     losses.push(`perhaps the work for ${root}, which is no longer there`);
-  for (const { repository, record, refusedPatchPath } of reachableRepositories(sandbox)) {
-    const { branch, refused, nestedRepositories, leftInside, leakedInto } = record.work;
-    const status = await findWorkStatus(repository, agentWork(sandbox.id, record));
-    if (status === "unapplied") losses.push(`the agent's work on ${branch}; get it with: patchlab apply ${sandbox.id}`);
+  for (const one of reachableRepositories(sandbox)) {
+    const { repository, record, refusedPatchPath } = one;
+    const { branch, nestedRepositories, leftInside, leakedInto } = record.work;
+    const isProtected = protectionRule(record.scope);
+    const refused = record.work.refused.filter((path) => !isProtected(path));
+    const status = (await isHandedOver(sandbox.id, one))
+      ? "applied"
+      : await findWorkStatus(repository, agentWork(sandbox.id, record));
+    if (status === "unapplied")
+      losses.push(`the agent's work on ${branch}; get it with: patchlab apply ${sandbox.label}`);
     if (status === "unclear")
       losses.push(
         `perhaps the agent's work on ${branch}: patchlab cannot tell whether you resolved its conflicts or gave up`,
@@ -95,6 +121,15 @@ async function findLosses(sandbox: Sandbox): Promise<string[]> {
     losses.push(...leftInside, ...nestedRepositories.map((path) => `nested repository ${path}`));
   }
   return losses;
+}
+
+/** A local branch may have been deleted since. A pull request keeps its commits even then. */
+async function isHandedOver(id: string, { repository, record }: SandboxRepository): Promise<boolean> {
+  for (const { kind, tip, commit, isDone } of record.handovers) {
+    if (tip !== record.work.tip) continue;
+    if (kind === "branch" ? await isKeptElsewhere(repository.git, id, commit) : isDone) return true;
+  }
+  return false;
 }
 
 function reachableRepositories(sandbox: Sandbox): SandboxRepository[] {

@@ -12,7 +12,7 @@ export const REPOSITORY_FLAG = {
 } as const;
 
 /** The one that is named, or else the only one with work. Collect first. */
-export function chooseRepository({ repositories, id }: Sandbox, name: string | undefined): SandboxRepository {
+export function chooseRepository({ repositories, label }: Sandbox, name: string | undefined): SandboxRepository {
   const path = name !== undefined && existsSync(name) ? realpathSync(name) : "/";
   const withWork = repositories.filter(({ record }) => hasWork(record));
   const chosen =
@@ -24,5 +24,5 @@ export function chooseRepository({ repositories, id }: Sandbox, name: string | u
           .find(({ record }) => isInside(record.root, path)));
   if (chosen) return chosen;
   const problem = name === undefined ? "has work in several repositories" : `has no repository ${name}`;
-  throw new UsageError(`Sandbox ${id} ${problem}`, ...repositories.map(({ record }) => `--repository ${record.root}`));
+  throw new UsageError(`Sandbox ${label} ${problem}`, ...repositories.map(({ record }) => `--repository ${record.root}`));
 }

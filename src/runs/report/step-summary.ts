@@ -31,7 +31,7 @@ export function comparisonSummary(ranked: readonly Report[]): string {
   return paragraphs("### patchlab comparison", table(rankingRows(ranked)), inline(describeWinner(ranked)), ...notes);
 }
 
-function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {
+export function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {
   return `${parts.filter(Boolean).join("\n\n")}\n\n`;
 }
 
@@ -40,13 +40,13 @@ function table([header = [], ...rows]: readonly (readonly string[])[]): string {
   return cells.map((row) => `| ${row.join(" | ")} |`).join("\n");
 }
 
-function inline(text: string): string {
+export function inline(text: string): string {
   return stripControlCodes(text)
     .replace(/\s+/g, " ")
     .replace(/[\\`*_[\]<>|&~$@#:!]/g, "\\$&");
 }
 
-function block(text: string): string {
+export function block(text: string): string {
   const shown = stripControlCodes(text.length > LONGEST_BLOCK ? `${text.slice(0, LONGEST_BLOCK)}…` : text);
   const longestRun = Math.max(2, ...(shown.match(/`+/g) ?? []).map((run) => run.length));
   const fence = "`".repeat(longestRun + 1);

@@ -7,12 +7,14 @@ import type { Git } from "../git.ts";
 import { diffStat } from "../patch.ts";
 import { collidesWith, type GitPath, toText } from "../paths.ts";
 import type { Repository } from "../repository.ts";
+import { diffTrees } from "../trees.ts";
 import { findProgress } from "./applications.ts";
 import { buildCommits, type CommitOptions, commitMaker } from "./commits.ts";
 import { findCopiedEdits, findLeftOut, type LeftOut } from "./left-out.ts";
 import { mergeTrees } from "./merge.ts";
 import { findPending } from "./pending.ts";
 import type { AgentWork } from "./plan.ts";
+import { requireFiltered } from "./rules.ts";
 
 /** The record of putting the agent's work on a branch of its own, here or in a pull request. */
 export const Handover = v.object({
@@ -59,14 +61,13 @@ interface Build {
   readonly leftOut: LeftOut;
 }
 
-/** Of the handovers to a branch that is now at `head`, the latest that took place. Its commit may have been rebased. */
+/** Of the handovers to a branch that is now at `head`, the latest whose commit is still on it. */
 export async function findLastHandover(
   git: Git,
   handovers: readonly Handover[],
   head: string,
 ): Promise<Handover | undefined> {
-  for (const handover of handovers.toReversed())
-    if (handover.isDone || (await git.isAncestor(handover.commit, head))) return handover;
+  for (const handover of handovers.toReversed()) if (await git.isAncestor(handover.commit, head)) return handover;
   return undefined;
 }
 
@@ -102,7 +103,8 @@ async function extend(
   // Commits that the trunk lacks may hold earlier work, which is then no longer the agent's, and would be taken out.
   const mayHoldWork = leftOut.commitCount > 0 && last.baseline !== work.baseline;
   if (!mayHoldWork) return mergeTrunk(build, trunk, head, last);
-  if (added && added.kind !== "commits" && added.kind !== "conflicts") return added;
+  if (added?.kind === "needs edits") return added;
+  if (added?.kind === "conflicts") return { ...added, kind: "conflicts with branch" };
   return { kind: "needs commits", files: leftOut.committed.map(({ path }) => toText(path)) };
 }
 
@@ -132,6 +134,7 @@ async function replay(build: Build, base: string, head: string): Promise<BranchC
   const { tip, reaches } = await findPending(git, base, work.tip, work.only);
   const { tree, isClean, conflicts } = await mergeTrees(git, base, head, tip);
   if (!isClean) return explainConflicts(leftOut, conflicts);
+  await requireFiltered(git, { before: work.baseline, after: head }, await diffTrees(git, head, tree));
   const hasAll = tree === (await git.treeOf(head));
   const { commit, squashedInstead } = hasAll
     ? { commit: head, squashedInstead: false }

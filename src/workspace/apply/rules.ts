@@ -16,7 +16,8 @@ interface TreeChange {
   readonly after: string;
 }
 
-const COMMIT_HOOKS = [
+/** Those that `git commit` or `git merge` would run. */
+export const COMMIT_HOOKS = [
   "pre-commit",
   "pre-merge-commit",
   "prepare-commit-msg",
@@ -29,8 +30,8 @@ export async function signsCommits({ host }: Repository): Promise<boolean> {
   return (await host.text(["config", "--type=bool", "--default=false", "commit.gpgSign"])) === "true";
 }
 
-/** The hooks that `git commit` or `git merge` would run. We run none, since the agent may have written what they call. */
-export async function findCommitHooks({ host, root }: Repository): Promise<string[]> {
+/** Those of `names` that the repository has. We run none, since the agent may have written what they call. */
+export async function findHooks({ host, root }: Repository, names: readonly string[]): Promise<string[]> {
   const [{ stdout }, gitFolder] = await Promise.all([
     host.attempt(["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]),
     host.text(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
@@ -38,7 +39,7 @@ export async function findCommitHooks({ host, root }: Repository): Promise<strin
   // Our own setting, which turns them off, is on the command line.
   const configured = [...stdout.toString().matchAll(/^(?!command\t)\w+\t(.*)/gm)].at(-1)?.[1];
   const folder = configured ? resolve(root, configured) : join(gitFolder, "hooks");
-  return COMMIT_HOOKS.filter((name) => Bun.which(join(folder, name)));
+  return names.filter((name) => Bun.which(join(folder, name)));
 }
 
 /** A filter is a program of the user's, and only their own `.gitattributes` may say what it runs on. */
