@@ -1,10 +1,11 @@
 import { withCheckpoint } from "../sandbox/session/checkpoint.ts";
 import type { ProcessGroup } from "../sandbox/session/process-group.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
-import { ExitCode } from "../support/errors.ts";
+import { ExitCode, messageOf } from "../support/errors.ts";
 import { readEnd } from "../support/process.ts";
 import { shellScript } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
+import { restoreProtectedFiles } from "../workspace/protection.ts";
 import { printable } from "./redact.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -25,9 +26,23 @@ const KEPT_CHARACTERS = 8000;
 
 /** Runs the user's check in the agent's folder, and then undoes what it did to the repositories. */
 export async function runCheck(sandbox: Sandbox, command: string, limits: CheckLimits): Promise<CheckResult> {
-  const { exitCode, output } = await withCheckpoint(sandbox, (processes) => watch(processes, command, limits));
+  const { exitCode, output } = await withCheckpoint(
+    sandbox,
+    async (processes) => (await failureToProtect(sandbox)) ?? watch(processes, command, limits),
+  );
   const end = lastLines(printable(sandbox, output), KEPT_LINES).slice(-KEPT_CHARACTERS);
   return { passed: exitCode === 0, exitCode, output: end.toWellFormed() };
+}
+
+/** It counts as a failed check, since the agent can be the cause, as with a folder that it has made read-only. */
+async function failureToProtect({ repositories }: Sandbox): Promise<Omit<CheckResult, "passed"> | undefined> {
+  try {
+    for (const { repository, inside, record } of repositories) await restoreProtectedFiles(repository, inside, record);
+    return undefined;
+  } catch (error) {
+    const output = `The check did not run, because the protected files cannot be put back: ${messageOf(error)}`;
+    return { exitCode: ExitCode.failed, output };
+  }
 }
 
 async function watch(

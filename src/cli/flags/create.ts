@@ -129,6 +129,12 @@ export const CREATE_FLAGS = {
       valueHint: "PATH",
       description: "Bring in an ignored file, which never returns (repeatable)",
     },
+    protect: {
+      type: "string",
+      multiple: true,
+      valueHint: "GLOB",
+      description: "Keep changes to these files out of the check and off the branch (repeatable)",
+    },
   }),
   ...inGroup(ENVIRONMENT, {
     pack: { type: "string", multiple: true, valueHint: "NAME", description: "Give the sandbox an agent pack" },
@@ -183,7 +189,9 @@ export function readWorkspaceFlags(args: Arguments<typeof WORKSPACE_FLAGS>): Cre
 }
 
 export function readCreateFlags(args: Arguments<typeof CREATE_FLAGS>): CreateOptions {
-  return { ...readWorkspaceFlags(args), packs: args.pack, copies: args.copy, usesCache: args.cache };
+  const options = readWorkspaceFlags(args);
+  const filter = { ...options.filter, protected: args.protect };
+  return { ...options, filter, packs: args.pack, copies: args.copy, usesCache: args.cache };
 }
 
 function readSources({ folder, source, mount }: Arguments<typeof WORKSPACE_FLAGS>): SourceOption[] {
