@@ -1,9 +1,10 @@
 // A model server on loopback whose replies come from a script, for the tests and the demo.
 // It speaks OpenAI's chat completions and Responses, Anthropic Messages and Gemini, and tells them by the path.
+
 import { anthropic } from "./protocols/anthropic.ts";
 import { chat } from "./protocols/chat.ts";
 import { gemini } from "./protocols/gemini.ts";
-import type { Answer, ChatMessage, Protocol } from "./protocols/protocol.ts";
+import type { Answer, ChatMessage, Protocol, ToolCall } from "./protocols/protocol.ts";
 import { responses } from "./protocols/responses.ts";
 
 const PROTOCOLS: readonly Protocol[] = [chat, responses, anthropic, gemini];
@@ -117,7 +118,20 @@ function toAnswer({ toolNames }: ModelRequest, reply: Exclude<Reply, Response>):
   if ("text" in reply) return reply;
   const id = `call_${crypto.randomUUID()}`;
   if ("tool" in reply) return { id, name: reply.tool, input: reply.input };
-  // OpenCode 2 renamed `bash` to `shell`.
-  const name = toolNames.includes("bash") ? "bash" : "shell";
-  return { id, name, input: { command: reply.shell, description: "Run a command" } };
+  const calls = shellCalls(reply.shell);
+  const name = Object.keys(calls).find((known) => toolNames.includes(known)) ?? "shell";
+  return { id, name, input: calls[name] ?? {} };
+}
+
+/** By the name that each agent has for its shell. */
+function shellCalls(command: string): Record<string, ToolCall["input"]> {
+  const input = { command, description: "Run a command" };
+  return {
+    bash: input,
+    shell: input,
+    Bash: input,
+    run_shell_command: input,
+    exec_command: { cmd: command },
+    exec: `text((await tools.exec_command(${JSON.stringify({ cmd: command })})).output)`,
+  };
 }

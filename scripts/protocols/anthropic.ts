@@ -43,12 +43,16 @@ export const anthropic: Protocol<Body> = {
   },
 };
 
-/** The results of tools travel in a message of the user's. */
+/** The results of tools travel in a message of the user's, and so do Claude Code's own remarks. */
 function toChat({ role, content }: Message): ChatMessage[] {
   if (typeof content === "string") return [{ role, text: content }];
   const results = content.filter(({ type }) => type === "tool_result");
-  const texts = content.filter(({ type }) => type === "text");
+  const { reminders = [], texts = [] } = Object.groupBy(
+    content.filter(({ type }) => type === "text"),
+    ({ text }) => (text?.startsWith("<system-reminder>") ? "reminders" : "texts"),
+  );
   return [
+    ...reminders.map(({ text = "" }) => ({ role: "system", text })),
     ...results.map((result) => ({ role: "tool", text: textOf(result.content) })),
     ...(texts.length > 0 ? [{ role, text: textOf(texts) }] : []),
   ];

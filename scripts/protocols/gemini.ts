@@ -3,7 +3,10 @@ import { type ChatMessage, type Protocol, systemMessages, TOKENS, textOf } from 
 
 interface Turn {
   readonly role?: string;
-  readonly parts: readonly { text?: string; functionResponse?: { response: { content?: unknown } } }[];
+  readonly parts: readonly {
+    text?: string;
+    functionResponse?: { response: { content?: unknown; output?: unknown } };
+  }[];
 }
 
 interface Body {
@@ -38,7 +41,7 @@ function toChat({ role, parts }: Turn): ChatMessage[] {
   const results = parts.flatMap(({ functionResponse }) => functionResponse?.response ?? []);
   const texts = parts.filter(({ text }) => text !== undefined);
   return [
-    ...results.map(({ content }) => ({ role: "tool", text: String(content) })),
+    ...results.map(({ content, output }) => ({ role: "tool", text: String(content ?? output) })),
     ...(texts.length > 0 ? [{ role: role === "model" ? "assistant" : "user", text: textOf(texts) }] : []),
   ];
 }

@@ -9,7 +9,8 @@ export interface ChatMessage {
 export interface ToolCall {
   readonly id: string;
   readonly name: string;
-  readonly input: Readonly<Record<string, unknown>>;
+  /** A text is for a tool that takes a program. */
+  readonly input: Readonly<Record<string, unknown>> | string;
 }
 
 export type Answer = { readonly text: string } | ToolCall;

@@ -14,19 +14,30 @@ interface Item {
   readonly role?: string;
   readonly content?: Content;
   readonly output?: Content;
+  readonly tools?: readonly ToolEntry[];
+}
+
+interface ToolEntry {
+  readonly type: string;
+  readonly name?: string;
+  /** Of a namespace. */
+  readonly tools?: readonly ToolEntry[];
 }
 
 interface Body {
   readonly instructions?: string;
   readonly input: readonly Item[];
-  readonly tools?: readonly { type: string; name?: string }[];
+  readonly tools?: readonly ToolEntry[];
 }
 
 export const responses: Protocol<Body> = {
   path: /\/responses$/,
   read: ({ instructions, input, tools = [] }) => ({
     messages: [...systemMessages(instructions), ...input.flatMap(toChat)],
-    toolNames: tools.map(({ name, type }) => name ?? type),
+    // Codex lists the tools of its newer models in an item of the input.
+    toolNames: [...tools, ...input.flatMap((item) => item.tools ?? [])]
+      .flatMap((tool) => tool.tools ?? tool)
+      .map(({ name, type }) => name ?? type),
   }),
   events(answer, model) {
     const id = `item_${crypto.randomUUID()}`;
@@ -45,7 +56,7 @@ export const responses: Protocol<Body> = {
 };
 
 function toChat({ type, role, content, output }: Item): ChatMessage[] {
-  if (type === "function_call_output") return [{ role: "tool", text: textOf(output) }];
+  if (type?.endsWith("_call_output")) return [{ role: "tool", text: textOf(output) }];
   return role ? [{ role, text: textOf(content) }] : [];
 }
 
@@ -57,6 +68,13 @@ function outputOf(answer: Answer): { whole: object; empty: object; delta: object
       whole: { type: "message", role: "assistant", content },
       empty: { content: [] },
       delta: { type: "response.output_text.delta", content_index: 0, delta: answer.text },
+    };
+  }
+  if (typeof answer.input === "string") {
+    return {
+      whole: { type: "custom_tool_call", call_id: answer.id, name: answer.name, input: answer.input },
+      empty: { input: "" },
+      delta: { type: "response.custom_tool_call_input.delta", delta: answer.input },
     };
   }
   const input = JSON.stringify(answer.input);

@@ -1,6 +1,9 @@
 // The only file that names a built-in tool. An adapter's code loads when a sandbox uses it.
+
 import { PatchlabError } from "../support/errors.ts";
 import type { BuiltInTool, ToolRegistry } from "../tools/registry.ts";
+import type { Agent } from "./agent/agent.ts";
+import { AgentSettings } from "./agent/settings.ts";
 import { withHostVariables } from "./host-variables.ts";
 import { listTools } from "./manifest/catalogue.ts";
 import { findPinningFlag } from "./opencode/run/passthrough.ts";
@@ -16,13 +19,39 @@ const openCode: BuiltInTool<OpenCodeSettings> = {
   loadDoctor: async (interaction) => (await import("./opencode/doctor.ts")).openCodeDoctor(interaction),
 };
 
+/** `rules` are the agent's own files in a project's folder. */
+function builtInAgent(
+  name: string,
+  displayName: string,
+  rules: readonly string[],
+  loadAgent: () => Promise<Agent>,
+): BuiltInTool<AgentSettings> {
+  return {
+    name,
+    displayName,
+    settings: AgentSettings,
+    yieldsName: true,
+    findRules: async () => [...rules],
+    load: async (...args) => (await import("./agent/tool.ts")).agentTool(await loadAgent(), ...args),
+    examine: async (settings, { events }) =>
+      (await import("./agent/doctor.ts")).examineAgent({ agent: await loadAgent(), settings, events }),
+  };
+}
+
+const claude = builtInAgent(
+  "claude",
+  "Claude Code",
+  [".claude/CLAUDE.md", ".claude/rules", ".claude/settings.json"],
+  async () => (await import("./claude/agent.ts")).CLAUDE,
+);
+
 const shell: BuiltInTool = {
   name: "shell",
   displayName: "A plain shell",
   load: async (request, _settings, { events }) => (await import("./manifest/tool.ts")).shellTool(request, events),
 };
 
-export const BUILT_IN_TOOLS: ToolRegistry["builtIns"] = [openCode, shell];
+export const BUILT_IN_TOOLS: ToolRegistry["builtIns"] = [openCode, claude, shell];
 
 export function createToolRegistry(builtIns: ToolRegistry["builtIns"]): ToolRegistry {
   const loadAlone: ToolRegistry["load"] = async (request, settings, interaction) => {

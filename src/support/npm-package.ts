@@ -11,7 +11,13 @@ import { lastLines } from "./text.ts";
 export async function downloadPackage(name: string, version: string, scratchFolder: string): Promise<string> {
   const project = await mkdtemp(join(scratchFolder, "package-"));
   await Bun.write(join(project, "package.json"), "{}");
-  const flags = ["--ignore-scripts", "--os=*", "--cpu=*", `--cache-dir=${join(scratchFolder, "cache")}`];
+  const flags = [
+    "--ignore-scripts",
+    "--omit=optional",
+    "--os=*",
+    "--cpu=*",
+    `--cache-dir=${join(scratchFolder, "cache")}`,
+  ];
   const { exitCode, stderr } = await tryRun([process.execPath, "add", ...flags, `${name}@${version}`], {
     cwd: project,
     env: { BUN_BE_BUN: "1" },

@@ -22,11 +22,15 @@ export interface BuiltInTool<Settings = unknown> {
   readonly name: string;
   readonly displayName: string;
   readonly settings?: v.GenericSchema<unknown, Settings>;
+  /** A manifest takes its name without `overrides_builtin`, since such manifests are older than this tool. */
+  readonly yieldsName?: boolean;
   load(request: ToolRequest, settings: Settings, interaction: Interaction): Promise<Tool>;
   /** The one of these words for the tool that fixes its model or conversation, if any does. */
   findPinningFlag?(passthrough: readonly string[]): string | undefined;
   /** Globs, from a folder, of the instructions and permission rules that hold below it. `read` reads that folder. */
   findRules?(read: (name: string) => string | undefined): Promise<string[]>;
+  /** One line for `patchlab doctor`, when this is not the tool on trial. Nothing when the user does not use it. */
+  examine?(settings: Settings, interaction: Interaction): Promise<Diagnosis | undefined>;
   loadDoctor?(interaction: Interaction): Promise<ToolDoctor<Settings>>;
 }
 

@@ -51,7 +51,7 @@ function toEntry(file: ManifestFile, siblings: readonly ToolEntry[], builtIns: r
   const place = `${file.path}:${file.text.split("\n").findIndex((line) => line.startsWith("name")) + 1 || 1}`;
   const twin = siblings.find((entry) => entry.name === name);
   if (twin) throw new PatchlabError(`${place}: ${twin.manifest?.path} has the name ${name} too`);
-  if (!manifest.overrides_builtin && builtIns.some((tool) => tool.name === name)) {
+  if (!manifest.overrides_builtin && builtIns.some((tool) => tool.name === name && !tool.yieldsName)) {
     throw new PatchlabError(`${place}: ${name} is built in; to replace it, add overrides_builtin: true`);
   }
   return {

@@ -1,73 +1,25 @@
 // Which OpenCode a sandbox runs, and how it gets into the image.
 
-import { realpath, stat } from "node:fs/promises";
-import { basename, join } from "node:path";
-import * as v from "valibot";
+import { join } from "node:path";
 import type { ImageRecipe, InstallStep, Platform } from "../../engine/images.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
-import { readJson, writePrivateJson } from "../../support/json.ts";
 import { DownloadError, downloadPackage } from "../../support/npm-package.ts";
-import { stateFolder } from "../../support/paths.ts";
-import { tryRun } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
+import { CONTAINER_USER, npmArchitecture } from "../shared/container.ts";
+import type { HostProgram } from "../shared/host-program.ts";
+import { findHostProgram } from "../shared/host-program.ts";
 import { dialectOf } from "./dialects/versions.ts";
 import { CONTAINER_HOME, EXECUTABLE } from "./paths.ts";
 
 /** For a host that has no OpenCode. */
 export const DEFAULT_VERSION = "1.19.5";
 
-const VERSION_TIMEOUT_MS = 30_000;
-const ARCHITECTURES: Readonly<Record<string, string>> = { amd64: "x64", arm64: "arm64" };
-
-const HostOpenCode = v.object({
-  formatVersion: v.literal(1),
-  path: v.string(),
-  stamp: v.string(),
-  version: v.string(),
-  /** Of the executable, when it is a Linux build of OpenCode itself and not a shim. */
-  contentHash: v.optional(v.string()),
-});
-export type HostOpenCode = v.InferOutput<typeof HostOpenCode>;
-
-let hostOpenCode: Promise<HostOpenCode | undefined> | undefined;
-
-/** Looked up once: a shim is slow to ask, and its answer cannot be stored. */
-export function findHostOpenCode(events: Events): Promise<HostOpenCode | undefined> {
-  hostOpenCode ??= inspectHostOpenCode(events);
-  return hostOpenCode;
+export function findHostOpenCode(events: Events): Promise<HostProgram | undefined> {
+  return findHostProgram({ name: "opencode", fallback: `OpenCode ${DEFAULT_VERSION}`, isCopied: true }, events);
 }
 
-async function inspectHostOpenCode(events: Events): Promise<HostOpenCode | undefined> {
-  const command = Bun.which("opencode");
-  if (!command) return undefined;
-  const path = await realpath(command);
-  const { size, mtimeMs, ino } = await stat(path);
-  const stamp = `${size} ${mtimeMs} ${ino}`;
-  // Asking takes OpenCode 1 over a second. A damaged cache only means asking again.
-  const cachePath = join(stateFolder(), "cache/host-opencode.json");
-  const cached = await readJson(HostOpenCode, cachePath).catch(() => undefined);
-  if (cached?.path === path && cached.stamp === stamp) return cached;
-
-  const { stdout } = await tryRun([command, "--version"], {
-    cwd: "/",
-    signal: AbortSignal.timeout(VERSION_TIMEOUT_MS),
-  });
-  const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(stdout.toString())?.[0];
-  if (!version) {
-    events.warn(`${command} does not tell its version, so the sandbox gets OpenCode ${DEFAULT_VERSION}`);
-    return undefined;
-  }
-  const magic = await Bun.file(path).slice(0, 4).text();
-  // A shim stays the same when what it starts is upgraded.
-  const isShim = magic.startsWith("#!") || !basename(path).startsWith("opencode");
-  const contentHash = !isShim && magic === "\x7fELF" ? await hashFile(path) : undefined;
-  const found = { formatVersion: 1, path, stamp, version, contentHash } as const;
-  if (!isShim) await writePrivateJson(cachePath, found);
-  return found;
-}
-
-export function imageRecipe(version: string, host: HostOpenCode | undefined): ImageRecipe {
+export function imageRecipe(version: string, host: HostProgram | undefined): ImageRecipe {
   const own = host?.version === version && host.contentHash ? host : undefined;
   const check = 'HOME=/tmp/check "$1" --version | grep -F -- "$2" && rm -rf /tmp/check /tmp/opencode';
   const install = (hostPath: string): InstallStep[] => [
@@ -77,7 +29,7 @@ export function imageRecipe(version: string, host: HostOpenCode | undefined): Im
   return {
     title: `OpenCode ${version}`,
     contentKey: JSON.stringify([install(""), own?.contentHash]),
-    user: "patchlab",
+    user: CONTAINER_USER,
     home: CONTAINER_HOME,
     programs: [EXECUTABLE],
     async *installations(platform, scratchFolder) {
@@ -89,8 +41,7 @@ export function imageRecipe(version: string, host: HostOpenCode | undefined): Im
 
 /** The makers' packages for a platform. The baseline builds are for processors without AVX2. */
 export function packageNames(version: string, { architecture, libc }: Platform): string[] {
-  const cpu = ARCHITECTURES[architecture];
-  if (!cpu) throw new PatchlabError(`OpenCode has no build for the engine's architecture, ${architecture}`);
+  const cpu = npmArchitecture("OpenCode", architecture);
   const { packagePrefix } = dialectOf(version);
   const builds = cpu === "x64" ? ["", "-baseline"] : [""];
   return builds.map((build) => `${packagePrefix}-linux-${cpu}${build}${libc === "musl" ? "-musl" : ""}`);
@@ -103,10 +54,4 @@ async function download(name: string, version: string, scratchFolder: string): P
     if (!(error instanceof DownloadError)) throw error;
     throw new PatchlabError(error.message, { hints: [...error.hints, "Or put a Linux build of OpenCode on PATH"] });
   }
-}
-
-async function hashFile(path: string): Promise<string> {
-  const hasher = new Bun.CryptoHasher("sha256");
-  for await (const chunk of Bun.file(path).stream()) hasher.update(chunk);
-  return hasher.digest("hex");
 }

@@ -1,4 +1,4 @@
-// Where things are in the container.
+export { CONTAINER_HOME } from "../shared/container.ts";
 
-export const CONTAINER_HOME = "/home/patchlab";
+/** In the container. */
 export const EXECUTABLE = "/usr/local/bin/opencode";

@@ -1,6 +1,6 @@
 // Which strings in a config are addresses that OpenCode connects to.
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import { textsIn, valueAt } from "./json.ts";
+import { textsIn, valueAt } from "../../shared/json.ts";
 import { mcpServers } from "./layers.ts";
 
 /**

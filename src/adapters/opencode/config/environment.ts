@@ -1,16 +1,14 @@
 import type { Environment } from "../../../support/process.ts";
+import { CONTAINER_OWNED } from "../../shared/container.ts";
+import { textsAt } from "../../shared/json.ts";
 import { type Logins, loginsTo, NO_LOGINS } from "../credentials/logins.ts";
 import { factsOf, KNOWN_PROVIDERS } from "../providers/facts.ts";
 import type { HostDocument } from "./host-config.ts";
-import { textsAt } from "./json.ts";
 import { section } from "./layers.ts";
 
 /** OpenCode's variables that name a host path or a host process. Those that can come along are staged instead. */
 const HOST_BOUND =
   /^OPENCODE_(CONFIG(_DIR|_CONTENT)?|TUI_CONFIG|DB|PID|SESSION_ID|TERMINAL|(PTY|TEST|SSH|WORKTREE)_.*|.*_(PATH|FILE|DB|PORT))$/;
-
-/** The container has its own. */
-const CONTAINER_OWNED = /^(HOME|USER|PATH|PWD|SHELL|TMPDIR|XDG_.*)$/;
 
 /** The variables that a config's text asks for, outside whole-line comments. */
 export function placeholderVariables(text: string): string[] {

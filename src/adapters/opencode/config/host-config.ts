@@ -1,23 +1,22 @@
 // Reads the user's OpenCode configuration on the host, and lays it out for the container.
-import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+
+import { existsSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import { peekAtConfig } from "../../../opencode/config-file.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
-import { FileSet } from "../../../support/file-set.ts";
 import { isInside } from "../../../support/files.ts";
 import { homeFolder } from "../../../support/paths.ts";
 import type { Environment } from "../../../support/process.ts";
 import { FILE_LIMITS, readWhole } from "../../../support/read-file.ts";
-import { holdsLogin, isSecretFile, MAY_HOLD_LOGIN } from "../../../workspace/scope.ts";
-import { CONTAINER_HOME } from "../paths.ts";
-import { importsOf, isPackageName, JAVASCRIPT } from "./imports.ts";
-import { mapTexts, objectAt } from "./json.ts";
+import type { Place } from "../../shared/host-files.ts";
+import { ELSEWHERE, HostFiles } from "../../shared/host-files.ts";
+import { importsOf, isPackageName, JAVASCRIPT } from "../../shared/imports.ts";
+import { mapTexts, objectAt } from "../../shared/json.ts";
 import { AGENT_FILE, agentLayer, CONFIG_NAMES, type Layer, type OnBroken, parseLayer, spellModels } from "./layers.ts";
 
 /** From the container's home. */
 export const CONFIG_FOLDER = ".config/opencode";
 export const RECENT_MODELS = ".local/state/opencode/model.json";
-const ELSEWHERE = ".patchlab/host";
 const SHARED_WITH_OTHER_TOOLS = [".claude/CLAUDE.md", ".claude/skills", ".agents/skills"];
 export const STAGED_FOLDERS = [CONFIG_FOLDER, ".opencode", ELSEWHERE, ".claude/skills", ".agents/skills"];
 
@@ -35,8 +34,7 @@ const CODE_FILE = /^(plugin|tool)s?\/[^/]+(\/index)?\.[cm]?[jt]sx?$/;
 const RULE_FILE = /^(agent|mode)s?\/.+\.md$/;
 const PACKAGE_FILES = /^(node_modules|package\.json|package-lock\.json|bun\.lockb?)$/;
 
-export class HostConfig {
-  readonly files = new FileSet();
+export class HostConfig extends HostFiles {
   readonly documents: HostDocument[] = [];
   /** The layers below and above the project's. */
   readonly lower: Layer[] = [];
@@ -46,24 +44,19 @@ export class HostConfig {
   /** Host paths of the Markdown agents, and of the plugins and tools that OpenCode finds by itself. */
   readonly agentFiles: string[] = [];
   readonly codeFiles: string[] = [];
-  readonly home: string;
   /** Whether one of the user's plugins or tools imports a package. */
   needsPackages = false;
-  /** Host folders with a fixed place in the container's home. */
-  private readonly places: readonly (readonly [string, string])[];
-
-  /** Secret files that were passed over: their host paths, by staged path. */
-  private readonly secrets = new Map<string, string>();
 
   constructor(
     readonly env: Environment,
     private readonly options: { readonly copiesSecrets?: boolean; readonly onBroken?: OnBroken } = {},
   ) {
-    this.home = homeFolder(env);
-    this.places = [
+    const home = homeFolder(env);
+    const places: Place[] = [
       [openCodeFolders(env).config, CONFIG_FOLDER],
-      ...[".opencode", ...SHARED_WITH_OTHER_TOOLS].map((path) => [join(this.home, path), path] as const),
+      ...[".opencode", ...SHARED_WITH_OTHER_TOOLS].map((path) => [join(home, path), path] as const),
     ];
+    super(home, places, options.copiesSecrets);
   }
 
   async read(): Promise<void> {
@@ -89,50 +82,11 @@ export class HostConfig {
     await this.files.addFromHost(join(folders.cache, "models.json"), ".cache/opencode/models.json");
   }
 
-  /** Host paths of the secret files that stay behind. */
-  get withheld(): string[] {
-    return [...this.secrets].flatMap(([staged, hostPath]) => (this.files.has(staged) ? [] : hostPath));
-  }
-
-  /** Stages a file or folder that the user has named. Returns whether it exists. */
-  async bring(hostPath: string): Promise<boolean> {
-    const path = this.stagedPath(hostPath);
-    return this.files.has(path) || this.bringFolder(hostPath, path);
-  }
-
-  async bringUnlessSecret(hostPath: string): Promise<boolean> {
-    return !this.withholds(hostPath, this.stagedPath(hostPath)) && this.bring(hostPath);
-  }
-
-  /** Nobody has named the files inside a folder, so the secret ones stay behind. */
-  bringFolder(hostPath: string, staged: string, skip?: (child: string) => boolean): Promise<boolean> {
-    return this.files.addFromHost(
-      hostPath,
-      staged,
-      (child) =>
-        basename(child) === ".git" || skip?.(child) || this.withholds(join(hostPath, child), join(staged, child)),
-    );
-  }
-
   /** Stages the file that a variable names, and returns its host path. */
   async bringVariable(name: string): Promise<string> {
     const hostPath = resolve(this.env[name] ?? "");
     if (await this.bring(hostPath)) this.pathVariables[name] = this.containerPath(hostPath);
     return hostPath;
-  }
-
-  containerPath(hostPath: string): string {
-    return join(CONTAINER_HOME, this.stagedPath(hostPath));
-  }
-
-  stagedPath(hostPath: string): string {
-    const place = this.places.find(([folder]) => isInside(folder, hostPath));
-    return place ? join(place[1], relative(place[0], hostPath)) : join(ELSEWHERE, hostPath);
-  }
-
-  /** Whether a host path is outside the folders that OpenCode reads by itself. */
-  isElsewhere(hostPath: string): boolean {
-    return isInside(ELSEWHERE, this.stagedPath(hostPath));
   }
 
   /** A path as a config file spells it, on the host. */
@@ -142,17 +96,6 @@ export class HostConfig {
 
   fillVariables(text: string): string {
     return text.replace(/\{env:([^}]+)\}/g, (_, name: string) => this.env[name] ?? "");
-  }
-
-  private withholds(hostPath: string, staged: string): boolean {
-    // A package's certificates and fixtures are public, and it may not work without them.
-    if (this.options.copiesSecrets || staged.includes("/node_modules/")) return false;
-    const mayBeSecret = isSecretFile(hostPath) || MAY_HOLD_LOGIN.test(hostPath);
-    // A folder called .env is a Python environment.
-    if (!mayBeSecret || !statSync(hostPath, { throwIfNoEntry: false })?.isFile()) return false;
-    if (MAY_HOLD_LOGIN.test(hostPath) && !holdsLogin(readWhole(hostPath).toString())) return false;
-    this.secrets.set(staged, hostPath);
-    return true;
   }
 
   private async readFolder(folder: string, configNames: readonly string[]): Promise<Layer[]> {

@@ -1,12 +1,13 @@
 // OpenCode's configuration is a stack of files. Later layers win.
+
 import { posix } from "node:path";
 import * as v from "valibot";
 import type { Json, JsonObject } from "../../../opencode/config-text.ts";
 import { parseConfig } from "../../../opencode/config-text.ts";
 import { ModelObject } from "../../../opencode/model-object.ts";
 import { messageOf } from "../../../support/errors.ts";
+import { isObject, mergeConfigs, nest, objectAt } from "../../shared/json.ts";
 import { readField } from "./frontmatter.ts";
-import { isObject, nest, objectAt } from "./json.ts";
 
 export interface Layer {
   /** Named in messages. */
@@ -26,15 +27,7 @@ export const CONFIG_NAMES = ["opencode.json", "opencode.jsonc"];
 export const MODEL_KEY = /^(small_)?model$/;
 export const AGENT_FILE = /(?:^|\/)agents?\/(.+)\.md$/;
 
-/** Objects merge deeply, and anything else is replaced, as OpenCode does it. */
-export function mergeConfigs(configs: readonly JsonObject[]): JsonObject {
-  const merged = new Map<string, Json>();
-  for (const [key, value] of configs.flatMap((config) => Object.entries(config))) {
-    const earlier = merged.get(key);
-    merged.set(key, isObject(earlier) && isObject(value) ? mergeConfigs([earlier, value]) : value);
-  }
-  return Object.fromEntries(merged);
-}
+export { mergeConfigs };
 
 export function parseLayer(source: string, text: string, onBroken?: OnBroken): JsonObject | undefined {
   try {

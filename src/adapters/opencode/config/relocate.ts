@@ -7,13 +7,13 @@ import { isInside } from "../../../support/files.ts";
 import { trace } from "../../../support/trace.ts";
 import type { NetworkView } from "../../../tools/network.ts";
 import type { Project } from "../../../tools/tool.ts";
+import { Importer } from "../../shared/importer.ts";
+import { isObject, mapTexts, valueAt } from "../../shared/json.ts";
 import { CONTAINER_HOME } from "../paths.ts";
 import { findLoopbackUrls, hostHeaderFor, routeLoopbackUrls } from "../providers/loopback-urls.ts";
 import { connectionTexts } from "./addresses.ts";
 import { mapField } from "./frontmatter.ts";
 import type { HostConfig, HostDocument } from "./host-config.ts";
-import { Importer } from "./importer.ts";
-import { isObject, mapTexts, valueAt } from "./json.ts";
 import { mcpServers, parseLayer } from "./layers.ts";
 
 const FILE_PLACEHOLDER = /^\s*\/\/.*|\{file:((?:\{env:[^}]*\}|[^}\n])+)\}/gm;

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { importsOf, replaceImport } from "../../../src/adapters/opencode/config/imports.ts";
+import { importsOf, replaceImport } from "../../src/adapters/shared/imports.ts";
 
 test.each([
   ["a.ts", 'import a from "a"; export * from "./b"; require("c"); await import("d");', ["a", "./b", "c", "d"]],

@@ -3,7 +3,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, extname, join, parse, relative } from "node:path";
 import * as v from "valibot";
-import type { HostConfig } from "./host-config.ts";
+import type { HostFiles } from "./host-files.ts";
 import { importsOf, isPackageName, JAVASCRIPT, replaceImport } from "./imports.ts";
 
 const OTHER_SCRIPT = /\.(py|sh|rb)$/;
@@ -15,7 +15,7 @@ const Package = v.pipe(v.string(), v.parseJson(), v.object({ dependencies: Names
 export class Importer {
   private readonly seen = new Set<string>();
 
-  constructor(private readonly host: HostConfig) {}
+  constructor(private readonly host: HostFiles) {}
 
   /** Stages what a staged script imports, and so on. A folder stands for its entry point. */
   async follow(hostPath: string, staged: string = this.host.stagedPath(hostPath)): Promise<void> {
@@ -63,7 +63,7 @@ export class Importer {
     files.set(staged, { ...files.get(staged), content });
   }
 
-  /** A package that the host has not installed is left for OpenCode to install. */
+  /** A package that the host has not installed is left for the tool to install. */
   private async bringPackage(name: string, hostFolder: string, stagedFolder: string): Promise<void> {
     const { files } = this.host;
     const placesFrom = (start: string): string[] =>

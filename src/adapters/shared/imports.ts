@@ -1,7 +1,7 @@
 // The imports in the text of a JavaScript or TypeScript file.
 import { isBuiltin } from "node:module";
-import { messageOf } from "../../../support/errors.ts";
-import { trace } from "../../../support/trace.ts";
+import { messageOf } from "../../support/errors.ts";
+import { trace } from "../../support/trace.ts";
 
 export const JAVASCRIPT = /\.[cm]?[jt]sx?$/;
 
