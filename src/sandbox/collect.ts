@@ -3,9 +3,10 @@
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { REDACTED } from "../support/fingerprints.ts";
 import { nameList } from "../support/text.ts";
-import { quarantineRef } from "../workspace/branches.ts";
+import { adoptBranches, quarantineRef } from "../workspace/branches.ts";
 import { collect } from "../workspace/collect.ts";
 import { commitLeftovers } from "../workspace/transfer.ts";
+import { originOf } from "./state/record.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
 export interface CollectOptions {
@@ -35,19 +36,18 @@ async function collectOne(
   { index, repository, inside, record, refusedPatchPath }: SandboxRepository,
   { isAwake, isAsleep, commitsLeftovers }: CollectOptions,
 ): Promise<void> {
+  if (record.adopted) await adoptBranches(repository.host, sandbox.id, record.adopted);
   const { work, received } = await collect(repository, {
+    ...originOf(record),
     id: sandbox.id,
-    baseline: record.baseline,
-    scope: record.scope,
-    withheld: [...record.withheld, ...record.copies],
     previous: record.work,
     fingerprints: sandbox.record.fingerprints,
     refusedPatchPath,
-    inside: isAwake ? inside : undefined,
+    inside: isAwake && !record.staleCheckout ? inside : undefined,
     isAsleep,
     leftoverMessage: leftoverMessage(sandbox),
   });
-  await sandbox.updateRepository(index, { work });
+  await sandbox.updateRepository(index, { work, adopted: undefined });
   // A credential in uncommitted work can still be taken out, but not once it is committed.
   if (received && commitsLeftovers && work.leakedInto.length === 0) await commitLeftovers(inside, received);
 }

@@ -1,6 +1,7 @@
 import type { Git } from "./git.ts";
 import type { GitPath } from "./paths.ts";
-import { joinRecords, splitRecords } from "./paths.ts";
+import { joinRecords, splitRecords, toText } from "./paths.ts";
+import type { Entry } from "./trees.ts";
 
 const NO_FILTER = ["unspecified", "unset", "set", ""];
 
@@ -22,4 +23,17 @@ export function filterAttributesIn(git: Git, tree: string, paths: readonly GitPa
 
 export function namesFilter(attribute: string): boolean {
   return !NO_FILTER.includes(attribute);
+}
+
+/** By its path, the filter of each of `files` that has one in `tree`. */
+export async function filtersIn(
+  git: Git,
+  tree: string,
+  files: readonly Pick<Entry, "path">[],
+): Promise<Map<GitPath, string>> {
+  const paths = [...new Set(files.map(({ path }) => path))];
+  const names = paths.length > 0 ? await filterAttributesIn(git, tree, paths) : [];
+  return new Map(
+    paths.flatMap((path, index) => (namesFilter(names[index] ?? "") ? [[path, toText(names[index] ?? "")]] : [])),
+  );
 }

@@ -4,6 +4,8 @@
 //   refs/patchlab/<id>/placed/<branch> where we last put that branch, which shows that the user has moved it back
 //   refs/patchlab/<id>/before-apply  the user's files before the latest apply
 //   refs/patchlab/<id>/applied/<commit> their files after each apply, and before it as the first parent
+//   refs/patchlab/<id>/before-update the work before the latest update
+//   refs/patchlab/<id>/undone/<number> the work before that session was undone
 //   refs/patchlab/<id>/quarantine    commits that hold a credential
 
 import { readdir } from "node:fs/promises";
@@ -16,6 +18,8 @@ import { releaseOwnRefs } from "./ref-locks.ts";
 export interface Branch {
   readonly name: string;
   readonly commit: string;
+  /** Where we last put it. An earlier release did not note that. */
+  readonly placed?: string;
   /** The worktree that has it checked out, if any. */
   readonly worktree: string;
   readonly holdsUserCommits: boolean;
@@ -46,11 +50,12 @@ export async function listBranches(git: Git, id: string): Promise<Branch[]> {
   const ours = new Set(refs.filter(({ ref }) => ref.startsWith(tipRef(id, ""))).map(({ commit }) => commit));
   const describe = async ({ ref, commit, worktree }: (typeof refs)[number]): Promise<Branch> => {
     const name = ref.slice("refs/heads/".length);
-    const placed = refs.find((other) => other.ref === placedRef(id, name))?.commit ?? commit;
-    const isMovedBack = placed !== commit && (await git.isAncestor(commit, placed));
+    const placed = refs.find((other) => other.ref === placedRef(id, name))?.commit;
+    const isMovedBack = placed !== undefined && placed !== commit && (await git.isAncestor(commit, placed));
     return {
       name,
       commit,
+      placed,
       worktree: worktree || (rebased.includes(ref) ? "a rebase" : ""),
       holdsUserCommits: !ours.has(commit) && !isMovedBack,
       isMovedBack,
@@ -89,6 +94,29 @@ export async function placeTip(
     });
     return { branch: name, obstacle };
   }
+}
+
+/** The user's commits on these have become a part of the work, so the branches may move again. */
+export function adoptBranches(
+  git: Git,
+  id: string,
+  branches: readonly Pick<Branch, "name" | "commit">[],
+): Promise<void> {
+  const commands = branches.flatMap(({ name, commit }) => [
+    `update ${placedRef(id, name)} ${commit}`,
+    `update ${tipRef(id, commit)} ${commit}`,
+  ]);
+  return updateRefs(git, id, [...new Set(commands)]);
+}
+
+/** Gives another sandbox the refs that keep this one's commits from `git gc`. */
+export async function copyKeepingRefs(git: Git, id: string, otherId: string): Promise<void> {
+  const keeping = (await listRefs(git, id)).filter(({ ref }) => /^refs\/patchlab\/\w+\/(tips|applied)\//.test(ref));
+  await updateRefs(
+    git,
+    otherId,
+    keeping.map(({ ref, commit }) => `update ${ref.replace(id, otherId)} ${commit}`),
+  );
 }
 
 function obstacleOf({ holdsUserCommits, isMovedBack, worktree }: Branch): string | undefined {

@@ -19,7 +19,7 @@ import { type Entry, editTree, SUBMODULE } from "./trees.ts";
 
 /** The agent's work in one repository, as last collected. */
 export const Work = v.object({
-  /** The container's tip. A record without it is checked once more. */
+  /** The container's tip. Without it, `innerTip` is checked and translated once more. */
   receivedTip: v.optional(v.string(), ""),
   /** The same in the store, without credentials and without what fsck rejects. */
   innerTip: v.string(),
@@ -38,6 +38,8 @@ export const Work = v.object({
   redacted: v.optional(Texts, []),
   /** What was left out because fsck rejects it. */
   rejected: v.optional(Texts, []),
+  /** Files that still have the marks of an update's conflict. */
+  conflicts: v.optional(Texts, []),
   nestedRepositories: Texts,
   /** Work that only the container has, such as a stash. */
   leftInside: Texts,
@@ -69,10 +71,16 @@ export function noWork({ commit, innerCommit }: Origin["baseline"], branch: stri
     unfiltered: [],
     redacted: [],
     rejected: [],
+    conflicts: [],
     nestedRepositories: [],
     leftInside: [],
     leakedInto: [],
   };
+}
+
+/** Work that was made on the host. The next collection checks it, and puts it on the branch. */
+export function uncheckedWork(previous: Work, innerTip: string): Work {
+  return { ...previous, receivedTip: "", innerTip };
 }
 
 /** Checks the container's work, and puts what passes on the branch. The caller holds the sandbox's lock. */
@@ -138,6 +146,7 @@ async function check(
     unfiltered: translation.unfiltered.map(({ path, filter, problem }) => ({ path: toText(path), filter, problem })),
     redacted,
     rejected,
+    conflicts: translation.conflicts.map(toText),
     nestedRepositories: nested.map(({ path }) => toText(path)),
     leakedInto,
   };

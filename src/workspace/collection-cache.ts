@@ -25,6 +25,8 @@ export type Screened = Parsed<typeof Screened>;
 const Stored = v.object({
   formatVersion: v.literal(1),
   baseline: v.string(),
+  /** An update can change this one alone, as when LFS content has been pulled. */
+  innerBaseline: v.optional(v.string()),
   /** The hashes of the credentials that `innerTip` is known to be free of. */
   credentials: v.array(v.string()),
   innerTip: v.string(),
@@ -34,6 +36,8 @@ const Stored = v.object({
   screened: v.record(v.string(), Screened),
   /** From the store's commits to the host's. */
   translated: v.record(v.string(), v.string()),
+  /** The store's commits that have the marks of an update's conflict. */
+  marked: v.optional(v.array(v.string()), () => []),
   /** From a blob and its path to the filter's output. */
   cleaned: v.record(v.string(), v.string()),
   /** The files in `innerTip` that their filter did not take. */
@@ -43,15 +47,18 @@ export type CollectionCache = v.InferOutput<typeof Stored>;
 
 export async function readCache(repository: Repository, { commit, innerCommit }: Baseline): Promise<CollectionCache> {
   const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), Stored), await readText(cachePath(repository)));
-  if (stored.success && stored.output.baseline === commit) return stored.output;
+  const cache = stored.success ? { innerBaseline: innerCommit, ...stored.output } : undefined;
+  if (cache?.baseline === commit && cache.innerBaseline === innerCommit) return cache;
   return {
     formatVersion: 1,
     baseline: commit,
+    innerBaseline: innerCommit,
     credentials: [],
     innerTip: innerCommit,
     shared: innerCommit,
     screened: {},
     translated: {},
+    marked: [],
     cleaned: {},
     unfiltered: [],
   };

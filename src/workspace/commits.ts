@@ -51,6 +51,12 @@ export async function* readCommits(git: Git, base: string, ids: readonly string[
   }
 }
 
+export async function parseCommits(git: Git, ids: readonly string[]): Promise<Commit[]> {
+  const commits: Commit[] = [];
+  await readObjects(git, ids, ({ content }) => commits.push(parseCommit(content.toString("latin1"))));
+  return commits;
+}
+
 export function writeCommit(git: Git, commit: Commit): Promise<string> {
   const input = Buffer.from(formatCommit(commit), "latin1");
   return git.text(["hash-object", "-t", "commit", "-w", "--stdin"], { input });

@@ -3,10 +3,11 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
-import { filterAttributesIn, namesFilter } from "./attributes.ts";
+import { filtersIn } from "./attributes.ts";
 import type { Git } from "./git.ts";
 import { type GitPath, toText } from "./paths.ts";
 import type { Scratch } from "./scratch.ts";
+import type { Baseline } from "./snapshot.ts";
 import { type Entry, isRegularFile, listTree } from "./trees.ts";
 
 /** A file that must not reach a ref as it is. */
@@ -30,7 +31,7 @@ export class CleanFilters {
 
   constructor(
     private readonly scratch: Scratch,
-    private readonly usersCommit: string,
+    private readonly baseline: Pick<Baseline, "commit" | "filtered">,
     /** Earlier output, which a filter might not give twice. */
     private readonly cleaned: Record<string, string>,
   ) {}
@@ -38,13 +39,8 @@ export class CleanFilters {
   /** Looks many paths up at once, to spare `clean` a run of git for each. */
   async lookUp(entries: readonly Entry[]): Promise<void> {
     const files = entries.filter((entry) => isRegularFile(entry) && !this.filterOf.has(entry.path));
-    const paths = [...new Set(files.map(({ path }) => path))];
-    if (paths.length === 0) return;
-    const names = await filterAttributesIn(this.scratch.git, this.usersCommit, paths);
-    for (const [index, path] of paths.entries()) {
-      const name = names[index] ?? "";
-      this.filterOf.set(path, namesFilter(name) ? toText(name) : undefined);
-    }
+    const filters = await filtersIn(this.scratch.git, this.baseline.commit, files);
+    for (const { path } of files) this.filterOf.set(path, filters.get(path));
   }
 
   /** The change as the host's git would have stored it. */
@@ -95,7 +91,8 @@ export class CleanFilters {
 
   /** The agent gets the user's files as they are stored, so one that it moves or copies has been filtered already. */
   private async isOutputOf(filter: string, oid: string): Promise<boolean> {
-    this.usersFiles ??= listTree(this.scratch.git, this.usersCommit).then((files) =>
+    if (this.baseline.filtered?.includes(`${filter} ${oid}`)) return true;
+    this.usersFiles ??= listTree(this.scratch.git, this.baseline.commit).then((files) =>
       Map.groupBy(files, (file) => file.oid),
     );
     const same = (await this.usersFiles).get(oid) ?? [];
@@ -107,10 +104,18 @@ export class CleanFilters {
   private async makeFilteringRepository(): Promise<Git> {
     const { git, folder, repository } = this.scratch;
     const root = join(folder, "filtering");
-    const format = this.usersCommit.length === 64 ? "sha256" : "sha1";
+    const format = this.baseline.commit.length === 64 ? "sha256" : "sha1";
     await git.in(folder).text(["init", "--quiet", "--template=", `--object-format=${format}`, root]);
     await mkdir(join(root, ".git/info"), { recursive: true });
     await writeFile(join(root, ".git/info/attributes"), "* filter=patchlab -text -ident !working-tree-encoding\n");
     return git.in(root).with({ PATCHLAB_REPOSITORY: repository.root, GIT_ATTR_SOURCE: undefined });
   }
+}
+
+/** For `Baseline.filtered`: those of `files` that have a filter. */
+export function asFiltered(
+  files: readonly Pick<Entry, "oid" | "path">[],
+  filterOf: ReadonlyMap<GitPath, string>,
+): string[] {
+  return files.flatMap(({ oid, path }) => (filterOf.has(path) ? `${filterOf.get(path)} ${oid}` : []));
 }

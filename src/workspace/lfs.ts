@@ -1,11 +1,12 @@
 // The agent works on the real content of LFS files, and the branch holds pointers.
 
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { readText } from "../support/files.ts";
 import { readFilterAttributes } from "./attributes.ts";
 import { type GitPath, quotePath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
+import { gitFolderOf } from "./repository.ts";
 import { type Entry, isRegularFile } from "./trees.ts";
 
 export interface LfsFiles {
@@ -36,6 +37,23 @@ export async function findLfsFiles(
   const input = present.map(({ path }) => `${quotePath(path)}\n`).join("");
   const oids = await repository.git.lines(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input });
   return { withContent: present.map((entry, index) => ({ ...entry, oid: oids[index] ?? entry.oid })), pointers };
+}
+
+/** The content in place of a pointer, if LFS is set up and has it. Asking LFS itself could start a download. */
+export async function withLfsContent(repository: Repository, pointer: Entry): Promise<Entry> {
+  const { git } = repository;
+  if (!(await repository.setting("filter.lfs.clean"))) return pointer;
+  if (Number(await git.text(["cat-file", "-s", pointer.oid])) > LARGEST_POINTER_BYTES) return pointer;
+  const hash = /^oid sha256:([0-9a-f]{64})$/m.exec(await git.text(["cat-file", "blob", pointer.oid]))?.[1];
+  if (!hash) return pointer;
+  const storage = resolve(
+    (await gitFolderOf(repository.root)) ?? "",
+    (await repository.setting("lfs.storage")) ?? "lfs",
+  );
+  const path = join(storage, "objects", hash.slice(0, 2), hash.slice(2, 4), hash);
+  return existsSync(path)
+    ? { ...pointer, oid: await git.text(["hash-object", "-w", "--no-filters", "--", path]) }
+    : pointer;
 }
 
 /** Spares other repositories a look at the attributes of every file. */

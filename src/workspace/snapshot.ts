@@ -25,6 +25,10 @@ export const Baseline = v.object({
   /** A blob that lists the container's branches and tags. */
   refs: v.optional(v.string()),
   ignoreRules: v.string(),
+  /** Blobs of the user's that an update has carried along, and that are a filter's output: its name, then the id. */
+  filtered: v.optional(Texts),
+  /** An update has left conflicts, now or earlier, so the work is searched for their marks. */
+  hasMetConflicts: v.optional(v.boolean()),
 });
 export type Baseline = Parsed<typeof Baseline>;
 

@@ -102,7 +102,7 @@ async function packFor({ repository, baseline, tip, cached }: Checkout, refs: st
 }
 
 /** The list of branches and tags, and what it names. */
-async function refObjects({ git }: Repository, refs: string): Promise<string[]> {
+export async function refObjects({ git }: Repository, refs: string): Promise<string[]> {
   const lines = await git.lines(["cat-file", "blob", refs]);
   return [refs, ...lines.map((line) => line.slice(line.lastIndexOf(" ") + 1))];
 }
@@ -116,7 +116,12 @@ function alreadyInside({ shallow }: Baseline, cached: CachedCommit | undefined):
 
 /** Keeps what has been written since the baseline out of the agent's work. Returns the tracked files that it put back. */
 export function ignoreChangesSoFar({ container, path }: ContainerRepository): Promise<string[]> {
-  return container.lines(shellScript(ignoreChangesScript, path));
+  return container.lines(shellScript(ignoreChangesScript, path, "all"));
+}
+
+/** The same for untracked files alone. */
+export async function ignoreNewFiles({ container, path }: ContainerRepository): Promise<void> {
+  await container.text(shellScript(ignoreChangesScript, path, "new"));
 }
 
 /** Has git record each file as it now is, so that it need not read them again. */

@@ -2,15 +2,17 @@
 // files back and filtered, and must grow from the baseline. A commit that needs none of that keeps its id.
 
 import type { CollectionCache } from "./collection-cache.ts";
-import { type ChangedCommit, listNewCommits, readCommits, writeCommit } from "./commits.ts";
+import { type ChangedCommit, listNewCommits, parseCommits, readCommits, writeCommit } from "./commits.ts";
 import { CleanFilters, type Unfiltered } from "./filters.ts";
+import type { Git } from "./git.ts";
 import { missingObjects } from "./objects.ts";
 import { collidesWith, type GitPath, toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
+import { WITH_MARKS } from "./rounds/conflicts.ts";
 import { isInSources, type Scope, withholdingRule } from "./scope.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Baseline } from "./snapshot.ts";
-import { ABSENT, type Change, diffTrees, type Entry, editTree, SUBMODULE } from "./trees.ts";
+import { ABSENT, type Change, diffCommits, diffTrees, type Entry, editTree, SUBMODULE } from "./trees.ts";
 
 export interface Origin {
   readonly baseline: Baseline;
@@ -32,16 +34,18 @@ export interface Translation {
   readonly refused: readonly Entry[];
   /** Those of them that their filter did not take. */
   readonly unfiltered: readonly (Entry & Unfiltered)[];
+  /** The files on the branch that still have the marks of an update's conflict. */
+  readonly conflicts: readonly GitPath[];
 }
 
 /** Brings the cache up to date too. */
 export async function translateWork(translating: Translating, innerTip: string): Promise<Translation> {
   const { scratch, cache, baseline, isRefused } = translating;
   const { git } = scratch;
-  if (innerTip === baseline.innerCommit) return { tip: baseline.commit, refused: [], unfiltered: [] };
-  const filters = new CleanFilters(scratch, baseline.commit, cache.cleaned);
+  if (innerTip === baseline.innerCommit) return { tip: baseline.commit, refused: [], unfiltered: [], conflicts: [] };
+  const filters = new CleanFilters(scratch, baseline, cache.cleaned);
   // The commits were made without those files, so a filter that works again means starting over.
-  const retried = await divide(cache.unfiltered, new CleanFilters(scratch, baseline.commit, {}), isRefused);
+  const retried = await divide(cache.unfiltered, new CleanFilters(scratch, baseline, {}), isRefused);
   if (retried.accepted.length > 0) cache.translated = {};
 
   const ids = await listNewCommits(git, innerTip, [baseline.innerCommit], cache.translated);
@@ -50,11 +54,22 @@ export async function translateWork(translating: Translating, innerTip: string):
   // The tip comes last. It is translated even when it is not new, for what it has refused.
   for await (const batch of readCommits(git, baseline.innerCommit, ids.length > 0 ? ids : [innerTip])) {
     await filters.lookUp(batch.flatMap(({ changes }) => changes).filter((change) => !isRefused(change)));
+    const marksIn = baseline.hasMetConflicts
+      ? await diffCommits(
+          git,
+          baseline.innerCommit,
+          batch.map(({ id }) => id),
+          WITH_MARKS,
+        )
+      : undefined;
     for (const one of batch) {
       const { accepted, refused, unfiltered } = await divide(one.changes, filters, isRefused);
       const tip = await translateCommit(translating, isUsersCommit ? goingBackTo(one) : one, accepted);
       if (!isUsersCommit) cache.translated[one.id] = tip;
-      translation = { tip, refused, unfiltered };
+      const marked = (marksIn?.get(one.id) ?? []).map(({ path }) => path);
+      const conflicts = marked.filter((path) => !refused.some((change) => change.path === path));
+      cache.marked = [...cache.marked.filter((id) => id !== one.id), ...(conflicts.length > 0 ? [one.id] : [])];
+      translation = { tip, refused, unfiltered, conflicts };
     }
   }
   if (!translation) throw new Error(`Commit ${innerTip} was not read`);
@@ -98,7 +113,7 @@ async function divide(
   changes: readonly Entry[],
   filters: CleanFilters,
   isRefused: (change: Entry) => boolean,
-): Promise<Omit<Translation, "tip"> & { accepted: Entry[] }> {
+): Promise<Pick<Translation, "refused" | "unfiltered"> & { accepted: Entry[] }> {
   const accepted: Entry[] = [];
   const refused: Entry[] = [];
   const unfiltered: (Entry & Unfiltered)[] = [];
@@ -121,11 +136,20 @@ async function translateCommit(
   const isVerbatim = base === baseline.innerCommit && changes.every((change, index) => change === accepted[index]);
   const tree = isVerbatim ? commit.tree : await editTree(git, base, accepted);
   const [first = base, ...others] = new Set(commit.parents.map((parent) => cache.translated[parent] ?? base));
+  if (cache.marked.includes(commit.parents[0] ?? "") && first !== base) return amend(git, first, tree);
   const onlyRefused = accepted.length < changes.length && others.length === 0 && tree === (await git.treeOf(first));
   if (onlyRefused) return first;
   const parents = [first, ...others];
   const isSame = tree === commit.tree && Bun.deepEquals(parents, commit.parents);
   return isSame ? id : writeCommit(git, { ...commit, tree, parents });
+}
+
+/** What resolves a conflict takes the place of the commit that has the marks, so that no history keeps them. */
+async function amend(git: Git, marked: string, tree: string): Promise<string> {
+  const [commit] = await parseCommits(git, [marked]);
+  const parent = commit?.parents[0];
+  if (!commit || !parent) throw new Error(`Commit ${marked} was not read`);
+  return tree === (await git.treeOf(parent)) ? parent : writeCommit(git, { ...commit, tree });
 }
 
 function goingBackTo(tip: ChangedCommit): ChangedCommit {

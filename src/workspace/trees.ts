@@ -48,16 +48,22 @@ export const WRITE_TREE = ["write-tree", "--missing-ok"];
 
 const RAW_DIFF = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
 
-/** The changes that turn one tree into another. */
-export async function diffTrees(git: Git, from: string, to: string): Promise<Change[]> {
-  return parseRawDiffs(await git.bytes([...RAW_DIFF, from, to])).get("") ?? [];
+/** The changes that turn one tree into another. `only` has options of git's that select among them. */
+export async function diffTrees(git: Git, from: string, to: string, only: readonly string[] = []): Promise<Change[]> {
+  return parseRawDiffs(await git.bytes([...RAW_DIFF, ...only, from, to])).get("") ?? [];
 }
 
 /** The changes from `base` to each commit, in one run of git. */
-export function diffCommits(git: Git, base: string, commits: readonly string[]): Promise<Map<string, Entry[]>> {
+export function diffCommits(
+  git: Git,
+  base: string,
+  commits: readonly string[],
+  only: readonly string[] = [],
+): Promise<Map<string, Change[]>> {
   return diffPairs(
     git,
     commits.map((commit) => [base, commit]),
+    only,
   );
 }
 
@@ -65,10 +71,13 @@ export function diffCommits(git: Git, base: string, commits: readonly string[]):
 export async function diffPairs(
   git: Git,
   pairs: readonly (readonly [base: string, commit: string])[],
+  only: readonly string[] = [],
 ): Promise<Map<string, Change[]>> {
   const input = pairs.map(([base, commit]) => `${commit} ${base}\n`).join("");
   // Otherwise git writes each commit's lines by themselves, which takes longer than comparing.
-  return parseRawDiffs(await git.bytes([...RAW_DIFF, "--always", "--stdin"], { input, env: { GIT_FLUSH: "0" } }));
+  return parseRawDiffs(
+    await git.bytes([...RAW_DIFF, ...only, "--always", "--stdin"], { input, env: { GIT_FLUSH: "0" } }),
+  );
 }
 
 export async function editTree(git: Git, tree: string, changes: readonly Entry[]): Promise<string> {

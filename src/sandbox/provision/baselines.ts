@@ -83,5 +83,8 @@ async function copyBaseline(store: SandboxStore, stored: StoredBaseline, index: 
 function newRepository({ id }: SandboxStore, placement: Placement, snapshot: Snapshot): NewRepository {
   const { baseline, withheld } = snapshot;
   const work = noWork(baseline, branchName(id));
-  return { snapshot, record: { ...placement, baseline, withheld, copies: [], work, applications: [], handovers: [] } };
+  return {
+    snapshot,
+    record: { ...placement, baseline, withheld, copies: [], work, updates: [], applications: [], handovers: [] },
+  };
 }

@@ -1,8 +1,10 @@
 import { posix } from "node:path";
+import { messageOf, PatchlabError } from "../../support/errors.ts";
 import { isInside } from "../../support/files.ts";
 import { branchName } from "../../workspace/branches.ts";
+import { moveCheckout } from "../../workspace/rounds/move.ts";
 import type { CachedCommit, Checkout } from "../../workspace/transfer.ts";
-import type { Sandbox, SandboxRepository } from "../state/sandbox.ts";
+import type { LockedSandbox, Sandbox, SandboxRepository } from "../state/sandbox.ts";
 
 /** `cached` is what the container's image already has of each repository. */
 export function baselineCheckouts(sandbox: Sandbox, cached: readonly CachedCommit[] = []): Checkout[] {
@@ -14,6 +16,24 @@ export function workCheckouts(sandbox: Sandbox): Checkout[] {
   return sandbox.repositories
     .filter(({ record }) => record.work.innerTip !== record.baseline.innerCommit)
     .map((one) => ({ ...checkoutOf(sandbox, one), tip: one.record.work.innerTip, cached: one.record.baseline }));
+}
+
+/** Brings a running container to the work as `update` or `undo` has left it. Nothing may run there before this. */
+export async function moveStaleCheckouts(sandbox: LockedSandbox): Promise<void> {
+  for (const one of sandbox.repositories) {
+    const { staleCheckout, work, containerPath } = one.record;
+    if (!staleCheckout) continue;
+    await moveCheckout({ ...checkoutOf(sandbox, one), tip: work.innerTip }, staleCheckout).catch((cause) => {
+      throw new PatchlabError(`The files in ${containerPath} could not be brought up to date: ${messageOf(cause)}`, {
+        hints: [
+          "The work is safe on this machine, and the next command tries again",
+          `If it keeps failing, remove the container ${sandbox.container.name}, and it is made anew`,
+        ],
+        cause,
+      });
+    });
+    await sandbox.updateRepository(one.index, { staleCheckout: undefined });
+  }
 }
 
 function checkoutOf({ id, record: { plan } }: Sandbox, { repository, inside, record }: SandboxRepository): Checkout {

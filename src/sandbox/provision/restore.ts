@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import type { Tool } from "../../tools/tool.ts";
 import { sendCheckout } from "../../workspace/transfer.ts";
-import type { Sandbox } from "../state/sandbox.ts";
+import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
 import { workCheckouts } from "./checkout.ts";
 import { deliverCopies } from "./copies.ts";
 
@@ -14,7 +14,7 @@ export function hasFilesToRestore(sandbox: Sandbox): boolean {
   );
 }
 
-export async function restoreFiles(sandbox: Sandbox, tool: Tool): Promise<void> {
+export async function restoreFiles(sandbox: LockedSandbox, tool: Tool): Promise<void> {
   const { container, store, record } = sandbox;
   await deliverCopies(sandbox);
   const toolState = store.path("tool-state.tar");
@@ -23,4 +23,6 @@ export async function restoreFiles(sandbox: Sandbox, tool: Tool): Promise<void> 
     existsSync(toolState) && container.text(unpack, { input: Bun.file(toolState) }),
     ...workCheckouts(sandbox).map(sendCheckout),
   ]);
+  for (const { index, record } of sandbox.repositories)
+    if (record.staleCheckout) await sandbox.updateRepository(index, { staleCheckout: undefined });
 }

@@ -10,10 +10,23 @@ import { ToolChoice } from "../../tools/registry.ts";
 import { Application } from "../../workspace/apply/applications.ts";
 import { Handover } from "../../workspace/apply/handovers.ts";
 import { Work } from "../../workspace/collect.ts";
+import { StaleCheckout } from "../../workspace/rounds/move.ts";
 import { Baseline } from "../../workspace/snapshot.ts";
+import type { Origin } from "../../workspace/translate.ts";
 import { FORMAT_VERSION } from "./migrations.ts";
 import { ContainerPlan, Placement, SetupFailure } from "./plan.ts";
 import { SessionRecord } from "./session-record.ts";
+
+/** One `update`, as `undo` and `diff --last` need it. */
+const UpdateRecord = v.object({
+  /** How many sessions there had been. */
+  afterSession: v.number(),
+  /** The work before it, on the host. */
+  tip: v.string(),
+  /** In the container's history, it moved the work from the one to the other. */
+  base: v.string(),
+  onto: v.string(),
+});
 
 const RepositoryRecord = v.object({
   ...Placement.entries,
@@ -22,6 +35,12 @@ const RepositoryRecord = v.object({
   withheld: Texts,
   baseline: Baseline,
   work: Work,
+  /** Set while the container has yet to be moved to `work`. Nothing is collected from it until then. */
+  staleCheckout: v.optional(StaleCheckout),
+  /** Branches whose commits are in `work` now, until the refs say so. */
+  adopted: v.optional(v.array(v.object({ name: v.string(), commit: v.string() }))),
+  updates: v.optional(v.array(UpdateRecord), []),
+  /** Since the baseline was taken. */
   applications: v.array(Application),
   handovers: v.optional(v.array(Handover), []),
 });
@@ -76,6 +95,8 @@ export const SandboxRecord = v.object({
   /** What the latest session asked for, so that a proxy that is started again serves the same model. */
   launch: v.optional(v.object({ passthrough: Texts, agent: v.optional(v.string()), model: v.optional(v.string()) })),
   sessions: v.array(SessionRecord),
+  /** The numbers of the sessions that `undo` has taken back. */
+  undone: v.optional(v.array(v.number())),
   /** For the agent, in its next session. */
   notes: v.optional(Texts, []),
 });
@@ -89,4 +110,8 @@ export function workRange({ baseline, work }: RepositoryRecord): [from: string, 
 export function hasWork(record: RepositoryRecord): boolean {
   const [from, to] = workRange(record);
   return from !== to;
+}
+
+export function originOf({ baseline, scope, withheld, copies }: RepositoryRecord): Origin {
+  return { baseline, scope, withheld: [...withheld, ...copies] };
 }

@@ -1,12 +1,14 @@
-# Keeps what has been written so far from counting as the agent's work: tracked files are put back,
-# and new ones are ignored.
+# Keeps what has been written so far from counting as the agent's work: new files are ignored,
+# and with "all", tracked ones are put back.
 set -eu
 cd "$1"
 git() { command git -c core.hooksPath=/dev/null -c core.logAllRefUpdates=false -c core.quotePath=false "$@"; }
 
-git reset --quiet refs/patchlab/baseline --
-git diff --name-only
-git reset --quiet --hard
+if [ "$2" = all ]; then
+  git reset --quiet refs/patchlab/baseline --
+  git diff --name-only
+  git reset --quiet --hard
+fi
 # File by file where possible, so that what the agent adds to the same folders still counts.
 grouping=
 [ "$(git ls-files --others --exclude-standard | wc -l)" -le 1000 ] || grouping=--directory

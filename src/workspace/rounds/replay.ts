@@ -1,0 +1,111 @@
+// Repeats commits on another commit, in the container's history. The files are always those of one three-way merge.
+
+import { posix } from "node:path";
+import type { Commit } from "../commits.ts";
+import { parseCommits, writeCommit } from "../commits.ts";
+import type { Git } from "../git.ts";
+import type { GitPath } from "../paths.ts";
+import { toGitPath } from "../paths.ts";
+import type { Scratch } from "../scratch.ts";
+import type { Origin } from "../translate.ts";
+import { diffCommits, diffTrees, editTree } from "../trees.ts";
+import { CONFLICT_LIST, conflictList, WITH_MARKS } from "./conflicts.ts";
+import type { Merged, Side } from "./merger.ts";
+import { Merger } from "./merger.ts";
+
+/** One side's commits, oldest first. Each follows on the one before, whatever parents it names. */
+export interface Series {
+  readonly side: Side;
+  /** What the first follows on: a commit or a tree. */
+  readonly base: string;
+  readonly commits: readonly Commit[];
+}
+
+export interface Replayed {
+  readonly tip: string;
+  readonly conflicts: readonly GitPath[];
+}
+
+export class Replayer {
+  private constructor(
+    private readonly git: Git,
+    private readonly merger: Merger,
+    private readonly origin: Origin,
+  ) {}
+
+  static async open(scratch: Scratch, origin: Origin): Promise<Replayer> {
+    return new Replayer(scratch.git, await Merger.open(scratch, origin.baseline.commit), origin);
+  }
+
+  /** Moves the agent's work from `base` to `onto`. */
+  async rebase(tip: string, { base, onto }: { base: string; onto: string }): Promise<Replayed> {
+    if (base === onto) return { tip, conflicts: [] };
+    if (tip === base) return { tip: onto, conflicts: [] };
+    return this.replay({ side: "agent", base, commits: await this.readWork(base, tip) }, onto);
+  }
+
+  /** Commits that fit stay apart, and those that add nothing are dropped. Those that conflict become one, the last. */
+  async replay(series: Series, onto: string): Promise<Replayed> {
+    const { git } = this;
+    const last = series.commits.at(-1);
+    if (!last) return { tip: onto, conflicts: [] };
+    const merge = (base: string, change: string, target: string): Promise<Merged> =>
+      this.merger.merge(
+        base,
+        series.side === "agent" ? { agent: change, user: target } : { agent: target, user: change },
+      );
+
+    let [tip, tree, previous] = [onto, await git.treeOf(onto), series.base];
+    const add = async (commit: Commit, next: string): Promise<void> => {
+      if (next !== tree) tip = await writeCommit(git, { ...commit, tree: next, parents: [tip] });
+      tree = next;
+    };
+    const conflicting: Commit[] = [];
+    for (const commit of series.commits) {
+      const merged = await merge(previous, commit.tree, tip);
+      previous = commit.tree;
+      if (merged.conflicts.length > 0) conflicting.push(commit);
+      else await add(commit, merged.tree);
+    }
+    const whole = await merge(series.base, last.tree, onto);
+    await add(joinCommits(conflicting) ?? last, await this.listUnmarked(whole, onto));
+    return { tip, conflicts: [...new Set(whole.conflicts.flatMap(({ paths }) => paths))] };
+  }
+
+  /** As on the branch, a commit with the marks of an earlier update is one with the commit that resolves them. */
+  private async readWork(base: string, tip: string): Promise<Commit[]> {
+    const { git, origin } = this;
+    const ids = await git.lines(["rev-list", "--first-parent", "--reverse", tip, `^${base}`]);
+    if (ids.length === 0) return (await parseCommits(git, [tip])).map((commit) => ({ ...commit, message: GOING_BACK }));
+    const marks = origin.baseline.hasMetConflicts ? await diffCommits(git, base, ids, WITH_MARKS) : undefined;
+    const commits: Commit[] = [];
+    for (const [index, commit] of (await parseCommits(git, ids)).entries()) {
+      const unresolved = marks?.get(ids[index - 1] ?? "")?.length ? commits.pop() : undefined;
+      commits.push({ ...(unresolved ?? commit), tree: commit.tree });
+    }
+    return commits;
+  }
+
+  /** Returns the tree with a list of the conflicts that no file shows. */
+  private async listUnmarked({ tree, conflicts }: Merged, onto: string): Promise<string> {
+    const { git, origin } = this;
+    if (conflicts.length === 0) return tree;
+    const marked = new Set((await diffTrees(git, onto, tree, WITH_MARKS)).map(({ path }) => path));
+    const unmarked = conflicts.filter(({ paths }) => !paths.some((path) => marked.has(path)));
+    if (unmarked.length === 0) return tree;
+    const path = posix.join(origin.scope.sources[0] ?? "", CONFLICT_LIST);
+    const { stdout: earlier } = await git.attempt(["cat-file", "blob", `${tree}:${path}`]);
+    const list = Buffer.from(conflictList(unmarked.map(({ description }) => description)), "latin1");
+    const oid = await git.text(["hash-object", "-w", "--stdin"], { input: Buffer.concat([earlier, list]) });
+    return editTree(git, tree, [{ mode: "100644", oid, path: toGitPath(path) }]);
+  }
+}
+
+const GOING_BACK = "Take back earlier work\n";
+
+/** One commit with the first's author, the last's files, and all their messages. */
+export function joinCommits(commits: readonly Commit[]): Commit | undefined {
+  const [first, last] = [commits[0], commits.at(-1)];
+  const message = commits.map((commit) => commit.message.replace(/\n*$/, "\n")).join("\n");
+  return first && last && { ...first, tree: last.tree, message };
+}
