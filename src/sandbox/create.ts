@@ -15,6 +15,7 @@ import { finishStart, startEarly } from "./cache/early-start.ts";
 import { cachedCommits, isWorthCaching } from "./cache/entries.ts";
 import { contentKey } from "./cache/key.ts";
 import { removeSandbox } from "./destroy.ts";
+import { requireCountable } from "./meter/caps.ts";
 import { decideNetwork } from "./network/policy.ts";
 import type { NewRepository } from "./provision/baselines.ts";
 import { takeBaselines } from "./provision/baselines.ts";
@@ -135,6 +136,7 @@ async function preflight(
   tool: Tool,
   launch: Launch,
 ): Promise<void> {
+  requireCountable(tool, launch);
   // The tool does not see the variables that the project adds, and one of them may be a key.
   if ([...choice.hostVariables, ...Object.keys(variables)].some(isSecretName)) return;
   // Above several repositories, the agent starts in none.

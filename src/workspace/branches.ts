@@ -45,6 +45,18 @@ export function quarantineRef(id: string): string {
   return `refs/patchlab/${id}/quarantine`;
 }
 
+export function beforeUpdateRef(id: string): string {
+  return `refs/patchlab/${id}/before-update`;
+}
+
+export function undoneRef(id: string, session: number): string {
+  return `refs/patchlab/${id}/undone/${session}`;
+}
+
+export function isSandboxBranch(name: string, id: string): boolean {
+  return isSandboxRef(`refs/heads/${name}`, id);
+}
+
 export async function listBranches(git: Git, id: string): Promise<Branch[]> {
   const [refs, rebased] = await Promise.all([listRefs(git, id), branchesInRebase(git)]);
   const ours = new Set(refs.filter(({ ref }) => ref.startsWith(tipRef(id, ""))).map(({ commit }) => commit));

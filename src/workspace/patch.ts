@@ -34,3 +34,7 @@ export function diffStat(git: Git, from: string, to: string, mostFiles?: number)
   const limit = mostFiles === undefined ? [] : [`--stat-count=${mostFiles}`];
   return git.text([...DIFF, "--stat=100", ...limit, from, to]);
 }
+
+export async function differs(git: Git, from: string, to: string, pathspecs: readonly string[]): Promise<boolean> {
+  return (await git.text(["diff-tree", "-r", "--name-only", from, to, "--", ...pathspecs])) !== "";
+}

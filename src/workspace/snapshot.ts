@@ -97,7 +97,10 @@ export function omitted({ omissions }: Pick<Snapshot, "omissions">, ...kinds: re
 }
 
 /** The commit that the user had checked out, and whether the baseline adds their uncommitted files to it. */
-export async function startingPoint(git: Git, { commit }: Baseline): Promise<{ head: string; hasSnapshot: boolean }> {
+export async function startingPoint(
+  git: Git,
+  { commit }: Pick<Baseline, "commit">,
+): Promise<{ head: string; hasSnapshot: boolean }> {
   const [parent = "", ...message] = (
     await git.text(["show", "-s", "--no-show-signature", "--format=%P%n%B", commit])
   ).split("\n");

@@ -1,11 +1,13 @@
 // Repeats commits on another commit, in the container's history. The files are always those of one three-way merge.
 
 import { posix } from "node:path";
+import { findPending } from "../apply/pending.ts";
 import type { Commit } from "../commits.ts";
 import { parseCommits, writeCommit } from "../commits.ts";
 import type { Git } from "../git.ts";
 import type { GitPath } from "../paths.ts";
 import { toGitPath } from "../paths.ts";
+import { authoredBy } from "../repository.ts";
 import type { Scratch } from "../scratch.ts";
 import type { Origin } from "../translate.ts";
 import { diffCommits, diffTrees, editTree } from "../trees.ts";
@@ -34,13 +36,13 @@ export class Replayer {
   ) {}
 
   static async open(scratch: Scratch, origin: Origin): Promise<Replayer> {
-    return new Replayer(scratch.git, await Merger.open(scratch, origin.baseline.commit), origin);
+    const git = scratch.git.with(authoredBy(await scratch.repository.identity()));
+    return new Replayer(git, await Merger.open(scratch, origin.baseline.commit), origin);
   }
 
   /** Moves the agent's work from `base` to `onto`. */
   async rebase(tip: string, { base, onto }: { base: string; onto: string }): Promise<Replayed> {
     if (base === onto) return { tip, conflicts: [] };
-    if (tip === base) return { tip: onto, conflicts: [] };
     return this.replay({ side: "agent", base, commits: await this.readWork(base, tip) }, onto);
   }
 
@@ -75,8 +77,8 @@ export class Replayer {
   /** As on the branch, a commit with the marks of an earlier update is one with the commit that resolves them. */
   private async readWork(base: string, tip: string): Promise<Commit[]> {
     const { git, origin } = this;
-    const ids = await git.lines(["rev-list", "--first-parent", "--reverse", tip, `^${base}`]);
-    if (ids.length === 0) return (await parseCommits(git, [tip])).map((commit) => ({ ...commit, message: GOING_BACK }));
+    const pending = await findPending(git, base, tip);
+    const ids = await git.lines(["rev-list", "--first-parent", "--reverse", pending.tip, `^${base}`]);
     const marks = origin.baseline.hasMetConflicts ? await diffCommits(git, base, ids, WITH_MARKS) : undefined;
     const commits: Commit[] = [];
     for (const [index, commit] of (await parseCommits(git, ids)).entries()) {
@@ -100,8 +102,6 @@ export class Replayer {
     return editTree(git, tree, [{ mode: "100644", oid, path: toGitPath(path) }]);
   }
 }
-
-const GOING_BACK = "Take back earlier work\n";
 
 /** One commit with the first's author, the last's files, and all their messages. */
 export function joinCommits(commits: readonly Commit[]): Commit | undefined {

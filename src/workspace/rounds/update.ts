@@ -119,23 +119,39 @@ async function findAppliedBase(
       hints: ["Resolve the marked lines, or take that apply back, first"],
     });
   }
-  const applied = Object.keys(cache.translated).findLast((inner) => cache.translated[inner] === base);
-  if (base === baseline.commit || !applied) return baseline.innerCommit;
+  if (base === baseline.commit) return baseline.innerCommit;
 
-  // What was refused has never reached the host.
-  const [inside, onHost] = await Promise.all([
-    diffTrees(git, baseline.innerCommit, applied),
+  // `base` is a commit of the branch, or adds some of the work's files to one. It lacks what was refused.
+  const [onBoth, changes] = await Promise.all([
+    git.text(["merge-base", base, work.tip]),
     diffTrees(git, baseline.commit, base),
   ]);
-  const arrived = new Set(onHost.map(({ path }) => path));
-  const refused = inside.filter(({ path }) => !arrived.has(path)).map(({ before }) => before);
-  return refused.length > 0 ? git.commitTree(await editTree(git, applied, refused), [applied], "Applied\n") : applied;
+  const inner =
+    onBoth === baseline.commit
+      ? undefined
+      : Object.keys(cache.translated).findLast((id) => cache.translated[id] === onBoth);
+  const parent = inner ?? baseline.innerCommit;
+  const inputOf = new Map(cleanedFiles(cache).map(({ path, input, output }) => [`${output} ${path}`, input]));
+  const unfiltered = changes.map((change) => ({
+    ...change,
+    oid: inputOf.get(`${change.oid} ${change.path}`) ?? change.oid,
+  }));
+  const tree = await editTree(git, baseline.innerCommit, unfiltered);
+  return tree === (await git.treeOf(parent)) ? parent : git.commitTree(tree, [parent], "Applied\n");
 }
 
 /** The agent's copies of filtered files, which the new baseline may no longer have. */
-async function findCopiesOfFiltered({ git }: Scratch, { cleaned }: CollectionCache, old: Baseline): Promise<string[]> {
-  const files = Object.entries(cleaned).flatMap(([key, oid]) =>
-    key.startsWith(`${oid} `) ? { oid, path: key.slice(oid.length + 1) } : [],
+async function findCopiesOfFiltered({ git }: Scratch, cache: CollectionCache, old: Baseline): Promise<string[]> {
+  const copies = cleanedFiles(cache).flatMap(({ path, input, output }) =>
+    input === output ? { path, oid: input } : [],
   );
-  return asFiltered(files, await filtersIn(git, old.commit, files));
+  return asFiltered(copies, await filtersIn(git, old.commit, copies));
+}
+
+function cleanedFiles({ cleaned }: CollectionCache): { path: GitPath; input: string; output: string }[] {
+  return Object.entries(cleaned).map(([key, output]) => ({
+    input: key.slice(0, output.length),
+    path: key.slice(output.length + 1),
+    output,
+  }));
 }

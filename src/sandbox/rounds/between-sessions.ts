@@ -1,0 +1,44 @@
+// What `update`, `undo` and `fork` share: they work on collected work, while no agent does.
+
+import { collectWork } from "../collect.ts";
+import { moveStaleCheckouts } from "../provision/checkout.ts";
+import { catchUp } from "../session/recover.ts";
+import type { RepositoryRecord } from "../state/record.ts";
+import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
+
+/** Refuses a sandbox whose agent is at work, and collects. A container that was stopped is left stopped. */
+export async function betweenSessions<T>(sandbox: Sandbox, use: (locked: LockedSandbox) => Promise<T>): Promise<T> {
+  using locked = await sandbox.lock();
+  using _claim = locked.claimSession();
+  const wasRunning = await isRunning(locked);
+  await catchUp(locked);
+  try {
+    return await use(locked);
+  } finally {
+    if (!wasRunning && (await isRunning(locked))) await locked.container.stop();
+  }
+}
+
+/**
+ * Gives the sandbox other work, with a note for the agent. One write of the record decides it for all repositories.
+ * The branches and the container follow, here or in the next command.
+ */
+export async function replaceWork(
+  sandbox: LockedSandbox,
+  repositories: readonly RepositoryRecord[],
+  { note, undone = sandbox.record.undone }: { note?: string; undone?: readonly number[] },
+): Promise<void> {
+  const withStaleCheckouts = sandbox.record.repositories.map((old, index) => {
+    const next = repositories[index] ?? old;
+    const inside = old.staleCheckout ?? { tip: old.work.innerTip, baseline: old.baseline.innerCommit };
+    return next === old ? old : { ...next, staleCheckout: inside };
+  });
+  const notes = [...sandbox.record.notes, ...(note ? [note] : [])];
+  await sandbox.update({ repositories: withStaleCheckouts, notes, undone });
+  if (sandbox.record.isContainerFilled && (await isRunning(sandbox))) await moveStaleCheckouts(sandbox);
+  await collectWork(sandbox, { isAwake: false, isAsleep: true, commitsLeftovers: false });
+}
+
+async function isRunning({ container }: Sandbox): Promise<boolean> {
+  return (await container.state())?.isRunning === true;
+}
