@@ -7,6 +7,7 @@ import { CleanFilters, type Unfiltered } from "./filters.ts";
 import type { Git } from "./git.ts";
 import { missingObjects } from "./objects.ts";
 import { collidesWith, type GitPath, toText } from "./paths.ts";
+import { protectedChangeRule } from "./protection.ts";
 import type { Repository } from "./repository.ts";
 import { WITH_MARKS } from "./rounds/conflicts.ts";
 import { isInSources, type Scope, withholdingRule } from "./scope.ts";
@@ -88,11 +89,13 @@ export async function refusalRule(repository: Repository, origin: Origin): Promi
   const unknownFolders = await foldersWithUnknownFilters(repository, baseline, hidden);
   const mayNeedFilter = (path: GitPath): boolean => unknownFolders.some((folder) => path.startsWith(folder));
   const isWithheld = withholdingRule(scope);
+  const isProtected = await protectedChangeRule(repository.git, origin);
   const isSecret = (path: GitPath): boolean => isWithheld(toText(path)) || replacesWithheld(toText(path));
   return ({ mode, path }) =>
     mode === SUBMODULE ||
     !isInSources(scope, toText(path)) ||
     isSecret(path) ||
+    isProtected(path) ||
     replacesHidden(path) ||
     mayNeedFilter(path);
 }

@@ -9,6 +9,7 @@ import { branchName, copyKeepingRefs } from "../../workspace/branches.ts";
 import { loadTool } from "../app.ts";
 import { collectWork, requireNoLeak } from "../collect.ts";
 import { removeSandbox } from "../destroy.ts";
+import { readyContainer } from "../provision/rebuild.ts";
 import { prepareTool } from "../session/prepare.ts";
 import { claimName } from "../state/names.ts";
 import type { SandboxRecord } from "../state/record.ts";
@@ -38,7 +39,7 @@ export async function forkSandbox(original: Sandbox, name: string | undefined, s
     await collectWork(made, { isAwake: false, commitsLeftovers: false });
     const { tool, network, conversation } = made.record;
     const prepared = await prepareTool(made, await loadTool(app, tool), { launch: NO_LAUNCH, network, conversation });
-    await rebuildContainer(made, prepared, signal);
+    await readyContainer(made, prepared, undefined, signal);
     signal.throwIfAborted();
     return made.unlocked;
   } catch (error) {
