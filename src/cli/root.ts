@@ -10,6 +10,7 @@ const GROUPS: Readonly<Record<string, CommandTable>> = {
     list: () => load(import("./commands/list.ts")),
     diff: () => load(import("./commands/diff.ts")),
     apply: () => load(import("./commands/apply.ts")),
+    pr: () => load(import("./commands/pr.ts")),
     destroy: () => load(import("./commands/destroy.ts")),
   },
   "Several agents at once": {

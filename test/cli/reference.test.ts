@@ -32,7 +32,7 @@ test("every example is a command line that patchlab accepts", () => {
 test("help lists every command in a group, the daily ones first, and no flag that does nothing", async () => {
   const help = await renderHelp(["patchlab"], root);
   const listed = [...help.matchAll(/^ +([a-z-]+) {4}/gm)].map(([, name]) => name).filter((name) => name[0] !== "-");
-  expect(listed.slice(0, 6)).toEqual(["create", "resume", "list", "diff", "apply", "destroy"]);
+  expect(listed.slice(0, 7)).toEqual(["create", "resume", "list", "diff", "apply", "pr", "destroy"]);
   const names = visible.map(({ name }) => name.split(" ")).filter(({ length }) => length === 2);
   expect(listed.toSorted()).toEqual(names.map(([, name]) => name).sort());
 

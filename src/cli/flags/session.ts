@@ -18,8 +18,8 @@ export const SESSION_FLAGS = {
     model: {
       type: "string",
       alias: "m",
-      valueHint: "PROVIDER/MODEL",
-      description: "The model, optionally with #variant",
+      valueHint: "MODEL",
+      description: "As the tool spells it; for OpenCode, provider/model[#variant]",
     },
     profile: { type: "string", valueHint: "NAME", description: "Run on a model profile's agent and model" },
     detach: { type: "boolean", alias: "d", description: "Print the id and return, while the session goes on" },
