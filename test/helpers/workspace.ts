@@ -6,10 +6,12 @@ import type { Application } from "../../src/workspace/apply/applications.ts";
 import type { ApplyMode } from "../../src/workspace/apply/commits.ts";
 import { findWorkStatus, planApply, publishPlan } from "../../src/workspace/apply/plan.ts";
 import { runTransaction } from "../../src/workspace/apply/transaction.ts";
-import { placeTip } from "../../src/workspace/branches.ts";
-import { collect, noWork, type Work } from "../../src/workspace/collect.ts";
+import { adoptBranches, placeTip } from "../../src/workspace/branches.ts";
+import { collect, noWork, uncheckedWork, type Work } from "../../src/workspace/collect.ts";
 import { BOUNDS, type Bounds } from "../../src/workspace/history/bounds.ts";
-import { findSource, Repository } from "../../src/workspace/repository.ts";
+import { authoredBy, findSource, Repository } from "../../src/workspace/repository.ts";
+import { moveCheckout } from "../../src/workspace/rounds/move.ts";
+import { planUpdate } from "../../src/workspace/rounds/update.ts";
 import type { Scope } from "../../src/workspace/scope.ts";
 import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot.ts";
 import { commitLeftovers, sendCheckout } from "../../src/workspace/transfer.ts";
@@ -39,7 +41,7 @@ export class Workspace {
     readonly user: User,
     readonly repository: Repository,
     readonly scope: Scope,
-    readonly snapshot: Snapshot,
+    public snapshot: Snapshot,
   ) {
     this.copy = { container: new LocalShell(), path: join(user.root, "inside") };
     this.refusedPatchPath = join(user.root, "refused.patch");
@@ -97,6 +99,41 @@ export class Workspace {
     return received;
   }
 
+  /** As `patchlab update` does, once the work is collected. */
+  async update() {
+    const { scope, work, applications } = this;
+    const { baseline, withheld } = this.snapshot;
+    const repository = new Repository(this.repository.root, this.repository.store);
+    const { head } = await findSource(repository.root);
+    const update = await planUpdate(repository, { id: "test", baseline, scope, withheld, work, applications, head });
+    if (!update) return undefined;
+    await repository.publish(update.baseline.commit, [head]);
+    this.snapshot = { ...(update.snapshot ?? this.snapshot), baseline: update.baseline };
+    this.work = uncheckedWork(update.snapshot ? noWork(update.baseline, BRANCH) : work, update.innerTip);
+    if (update.snapshot) applications.length = 0;
+    const checkout = { baseline: update.baseline, tip: update.innerTip, branch: BRANCH, folders: scope.sources };
+    await moveCheckout(
+      { repository, inside: this.copy, ...checkout },
+      { tip: work.innerTip, baseline: baseline.innerCommit },
+    );
+    await adoptBranches(
+      repository.host,
+      "test",
+      update.userCommits.map(({ branch }) => branch),
+    );
+    await this.collect();
+    return update;
+  }
+
+  /** Commits on the sandbox's branch in a worktree, as a reviewer does. */
+  async review(script: string) {
+    const cwd = join(this.user.root, "review");
+    await this.user.git("worktree", "add", "--quiet", cwd, this.work.branch);
+    const env = authoredBy({ name: "Reviewer", email: "reviewer@example.com" });
+    await this.user.must(["sh", "-ec", script], { cwd, env });
+    await this.user.git("worktree", "remove", "--force", cwd);
+  }
+
   /** What the branch changes, as lines such as `A new.txt`. */
   async changes() {
     const output = await this.user.git("diff", "--name-status", this.snapshot.baseline.commit, this.work.branch);
@@ -112,8 +149,12 @@ export class Workspace {
     ).split("\n");
   }
 
-  async apply(mode: ApplyMode = "commits") {
-    const plan = await planApply(this.repository, this.agentWork(), { mode, signs: false, signsOff: false });
+  async apply(mode: ApplyMode = "commits", only: string[] = []) {
+    const plan = await planApply(
+      this.repository,
+      { ...this.agentWork(), only },
+      { mode, signs: false, signsOff: false },
+    );
     if (!plan) return undefined;
     const intent = await publishPlan(this.repository, "test", plan);
     this.applications.push(plan.application);

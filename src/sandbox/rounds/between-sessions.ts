@@ -5,6 +5,7 @@ import { moveStaleCheckouts } from "../provision/checkout.ts";
 import { catchUp } from "../session/recover.ts";
 import type { RepositoryRecord } from "../state/record.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
+import { stopContainer } from "../stop.ts";
 
 /** Refuses a sandbox whose agent is at work, and collects. A container that was stopped is left stopped. */
 export async function betweenSessions<T>(sandbox: Sandbox, use: (locked: LockedSandbox) => Promise<T>): Promise<T> {
@@ -12,11 +13,8 @@ export async function betweenSessions<T>(sandbox: Sandbox, use: (locked: LockedS
   using _claim = locked.claimSession();
   const wasRunning = await isRunning(locked);
   await catchUp(locked);
-  try {
-    return await use(locked);
-  } finally {
-    if (!wasRunning && (await isRunning(locked))) await locked.container.stop();
-  }
+  if (!wasRunning && (await isRunning(locked))) await stopContainer(locked);
+  return await use(locked);
 }
 
 /**
