@@ -20,6 +20,11 @@ const GROUPS: Readonly<Record<string, CommandTable>> = {
     stop: () => load(import("./commands/stop.ts")),
     compare: () => load(import("./commands/compare.ts")),
   },
+  "Reviewing in rounds": {
+    update: () => load(import("./commands/update.ts")),
+    undo: () => load(import("./commands/undo.ts")),
+    fork: () => load(import("./commands/fork.ts")),
+  },
   "Working with a sandbox": {
     exec: () => load(import("./commands/exec.ts")),
     shell: () => load(import("./commands/shell.ts")),

@@ -1,18 +1,15 @@
 import { readConfiguration } from "../config/configuration.ts";
-import { nameList } from "../support/text.ts";
-import { listBranches } from "../workspace/branches.ts";
-import { changesMissingFromSandbox } from "../workspace/snapshot.ts";
 import { loadTool } from "./app.ts";
 import { decideNetwork } from "./network/policy.ts";
 import { readContextFiles } from "./provision/context.ts";
 import { readyContainer } from "./provision/rebuild.ts";
 import { wakeContainer } from "./provision/wake.ts";
+import { warnOfHostChanges } from "./rounds/host-changes.ts";
 import { noteForAgent } from "./session/notes.ts";
 import { prepareSession } from "./session/prepare.ts";
 import { catchUp } from "./session/recover.ts";
 import type { ReadySandbox, SessionRequest } from "./session/request.ts";
-import { workRange } from "./state/record.ts";
-import type { Sandbox, SandboxRepository } from "./state/sandbox.ts";
+import type { Sandbox } from "./state/sandbox.ts";
 
 /** Readies a sandbox for another session, with the host's current configuration and credentials. */
 export async function resumeSandbox(
@@ -44,15 +41,4 @@ export async function resumeSandbox(
   if (request.startsAfresh) await locked.update({ conversation });
   const claim = stack.move();
   return { sandbox, tool, session: prepared.session, [Symbol.dispose]: () => claim.dispose() };
-}
-
-async function warnOfHostChanges({ id, events }: Sandbox, { repository, record }: SandboxRepository): Promise<void> {
-  const known = [...workRange(record), ...record.applications.map(({ tip }) => tip)];
-  const [changed, branches] = await Promise.all([
-    changesMissingFromSandbox(repository, record.scope, known),
-    listBranches(repository.host, id),
-  ]);
-  if (changed.length > 0) events.warn(`${record.root} has changes that the sandbox lacks: ${nameList(changed)}`);
-  for (const { name } of branches.filter(({ holdsUserCommits }) => holdsUserCommits))
-    events.warn(`${name} has commits of yours that the sandbox lacks`);
 }

@@ -44,7 +44,8 @@ async function candidates(
   if (command.subCommands) return earlier.length === 0 ? describeSubCommands(command) : [];
 
   const filled = earlier.filter((word, index) => !word.startsWith("-") && !awaitingValue(earlier[index - 1])).length;
-  const positional = parameters.filter(([, { type }]) => type === "positional")[filled];
+  const positionals = parameters.filter(([, { type }]) => type === "positional");
+  const positional = positionals[filled] ?? positionals.find(([, { multiple }]) => multiple);
   return positional ? suggestValues(app, path, ...positional, current) : flags.map(describeFlag);
 }
 

@@ -2,7 +2,7 @@
 
 import { attemptRows, describeDoubts, describeFailedSetup, describeSpending } from "../../runs/report/wording.ts";
 import type { RunOutcome } from "../../runs/run.ts";
-import { warnOfWorkOffBranch } from "../../sandbox/review.ts";
+import { warnOfConflicts, warnOfWorkOffBranch } from "../../sandbox/review.ts";
 import { UncollectedError } from "../../sandbox/session/close.ts";
 import { hasWork, workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
@@ -55,6 +55,7 @@ export async function printSummary(sandbox: Sandbox): Promise<void> {
     }
     warnOfWorkOffBranch(sandbox, one);
   }
+  warnOfConflicts(sandbox);
   const review = [
     ["Review", `patchlab diff ${label}`],
     ["Apply", `patchlab apply ${label}`],

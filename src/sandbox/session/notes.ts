@@ -1,6 +1,8 @@
 // What patchlab has to tell the agent, besides the user's prompt.
+
 import { protectionNote } from "../protection.ts";
 import { setupFailureNote } from "../provision/setup-failure.ts";
+import { conflictNote } from "../rounds/notes.ts";
 import type { SandboxRecord } from "../state/record.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
 
@@ -12,7 +14,7 @@ export function noteForAgent(sandbox: LockedSandbox, note: string): Promise<void
 /** Nothing when there is nothing to tell. */
 export function agentNote(record: SandboxRecord): string | undefined {
   return (
-    [setupFailureNote(record.setupFailures ?? []), protectionNote(record), ...record.notes]
+    [setupFailureNote(record.setupFailures ?? []), protectionNote(record), ...record.notes, conflictNote(record)]
       .filter(Boolean)
       .join("\n\n") || undefined
   );
