@@ -140,7 +140,7 @@ class TurnReader {
   }
 
   read(event: TurnEvent): void {
-    const { budget, events } = this.context;
+    const { events } = this.context;
     switch (event.kind) {
       case "conversation":
         this.conversation ??= event.id;
@@ -177,13 +177,12 @@ class TurnReader {
       case "usage":
         this.spending = total([this.spending, event]);
         this.rejection = undefined;
-        budget.add(event);
         break;
       case "rejected":
         this.rejection = rejectionOf(event.status, event.retryAfterMs);
         break;
       case "retry":
-        events.info(`The provider failed; next try in ${formatDuration(event.delayMs)}: ${event.message}`);
+        events.info(`The provider failed; ${nextTry(event.delayMs)}: ${event.message}`);
         break;
       case "capped":
         this.heldBack ??= { kind: "capped" };
@@ -205,6 +204,10 @@ class TurnReader {
 function failureNote({ exitCode, hasFailed }: Action): string {
   if (exitCode) return ` (exit code ${exitCode})`;
   return hasFailed ? " (failed)" : "";
+}
+
+function nextTry(delayMs: number | undefined): string {
+  return delayMs === undefined ? "trying again" : `next try in ${formatDuration(delayMs)}`;
 }
 
 function rejectionOf(status: number, retryAfterMs: number | undefined): Rejection | undefined {

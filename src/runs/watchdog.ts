@@ -38,12 +38,12 @@ export class Watchdog implements Disposable {
 
   observe(event: TurnEvent, now: number = performance.now()): void {
     this.feed(event.kind === "starting" ? START_UP_MS : 0);
-    if (event.kind === "usage") this.outage = undefined;
+    if (["usage", "text", "action"].includes(event.kind)) this.outage = undefined;
     if (event.kind !== "retry") return;
     this.outage = { since: this.outage?.since ?? now, message: event.message };
-    if (now + event.delayMs - this.outage.since <= PATIENCE_MS) return;
-    const wait = formatDuration(event.delayMs);
-    this.raise("provider", `The provider is failing, and the next try would be in ${wait}: ${event.message}`);
+    if (now + (event.delayMs ?? 0) - this.outage.since <= PATIENCE_MS) return;
+    const wait = event.delayMs === undefined ? "" : `, and the next try would be in ${formatDuration(event.delayMs)}`;
+    this.raise("provider", `The provider is failing${wait}: ${event.message}`);
   }
 
   /** Time in which we do not listen is not silence. */

@@ -72,7 +72,7 @@ export type TurnEvent =
   | { readonly kind: "activity" }
   | Usage
   /** The provider has failed, and the tool will ask again. */
-  | { readonly kind: "retry"; readonly message: string; readonly delayMs: number }
+  | { readonly kind: "retry"; readonly message: string; readonly delayMs?: number }
   /** The provider has answered with an HTTP error. The proxy reports those that it sees, and a tool those that it knows of. */
   | { readonly kind: "rejected"; readonly status: number; readonly retryAfterMs?: number }
   /** A model request was held back, because the allowance is spent or because it cannot be priced. */

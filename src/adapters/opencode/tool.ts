@@ -19,6 +19,7 @@ import { ModelNotices } from "./models/notices.ts";
 import { hostedSideModels, sideModelLayer } from "./models/side-models.ts";
 import { EXECUTABLE } from "./paths.ts";
 import { findHostPorts } from "./providers/host-ports.ts";
+import { isMetered, withPricing } from "./providers/metering.ts";
 import { findModelServers, ownUrls } from "./providers/model-servers.ts";
 import { interactiveCommand, type LaunchPlan, runTurn } from "./run/launcher.ts";
 import { saveState } from "./save-state.ts";
@@ -40,7 +41,7 @@ export async function openCodeTool(
   return {
     name: "opencode",
     version,
-    capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: true },
+    capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: true, canBeMetered: true },
     defaultBaseImage: "node:22-slim",
     image: imageRecipe(version, host),
     bunExecutable: EXECUTABLE,
@@ -68,13 +69,15 @@ async function prepare(request: PrepareRequest, context: OpenCodeContext, toolEx
   const session = hidden?.session ?? withKeys;
   const plan = launchPlan(session, notices);
   const usesProxy = settings.proxy_local_models;
+  const servers = hidden?.modelServers ?? findModelServers(session);
   return {
     credentials: hidden ? [] : await stagedCredentials(session),
     leftOut: hidden?.leftOut ?? [],
     needs: {
       usesProxy,
       hostPorts: findHostPorts(session),
-      modelServers: hidden?.modelServers ?? findModelServers(session),
+      modelServers: withPricing(session, servers),
+      isMetered: isMetered(session, servers, usesProxy),
       ownUrls: ownUrls(session),
     },
     async delivery(network) {

@@ -22,7 +22,9 @@ export async function meterSession(ready: ReadySandbox, budget: Budget, events: 
   async function* ownEvents(runner: Runner, request: TurnRequest): AsyncIterable<TurnEvent> {
     for await (const event of session.turn(runner, isMetered ? { ...request, allowance: undefined } : request)) {
       if (event.kind === "exit") await gate.settled();
-      if (event.kind !== "usage" || !isMetered) yield event;
+      if (event.kind === "usage" && isMetered) continue;
+      if (event.kind === "usage") budget.add(event);
+      yield event;
     }
   }
   return {

@@ -1,9 +1,12 @@
 // A built-in tool that does what the test's script says. `SCRIPTED_API_KEY` is its credential.
 // A model named `port-1234/any` needs that port of the host, as a local model does.
+// With `SCRIPTED_PROVIDER`, the proxy counts what its commands ask of that server, at `$PROVIDER`.
+
 import { BUILT_IN_TOOLS } from "../../../src/adapters/registry.ts";
 import { FileSet } from "../../../src/support/file-set.ts";
 import type { Runner } from "../../../src/support/runner.ts";
 import { shellScript } from "../../../src/support/runner.ts";
+import type { ModelServer } from "../../../src/tools/network.ts";
 import { NO_NETWORK_NEEDS } from "../../../src/tools/network.ts";
 import type { BuiltInTool } from "../../../src/tools/registry.ts";
 import type { ToolSession } from "../../../src/tools/session.ts";
@@ -23,7 +26,7 @@ interface StoredConversation extends Conversation {
 const tool: Tool = {
   name: "scripted",
   version: "1",
-  capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: true },
+  capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: true, canBeMetered: true },
   defaultBaseImage: "local",
   image: {
     title: "Scripted",
@@ -55,17 +58,22 @@ async function prepare({ launch, keys, conversation }: PrepareRequest): Promise<
   if (launch.mode !== "none" && !(model in prices))
     throw new ModelUnavailableError(`The model ${model} is not available`);
   const port = Number(/^port-(\d+)\//.exec(model)?.[1]);
-  const { SCRIPTED_API_KEY } = process.env;
+  const { SCRIPTED_API_KEY, SCRIPTED_PROVIDER: origin } = process.env;
   const held: Record<string, string> = SCRIPTED_API_KEY ? { SCRIPTED_API_KEY } : {};
   const environment = keys === "copy" ? held : {};
   return {
-    needs: { ...NO_NETWORK_NEEDS, hostPorts: port ? [{ host: "127.0.0.1", port, servesModel: model }] : [] },
+    needs: {
+      ...NO_NETWORK_NEEDS,
+      hostPorts: port ? [{ host: "127.0.0.1", port, servesModel: model }] : [],
+      modelServers: origin ? [modelServer(origin)] : [],
+      isMetered: origin !== undefined,
+    },
     credentials: Object.values(environment),
     leftOut: keys === "copy" ? [] : Object.keys(held),
-    delivery: async () => ({
+    delivery: async (network) => ({
       files: new FileSet().set(".config/scripted", { content: model }),
       replaces: [],
-      environment,
+      environment: origin ? { ...environment, PROVIDER: network.standIn(origin) ?? "" } : environment,
     }),
     async activate() {},
     interactiveCommand: async () => ["sh", ...launch.passthrough],
@@ -80,6 +88,11 @@ async function prepare({ launch, keys, conversation }: PrepareRequest): Promise<
       yield { kind: "exit", code: yield* work(sandbox, first, request, prices) };
     },
   };
+}
+
+function modelServer(origin: string): ModelServer {
+  const keys = [{ placeholder: "placeholder", value: process.env.SCRIPTED_API_KEY ?? "key", headers: ["x-api-key"] }];
+  return { origin, basePaths: [], keys, pricing: { providers: ["anthropic"] } };
 }
 
 /** Returns the exit code. */
@@ -136,7 +149,7 @@ async function* work(
     }
     const { stdout, stderr, exitCode } = await sandbox.attempt(["sh", "-c", reply.shell]);
     toolResults.push(`${stdout}${stderr}`);
-    yield { kind: "action", summary: reply.shell, hasFailed: exitCode !== 0 };
+    yield { kind: "action", summary: reply.shell, hasFailed: exitCode !== 0, exitCode };
   }
   return STOPPED;
 }

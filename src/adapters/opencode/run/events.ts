@@ -19,6 +19,7 @@ export const ToolCall = v.object({
   ),
 });
 
+const Status = v.fallback(v.optional(v.number()), undefined);
 const Line = v.pipe(
   v.string(),
   v.parseJson(),
@@ -30,7 +31,8 @@ const Line = v.pipe(
       v.object({
         name: v.optional(v.string()),
         message: v.optional(v.string()),
-        data: v.optional(v.object({ message: v.optional(v.string()) })),
+        status: Status,
+data: v.optional(v.object({ message: v.optional(v.string()), statusCode: Status })),
       }),
     ),
   }),
@@ -45,6 +47,8 @@ export function parseEvents(line: string): TurnEvent[] {
   const events: TurnEvent[] = sessionID ? [{ kind: "conversation", id: sessionID }] : [];
   if (type === "text" && part?.text?.trim()) events.push({ kind: "text", text: part.text });
   if (type === "tool_use" && part) events.push(actionOf(part));
+  const status = error?.status ?? error?.data?.statusCode;
+  if (status !== undefined) events.push({ kind: "rejected", status });
   if (type === "error")
     events.push({ kind: "error", message: error?.data?.message ?? error?.message ?? error?.name ?? line });
   return events;

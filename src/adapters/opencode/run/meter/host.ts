@@ -17,6 +17,7 @@ const ReadingLine = v.pipe(
   v.variant("kind", [
     v.object({ kind: v.picklist(["starting", "activity", "capped"]) }),
     v.object({ kind: v.literal("usage"), tokens: Amount, cost: v.nullable(Amount) }),
+    v.object({ kind: v.literal("rejected"), status: Amount, retryAfterMs: Amount }),
     v.object({ kind: v.literal("retry"), message: v.string(), delayMs: Amount }),
     v.object({ kind: v.picklist(["unpriced", "model"]), model: v.string() }),
   ]),

@@ -69,8 +69,11 @@ export class Meter {
     if (tokens > 0) this.send({ kind: "usage", tokens, cost: this.unpricedSessions.has(sessionID) ? null : cost });
   }
 
-  noteRetry(message: string, at: number): void {
-    this.send({ kind: "retry", message: firstWords(message, LONGEST_MESSAGE), delayMs: Math.max(0, at - Date.now()) });
+  /** `status` is that of the reply that has failed, where it is known. */
+  noteRetry(message: string, at: number, status: number | undefined): void {
+    const delayMs = Math.max(0, at - Date.now());
+    if (status) this.send({ kind: "rejected", status, retryAfterMs: delayMs });
+    this.send({ kind: "retry", message: firstWords(message, LONGEST_MESSAGE), delayMs });
   }
 
   noteActivity(): void {

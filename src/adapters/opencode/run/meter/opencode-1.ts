@@ -32,6 +32,7 @@ interface Hooks {
 export async function server({ client }: { client: Client }): Promise<Partial<Hooks>> {
   const meter = Meter.fromEnvironment();
   if (!meter) return {};
+  const lastFailure = watchFailures();
   let config: Config = {};
   let prices: Promise<PriceList> | undefined;
   return {
@@ -44,11 +45,26 @@ export async function server({ client }: { client: Client }): Promise<Partial<Ho
     },
     async event({ event: { type, properties } }) {
       const { part, status } = properties;
-      if (type === "session.status" && status?.type === "retry") meter.noteRetry(status.message, status.next);
+      if (type === "session.status" && status?.type === "retry")
+        meter.noteRetry(status.message, status.next, lastFailure());
       else if (type === "message.part.updated" && part?.type === "step-finish") meter.count(part);
       else if (type === "message.part.delta" || part?.type === "tool") meter.noteActivity();
     },
   };
+}
+
+/** OpenCode 1 says that it will ask again, but not what the provider's status was. */
+function watchFailures(): () => number | undefined {
+  let failure: number | undefined;
+  const { fetch } = globalThis;
+  const watched = async (...request: Parameters<typeof fetch>): Promise<Response> => {
+    failure = undefined;
+    const reply = await fetch(...request);
+    if (!reply.ok) failure = reply.status;
+    return reply;
+  };
+  globalThis.fetch = Object.assign(watched, fetch);
+  return () => failure;
 }
 
 /** OpenCode 1 writes an unknown price as zero, so zero counts only where the config says it. */

@@ -8,7 +8,7 @@ interface ModelRef {
 
 interface Event {
   readonly type: string;
-  readonly data: Step & { readonly at: number; readonly error: { readonly message: string } };
+  readonly data: Step & { readonly at: number; readonly error: { readonly message: string; readonly status?: number } };
 }
 
 interface Context {
@@ -44,7 +44,7 @@ export async function setup(context: Context | { session?: undefined }): Promise
 
 async function follow(events: AsyncIterable<Event>, meter: Meter): Promise<void> {
   for await (const { type, data } of events) {
-    if (type === "session.retry.scheduled") meter.noteRetry(data.error.message, data.at);
+    if (type === "session.retry.scheduled") meter.noteRetry(data.error.message, data.at, data.error.status);
     else if (SPENDING.test(type) && data.tokens) meter.count(data);
     else if (ACTIVITY.test(type)) meter.noteActivity();
   }

@@ -9,6 +9,6 @@ export const ALLOWANCE_VARIABLE = "PATCHLAB_ALLOWANCE";
 export const READING_MARK = "patchlab-meter ";
 
 export type Reading =
-  | Extract<TurnEvent, { kind: "starting" | "activity" | "usage" | "retry" | "capped" | "unpriced" }>
+  | Extract<TurnEvent, { kind: "starting" | "activity" | "usage" | "retry" | "rejected" | "capped" | "unpriced" }>
   /** Of the turn's first request. */
   | { readonly kind: "model"; readonly model: string };
