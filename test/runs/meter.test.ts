@@ -120,7 +120,7 @@ test("a compressed reply is counted", async () => {
   expect([await run.ask(), budget.spent.tokens]).toEqual([`200 ${JSON.stringify({ usage: USAGE })}`, 110]);
 });
 
-test.each(["the client", "the proxy"])("a stream that %s cuts is charged an estimate", async (who) => {
+test.each(["the client", "the end of the run"])("a stream that %s cuts is charged an estimate", async (who) => {
   const budget = new Budget({ tokens: 10_000 }, []);
   const first = `data: {"delta":"${"x".repeat(3000)}"}\n\n`;
   using run = await metered(budget, () => new Response(new ReadableStream({ start: (out) => out.enqueue(first) })));
