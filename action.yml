@@ -1,5 +1,5 @@
 name: patchlab
-description: Run a coding agent on a copy of the checkout in Docker, verify its work, and get a local branch back
+description: Run a coding agent on a copy of the checkout in Docker, verify its work, and get a branch or a pull request
 
 inputs:
   prompt:
@@ -15,6 +15,10 @@ inputs:
     default: .
   args:
     description: More arguments for patchlab create, one a line, such as --timeout=30m
+  github-token:
+    description: With this, a pull request is opened once the check has passed. The agent's step does not get it
+  base:
+    description: The branch that the pull request goes into. By default, the one that is checked out
   release-url:
     description: The folder that holds the release files. Without it, patchlab is built from this action's source
   version:
@@ -33,6 +37,9 @@ outputs:
   id:
     description: The sandbox's id
     value: ${{ steps.run.outputs.id }}
+  pull-request:
+    description: The pull request's address
+    value: ${{ steps.pr.outputs.pull-request }}
 
 # Inputs travel in variables. Written into `run`, they would be code.
 runs:
@@ -54,3 +61,11 @@ runs:
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_ARGS: ${{ inputs.args }}
+    - name: Open the pull request
+      id: pr
+      shell: bash
+      run: sh "$GITHUB_ACTION_PATH/scripts/action/pr.sh"
+      env:
+        GH_TOKEN: ${{ inputs.github-token }}
+        INPUT_BASE: ${{ inputs.base }}
+        SANDBOX_ID: ${{ steps.run.outputs.id }}
