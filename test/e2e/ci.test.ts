@@ -3,10 +3,12 @@ import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { BINARY, PROJECT } from "../../scripts/build.ts";
+import { installGh } from "../../scripts/environment/gh.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { lacksNpm, offlineNpm } from "../../scripts/environment/npm-cache.ts";
 import { openCodeFolder } from "../../scripts/environment/opencode.ts";
 import { hostPlatform } from "../../scripts/release.ts";
+import { GitHub } from "../helpers/github.ts";
 import { copyOfProject, serveFolder } from "../helpers/install.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { writeFiles } from "../helpers/user.ts";
@@ -29,7 +31,11 @@ async function startJob(shell: string) {
   await user.git("checkout", "--quiet", "--detach");
   await user.git("config", "http.extraheader", `AUTHORIZATION: bearer ${TOKEN}`);
   user.env.GITHUB_TOKEN = TOKEN;
-  return { user, github, [Symbol.asyncDispose]: () => user[Symbol.asyncDispose]().finally(() => github[Symbol.dispose]()) };
+  return {
+    user,
+    github,
+    [Symbol.asyncDispose]: () => user[Symbol.asyncDispose]().finally(() => github[Symbol.dispose]()),
+  };
 }
 
 /** Does with action.yml what GitHub's runner would. */
@@ -37,7 +43,8 @@ async function runAction(user: SandboxUser, actionPath: string, inputs: Record<s
   const temp = join(user.root, "runner");
   writeFiles(temp, { path: "", output: "", summary: "" });
   const read = (name: string) => user.read(join(temp, name));
-  const written = () => Object.fromEntries([...read("output").matchAll(/^([\w-]+)=(.*)$/gm)].map((match) => match.slice(1)));
+  const written = () =>
+    Object.fromEntries([...read("output").matchAll(/^([\w-]+)=(.*)$/gm)].map((match) => match.slice(1)));
   const fill = (text: string) =>
     text.replace(/\$\{\{ (inputs|steps\.\w+\.outputs)\.([\w-]+) }}/g, (_, kind, name) =>
       kind === "inputs" ? (inputs[name] ?? action.inputs[name].default ?? "") : (written()[name] ?? ""),
@@ -48,7 +55,9 @@ async function runAction(user: SandboxUser, actionPath: string, inputs: Record<s
     const env = {
       GH_TOKEN: undefined,
       ...Object.fromEntries(Object.entries(step.env).map(([name, value]) => [name, fill(value)])),
-      PATH: [...read("path").split("\n").filter(Boolean), openCodeFolder(2), await installGh(), process.env.PATH].join(":"),
+      PATH: [...read("path").split("\n").filter(Boolean), openCodeFolder(2), await installGh(), process.env.PATH].join(
+        ":",
+      ),
       GITHUB_ACTIONS: "true",
       GITHUB_ACTION_PATH: actionPath,
       GITHUB_PATH: join(temp, "path"),
@@ -90,7 +99,9 @@ test("the action installs a release, passes its inputs as data, and keeps the pu
   expect(user.model.requests[0]).toMatchObject({ prompt, model: "other" });
   expect(JSON.parse(user.read(outputs.report)).check).toBe(verify);
   expect(await user.git("status", "--short")).toBe("");
-  expect(stdout).toMatch(/^::stop-commands::(\w{32})\n.*::set-output.*HOME=.*core\.bare.*\n::\1::\n::stop-commands::(\w{32})\n.*fixed.*\n::\2::\n$/ms);
+  expect(stdout).toMatch(
+    /^::stop-commands::(\w{32})\n.*::set-output.*HOME=.*core\.bare.*\n::\1::\n::stop-commands::(\w{32})\n.*fixed.*\n::\2::\n$/ms,
+  );
   expect(JSON.stringify(user.model.requests)).not.toContain(TOKEN);
 
   expect(github.pulls).toMatchObject([{ html_url: outputs["pull-request"], base: { ref: "main" } }]);
@@ -103,7 +114,12 @@ test.skipIf(lacksNpm("the action's build from source"))(
     await using job = await startJob("touch not-quite");
     const { user, github } = job;
     Object.assign(user.env, await offlineNpm());
-    const inputs = { prompt: "Fix it", verify: "./test.sh", args: `--image=${BASE_IMAGE}\n--attempts=1`, "github-token": user.env.GH_TOKEN };
+    const inputs = {
+      prompt: "Fix it",
+      verify: "./test.sh",
+      args: `--image=${BASE_IMAGE}\n--attempts=1`,
+      "github-token": user.env.GH_TOKEN,
+    };
     const { exitCode, outputs, stdout, stderr } = await runAction(user, await copyOfProject(user), inputs);
     expect([exitCode, outputs.status], stdout + stderr).toEqual([3, "check failed"]);
     expect(await user.git("diff", "--name-only", "HEAD", outputs.branch)).toBe("not-quite");
