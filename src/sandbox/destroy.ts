@@ -8,7 +8,6 @@ import { protectionRule } from "../workspace/scope.ts";
 import { startingPoint } from "../workspace/snapshot.ts";
 import { agentWork } from "./apply.ts";
 import { catchUp } from "./session/recover.ts";
-import { isApplied } from "./state/applied.ts";
 import { hasWork } from "./state/record.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
@@ -38,7 +37,7 @@ export async function destroySandbox(sandbox: LockedSandbox, options: DestroyOpt
 export async function destroyIfApplied(unlocked: Sandbox): Promise<string | undefined> {
   using sandbox = await unlocked.lock();
   if (sandbox.isBusyElsewhere() || sandbox.isInUse()) return "it is in use";
-  if (!sandbox.record.repositories.some(hasWork) && !isApplied(sandbox.record)) return "it has no work yet";
+  if (!sandbox.record.repositories.some(hasWork)) return "it has no work";
   using _claim = sandbox.claimSession();
   let losses = await findLosses(sandbox);
   if (losses.length === 0) {

@@ -1,6 +1,4 @@
 import { expect, test } from "bun:test";
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { GitHub } from "../helpers/github.ts";
 import { LocalUser } from "../helpers/local-user.ts";
 
@@ -49,7 +47,6 @@ test("nothing is pushed without gh, a login, a branch of its own or a right to p
   await user.inside("touch new");
   const pr = (env: object, ...args: string[]) => user.run([user.binary, "pr", ...args], { env });
 
-  for (const name of ["git", "sh"]) symlinkSync(Bun.which(name), join(user.home, name));
   expect(await pr({ PATH: user.home })).toMatchObject(refusal("needs gh"));
   expect(await pr({ GH_TOKEN: undefined })).toMatchObject(refusal("not signed in"));
   expect(await pr({}, "--branch=main")).toMatchObject(refusal("is not this sandbox's"));

@@ -6,6 +6,7 @@ import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { CancelledError, messageOf, PatchlabError, UsageError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
 import { appCommand } from "../command.ts";
+import { SANDBOX_IDS } from "../flags/values.ts";
 import { terminalEvents } from "../output/events.ts";
 import { log } from "../output/log.ts";
 
@@ -13,11 +14,7 @@ export default appCommand({
   description: "Remove sandboxes: their containers, proxies, branches and state folders",
   examples: ["patchlab destroy", "patchlab destroy 3f2a fix-login --force", "patchlab destroy --applied"],
   args: {
-    id: {
-      type: "positional",
-      multiple: true,
-      description: "Each sandbox's name, or the start of its id; by default, the only one of this repository",
-    },
+    id: SANDBOX_IDS,
     applied: { type: "boolean", description: "Every sandbox of this repository whose work is all applied" },
     force: { type: "boolean", alias: "f", description: "Drop unapplied work without asking" },
   },

@@ -1,5 +1,6 @@
 import { describePullRequest, warnOfDoubts } from "../../runs/review.ts";
 import { findSandbox } from "../../sandbox/find.ts";
+import { requireGh } from "../../sandbox/handover/github.ts";
 import { requireBranchName } from "../../sandbox/handover/plan.ts";
 import { type Proposed, proposeWork } from "../../sandbox/handover/pull-request.ts";
 import { withCollectedWork } from "../../sandbox/review.ts";
@@ -28,6 +29,7 @@ export default appCommand({
   async run(args, app) {
     const { branch, base, draft: isDraft } = args;
     if (branch !== undefined) await requireBranchName(branch);
+    requireGh();
     const proposed = await withCollectedWork(await findSandbox(app, args.id), async (sandbox) => {
       await warnOfDoubts(sandbox);
       const options = { ...readCommitFlags(args), ...(await describePullRequest(sandbox)), branch, base, isDraft };

@@ -47,6 +47,13 @@ export interface NewPullRequest {
   readonly draft: boolean;
 }
 
+export function requireGh(): void {
+  if (Bun.which("gh")) return;
+  throw new PatchlabError("A pull request needs gh, GitHub's command-line tool, which is not on PATH", {
+    hints: ["Install it, or make a branch to push yourself with: patchlab apply --branch NAME"],
+  });
+}
+
 export class GitHubRepository {
   private constructor(
     private readonly folder: string,
@@ -55,11 +62,6 @@ export class GitHubRepository {
 
   /** The one that `gh pr create` would choose in `folder`. */
   static async of(folder: string): Promise<GitHubRepository> {
-    if (!Bun.which("gh")) {
-      throw new PatchlabError("A pull request needs gh, GitHub's command-line tool, which is not on PATH", {
-        hints: ["Install it, or make a branch to push yourself with: patchlab apply --branch NAME"],
-      });
-    }
     const query = ["repo", "view", "--json", Object.keys(BaseRepository.entries).join(",")];
     return new GitHubRepository(folder, answerOf(BaseRepository, await gh(folder, query), "find the repository"));
   }

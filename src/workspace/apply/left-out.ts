@@ -2,7 +2,7 @@
 
 import type { Git } from "../git.ts";
 import { toText } from "../paths.ts";
-import { type Baseline, startingPoint } from "../snapshot.ts";
+import { startingPoint } from "../snapshot.ts";
 import { type Change, diffTrees, isBlob, isEmptyBlob } from "../trees.ts";
 
 export interface LeftOut {
@@ -14,7 +14,7 @@ export interface LeftOut {
 }
 
 export async function findLeftOut(git: Git, baseline: string, onto: string): Promise<LeftOut> {
-  const { head } = await startingPoint(git, { commit: baseline } as Baseline);
+  const { head } = await startingPoint(git, { commit: baseline });
   // A shallow clone may not show where they part.
   const fork = (await git.attempt(["merge-base", head, onto])).stdout.toString().trim() || head;
   const [differences, edits, committed, count] = await Promise.all([
