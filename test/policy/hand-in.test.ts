@@ -6,13 +6,15 @@ import { LocalUser } from "../helpers/local-user.ts";
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 const refusal = (text: string, exitCode = 1) => ({ exitCode, stderr: expect.stringContaining(text) });
 const edit = (from: string, to: string) => `sed 's/^${from}$/${to}/' a >tmp; mv tmp a`;
-const seemsApplied = (user: LocalUser, id: string) => isApplied(JSON.parse(user.read(join(user.state, id, "sandbox.json"))));
+const seemsApplied = (user: LocalUser, id: string) =>
+  isApplied(JSON.parse(user.read(join(user.state, id, "sandbox.json"))));
 
 test("paths are taken from the current folder, and the rest stays unapplied until a later apply", async () => {
   await using user = await LocalUser.start(undefined, { "src/a": "a\n", b: "b\n" });
   const id = await user.idle();
   await user.inside("echo 1 | tee src/a b; git commit -qam First; echo 2 >src/a; git commit -qam Second");
-  const applyInSource = (path: string) => user.run([user.binary, "apply", "--", path], { cwd: join(user.project, "src") });
+  const applyInSource = (path: string) =>
+    user.run([user.binary, "apply", "--", path], { cwd: join(user.project, "src") });
   expect(await applyInSource("b")).toMatchObject(refusal("matches none", 2));
   expect(await applyInSource("a")).toMatchObject({ exitCode: 0 });
   expect([user.read("src/a"), user.read("b"), seemsApplied(user, id)]).toEqual(["2\n", "b\n", false]);
@@ -59,7 +61,7 @@ test("apply warns while the agent works and after a failed check, and a conflict
 
   user.write({ "README.md": "mine\n" });
   const { stderr } = await user.patchlab("apply");
-  expect(stderr).toMatch(/check failed with exit code 1.*patchlab update fix && patchlab resume fix -p "resolve it"/s);
+  expect(stderr).toMatch(/check failed with exit code 1.*patchlab update fix; patchlab resume fix -p "resolve it"/s);
   expect(user.read("README.md")).toBe("<<<<<<< yours\nmine\n=======\nagent\n>>>>>>> agent\n");
   await user.must(["sh", "-c", /undo this with: (.*)/.exec(stderr)[1]]);
   expect([user.read("README.md"), await user.git("status", "--short")]).toEqual(["mine\n", " M README.md"]);

@@ -70,5 +70,17 @@ test("a branch goes on growing after the baseline has moved", async () => {
   const onIt = await commit(unpushed, { b: "b\n" });
   expect(await user.git("show", `${(await plan(unpushed, onIt, start, existing)).commit}:a`)).toStartWith("agent");
   const repeated = await commit(start, { a: LINES.replace("1", "mine") });
-  expect(await plan(repeated, await commit(repeated, { b: "b\n" }), start, existing)).toMatchObject({ kind: "needs commits" });
+  expect(await plan(repeated, await commit(repeated, { b: "b\n" }), start, existing)).toMatchObject({
+    kind: "needs commits",
+  });
+
+  // The same when the sandbox has started from the branch itself, and then from the trunk again.
+  const later = await plan(
+    existing.head,
+    await commit(existing.head, { b: "b\n", a: LINES.replace("1", "x") }),
+    start,
+    existing,
+  );
+  const back = await plan(start, await commit(start, { b: "b\n" }), start, { head: later.commit, last: later });
+  expect(back.kind).toBe("conflicts with branch");
 });

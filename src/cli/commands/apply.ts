@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { warnOfDoubts } from "../../runs/review.ts";
 import { type Applied, applyWork, type WorkOptions } from "../../sandbox/apply.ts";
 import { findSandbox } from "../../sandbox/find.ts";
 import type { BranchResult } from "../../sandbox/handover/branch.ts";
 import { applyToBranch } from "../../sandbox/handover/branch.ts";
-import { requireBranchName } from "../../sandbox/handover/plan.ts";
+import { requireBranchName, resolvingCommands } from "../../sandbox/handover/plan.ts";
 import { withCollectedWork } from "../../sandbox/review.ts";
 import { workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
@@ -59,6 +61,10 @@ export default appCommand({
       if (merge) throw new UsageError("--merge does not apply to a patch file", "For a squash, write --merge=squash");
       if (branch !== undefined || paths.length > 0)
         throw new UsageError("A patch file is applied whole, to a folder", "A sandbox's paths all go after --");
+      if (!existsSync(target)) {
+        const hint = `For some of a sandbox's files, write ${displayCommand(["patchlab", "apply", target, "--", patchFile])}`;
+        throw new PatchlabError(`${resolve(target)} is not a folder`, { hints: [hint] });
+      }
       const stat = await applyPatchFile(target, patchFile, { dryRun, events: app.events });
       return print(stat ? `${dryRun ? "Would apply" : "Applied"} ${patchFile}\n${stat}` : "The patch is empty");
     }
@@ -134,7 +140,7 @@ function reportApplied({ label }: Sandbox, { root, branch, plan }: Applied, opti
       "An earlier apply left conflicts too. patchlab cannot tell whether you resolved them, so they may be the same",
     );
   const names = nameList(conflicts, Number.POSITIVE_INFINITY);
-  const byAgent = `patchlab update ${label} && patchlab resume ${label} -p "resolve it"`;
+  const byAgent = resolvingCommands(label);
   if (dryRun)
     throw new PatchlabError(`There would be conflicts in ${names}`, {
       hints: [`To leave them to the agent: ${byAgent}`],

@@ -2,7 +2,6 @@
 
 import { PatchlabError, UsageError } from "../../support/errors.ts";
 import { nameList, plural } from "../../support/text.ts";
-import type { CommitOptions } from "../../workspace/apply/commits.ts";
 import {
   type BranchCommits,
   type Destination,
@@ -10,7 +9,6 @@ import {
   type Misfit,
   planHandover,
 } from "../../workspace/apply/handovers.ts";
-import type { Pathspecs } from "../../workspace/apply/pending.ts";
 import { Git } from "../../workspace/git.ts";
 import { toText } from "../../workspace/paths.ts";
 import { agentWork, commitOptions, type WorkOptions, warnOfUserCommits } from "../apply.ts";
@@ -22,7 +20,8 @@ export interface Target extends Destination, Pick<Handover, "kind" | "branch"> {
 }
 
 export async function requireBranchName(name: string): Promise<void> {
-  const isValid = !/^(-|HEAD$|@$)/.test(name) && (await new Git("/").succeeds(["check-ref-format", `refs/heads/${name}`]));
+  const isValid =
+    !/^(-|HEAD$|@$)/.test(name) && (await new Git("/").succeeds(["check-ref-format", `refs/heads/${name}`]));
   if (!isValid) throw new UsageError(`"${name}" cannot name a branch`, "See the rules with: git help check-ref-format");
   if (/^patchlab(\/[0-9a-f]{8}(-\d+)?)?$/.test(name))
     throw new UsageError(`The name ${name} is kept for sandboxes' own branches`, "Choose another");
@@ -45,6 +44,7 @@ export async function prepareCommits(
   if (result.kind !== "commits") throw misfitError(sandbox.label, target, result);
 
   await warnOfUserCommits(sandbox, repository);
+  if (result.commitCount === 0) return result;
   const edits = nameList(leftOut.edits.map(({ path }) => toText(path)));
   if (edits) events.warn(`The agent also had your uncommitted edits, which are left out: ${edits}`);
   if (leftOut.committed.length > 0) {
@@ -73,11 +73,16 @@ export async function handOver<T>(
   return delivered;
 }
 
+/** How the user has the agent resolve a conflict. */
+export function resolvingCommands(label: string): string {
+  return `patchlab update ${label}; patchlab resume ${label} -p "resolve it"`;
+}
+
 function misfitError(label: string, target: Target, misfit: Misfit): PatchlabError {
   const { branch, trunkName } = target;
   const isRemote = target.kind === "pull request";
   const files = nameList(misfit.files);
-  const resolve = `patchlab update ${label}, and then: patchlab resume ${label} -p "resolve it"`;
+  const resolve = resolvingCommands(label);
   const refusal = (problem: string, hint: string): PatchlabError => new PatchlabError(problem, { hints: [hint] });
   switch (misfit.kind) {
     case "needs edits":

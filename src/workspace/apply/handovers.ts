@@ -7,6 +7,7 @@ import type { Git } from "../git.ts";
 import { diffStat } from "../patch.ts";
 import { collidesWith, type GitPath, toText } from "../paths.ts";
 import type { Repository } from "../repository.ts";
+import type { Change } from "../trees.ts";
 import { diffTrees } from "../trees.ts";
 import { findProgress } from "./applications.ts";
 import { buildCommits, type CommitOptions, commitMaker } from "./commits.ts";
@@ -81,7 +82,12 @@ export async function planHandover(
   const git = await repository.committer();
   const leftOut = await findLeftOut(git, work.baseline, trunk);
   const build = { repository, git, work, options, leftOut };
-  return { result: await (existing ? extend(build, trunk, existing) : start(build, trunk)), leftOut };
+  if (!existing) return { result: await start(build, trunk), leftOut };
+  const hasUsersCommits = await git.isAncestor(leftOut.head, existing.head);
+  return {
+    result: await extend(build, trunk, existing),
+    leftOut: hasUsersCommits ? { ...leftOut, committed: [] } : leftOut,
+  };
 }
 
 async function start(build: Build, trunk: string): Promise<BranchCommits | Misfit> {
@@ -100,12 +106,30 @@ async function extend(
   const added = base === undefined ? undefined : await replay(build, base, head);
   if (base !== undefined && added?.kind === "commits")
     return { ...added, ownTree: (await mergeTrees(git, base, last.ownTree, added.tip)).tree };
-  // Commits that the trunk lacks may hold earlier work, which is then no longer the agent's, and would be taken out.
-  const mayHoldWork = leftOut.commitCount > 0 && last.baseline !== work.baseline;
-  if (!mayHoldWork) return mergeTrunk(build, trunk, head, last);
+  if (!(await mayHaveAbsorbedWork(build, trunk, head, last))) return mergeTrunk(build, trunk, head, last);
   if (added?.kind === "needs edits") return added;
   if (added?.kind === "conflicts") return { ...added, kind: "conflicts with branch" };
-  return { kind: "needs commits", files: leftOut.committed.map(({ path }) => toText(path)) };
+  if (leftOut.committed.length > 0) return { kind: "needs commits", files: namesOf(leftOut.committed) };
+  return { kind: "conflicts with branch", files: namesOf(await diffTrees(git, last.baseline, last.tip)) };
+}
+
+/**
+ * Earlier work that has become part of a baseline is no longer the agent's. Unless the trunk has it, starting again
+ * from the trunk would take it off the branch.
+ */
+async function mayHaveAbsorbedWork(
+  { git, work, leftOut }: Build,
+  trunk: string,
+  head: string,
+  last: Handover,
+): Promise<boolean> {
+  if (leftOut.commitCount > 0 && last.baseline !== work.baseline) return true;
+  const shared = (await git.attempt(["merge-base", last.baseline, head])).stdout.toString().trim();
+  return shared !== "" && !(await git.isAncestor(shared, trunk));
+}
+
+function namesOf(changes: readonly Change[]): string[] {
+  return changes.map(({ path }) => toText(path));
 }
 
 /** As a commit on today's baseline. Nothing if that has moved on to conflict with it. */

@@ -6,6 +6,8 @@ import { startingPoint } from "../snapshot.ts";
 import { type Change, diffTrees, isBlob, isEmptyBlob } from "../trees.ts";
 
 export interface LeftOut {
+  /** The commit that the user had checked out. */
+  readonly head: string;
   /** Files in which the user had uncommitted edits. */
   readonly edits: readonly Change[];
   /** Files that the user's commits changed. */
@@ -25,7 +27,7 @@ export async function findLeftOut(git: Git, baseline: string, onto: string): Pro
   ]);
   const differing = new Set(differences.map(({ path }) => path));
   const isLacking = ({ path }: Change): boolean => differing.has(path);
-  return { edits: edits.filter(isLacking), committed: committed.filter(isLacking), commitCount: Number(count) };
+  return { head, edits: edits.filter(isLacking), committed: committed.filter(isLacking), commitCount: Number(count) };
 }
 
 /** The user's uncommitted files that are in the commits from `onto` to `commit`, under any name. */
