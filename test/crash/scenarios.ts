@@ -98,6 +98,50 @@ function applyPatch(name: string, folder: string): Scenario {
   };
 }
 
+/** The work on the branch and in the container, which must be the same. */
+async function workState(user: LocalUser, ...id: string[]) {
+  const inside = await user.succeed("exec", ...id, "--", "sh", "-ec", "git status --short; git log --format='%T %s'");
+  const [{ baseline, branch }] = (await user.inspect(...id)).repositories;
+  const onBranch = await user.git("log", "--format=%T %s", `${baseline}^..${branch}`);
+  return [inside, onBranch, await user.succeed("diff", ...id), await repositoryState(user)];
+}
+
+function round(name: string, change: (user: LocalUser) => Promise<unknown>, exitCode = 0): Scenario {
+  const command = name.split(" ").slice(0, 1);
+  return {
+    name,
+    prepare: withWork(change),
+    command,
+    exitCode,
+    files: projectFiles,
+    async carryOn(user) {
+      const result = await user.patchlab(...command);
+      assert(result.exitCode === exitCode || result.stderr.includes("has not been undone"), result.stderr);
+    },
+    outcome: workState,
+  };
+}
+
+async function review(user: LocalUser): Promise<void> {
+  await user.git("switch", "--quiet", (await user.inspect()).repositories[0].branch);
+  await user.commit({ "run.sh": "echo reviewed\n" }, "Review");
+  await user.git("switch", "--quiet", "main");
+}
+
+function destroy(name: string, ...flags: string[]): Scenario {
+  return {
+    name,
+    prepare: withWork(async (user) => user.succeed("apply").then(() => editElsewhere(user))),
+    command: ["destroy", ...flags],
+    files: projectFiles,
+    async carryOn(user) {
+      if ((await sandboxIds(user)).length > 0) await user.succeed("destroy", ...flags);
+    },
+    outcome: async (user) => [await repositoryState(user), await sandboxIds(user), user.containers().length],
+  };
+}
+
+const FORK = ["fork", "--name=second"];
 const SYNC = ["sync", "--profile", "cheap:local/small"];
 const configFiles = (user: LocalUser): Files =>
   Object.fromEntries(Object.entries(filesIn(user.openCodeConfig)).filter(([path]) => !path.endsWith(".tmp")));
@@ -117,16 +161,37 @@ export const SCENARIOS: readonly Scenario[] = [
   apply("against an edit", [], async (user) => user.write({ "a.txt": lines("mine", "a") }), 1),
   applyPatch("in a repository", "."),
   applyPatch("in a plain folder", "../home/plain"),
+  apply("some paths", ["--", "a.txt", "swap"], editElsewhere),
   {
-    name: "destroy",
-    prepare: withWork(async (user) => user.succeed("apply").then(() => editElsewhere(user))),
-    command: ["destroy"],
+    ...apply("to a branch", ["--branch=work"], moveOn),
+    outcome: async (user) => [await repositoryState(user), await user.git("log", "--format=%T %s", "work")],
+  },
+  round("update after a review", async (user) => {
+    await review(user);
+    await moveOn(user);
+    await editElsewhere(user);
+  }),
+  round("update into a conflict", (user) => user.commit({ "a.txt": lines("mine", "a"), swap: "changed\n" }), 1),
+  round("undo across an update", async (user) => {
+    await user.succeed("resume", "-p", TASK);
+    await moveOn(user);
+    await user.succeed("update");
+  }),
+  {
+    name: "fork",
+    prepare: withWork(),
+    command: FORK,
     files: projectFiles,
     async carryOn(user) {
-      if ((await sandboxIds(user)).length > 0) await user.succeed("destroy");
+      if ((await sandboxIds(user)).length === 1) await user.succeed(...FORK);
     },
-    outcome: async (user) => [await repositoryState(user), await sandboxIds(user), user.containers().length],
+    async outcome(user) {
+      const [original = ""] = await sandboxIds(user);
+      return [await workState(user, original), await workState(user, "second")];
+    },
   },
+  destroy("destroy one"),
+  destroy("destroy those applied", "--applied"),
   {
     name: "sync",
     prepare: async (user) =>

@@ -12,12 +12,12 @@ export default appCommand({
   args: { id: SANDBOX_ID },
   async run({ id }, app) {
     const sandbox = await findSandbox(app, id);
-    const { round, repositories, ref } = await undoLatestRound(sandbox);
+    const { title, repositories, ref } = await undoLatestRound(sandbox);
     if (repositories.length === 0) {
-      print(`Nothing was changed in ${round.title}. Another undo takes back the one before it`);
+      print(`Nothing was changed in ${title}. Another undo takes back the one before it`);
       return;
     }
-    print(`Undid ${round.title}`);
+    print(`Undid ${title}`);
     for (const { root, changed } of repositories)
       print(`Put back${sandbox.repositories.length > 1 ? ` in ${root}` : ""}: ${nameList(changed) || "no file"}`);
     print(`The work as it was is at ${ref}`);

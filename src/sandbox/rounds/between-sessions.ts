@@ -3,7 +3,7 @@
 import { collectWork } from "../collect.ts";
 import { moveStaleCheckouts } from "../provision/checkout.ts";
 import { catchUp } from "../session/recover.ts";
-import type { RepositoryRecord } from "../state/record.ts";
+import type { SandboxRecord } from "../state/record.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
 import { stopContainer } from "../stop.ts";
 
@@ -23,8 +23,8 @@ export async function betweenSessions<T>(sandbox: Sandbox, use: (locked: LockedS
  */
 export async function replaceWork(
   sandbox: LockedSandbox,
-  repositories: readonly RepositoryRecord[],
-  { note, undone = sandbox.record.undone }: { note?: string; undone?: readonly number[] },
+  { repositories, ...others }: Pick<SandboxRecord, "repositories" | "undone" | "unreportedUndo">,
+  note: string | undefined,
 ): Promise<void> {
   const withStaleCheckouts = sandbox.record.repositories.map((old, index) => {
     const next = repositories[index] ?? old;
@@ -32,7 +32,7 @@ export async function replaceWork(
     return next === old ? old : { ...next, staleCheckout: inside };
   });
   const notes = [...sandbox.record.notes, ...(note ? [note] : [])];
-  await sandbox.update({ repositories: withStaleCheckouts, notes, undone });
+  await sandbox.update({ ...others, repositories: withStaleCheckouts, notes });
   if (sandbox.record.isContainerFilled && (await isRunning(sandbox))) await moveStaleCheckouts(sandbox);
   await collectWork(sandbox, { isAwake: false, isAsleep: true, commitsLeftovers: false });
 }

@@ -49,16 +49,17 @@ export async function forkSandbox(original: Sandbox, name: string | undefined, s
   }
 }
 
-async function copyFiles({ store, repositories }: Sandbox, target: SandboxStore): Promise<void> {
-  const pathsIn = (one: SandboxStore): string[] => [
-    ...(["context", "copies", "tool-state.tar"] as const).map((name) => one.path(name)),
-    ...repositories.flatMap(({ index }) => [one.objects(index), one.refusedPatch(index)]),
+async function copyFiles({ store, record, repositories }: Sandbox, target: SandboxStore): Promise<void> {
+  const paths = [
+    ...(["context", "copies", "tool-state.tar", "report.json"] as const).map((name) => store.path(name)),
+    ...record.sessions.map(({ number }) => store.log(number)),
+    ...repositories.flatMap(({ index }) => [store.objects(index), store.refusedPatch(index)]),
   ];
   const options = { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE };
-  for (const path of pathsIn(store).filter(existsSync)) await cp(path, join(target.folder, basename(path)), options);
+  for (const path of paths.filter(existsSync)) await cp(path, join(target.folder, basename(path)), options);
 }
 
-/** Without what belongs to the original's container, branch or pull request. */
+/** Without what belongs to the original's container, pull request or bill. */
 function forkedRecord(record: SandboxRecord, id: string, name: string | undefined): SandboxRecord {
   return {
     ...record,
@@ -70,6 +71,7 @@ function forkedRecord(record: SandboxRecord, id: string, name: string | undefine
     stoppedAfter: undefined,
     setupFailures: undefined,
     repositories: record.repositories.map((one) => ({ ...one, handovers: [] })),
+    sessions: record.sessions.map((session) => ({ ...session, tokens: undefined, cost: undefined })),
     notes: [...record.notes, forkNote(branchName(id))],
   };
 }

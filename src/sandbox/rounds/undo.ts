@@ -1,4 +1,5 @@
 // Takes a sandbox's files back to before its latest round.
+
 import { undoneRef, updateRefs } from "../../workspace/branches.ts";
 import { uncheckedWork } from "../../workspace/collect.ts";
 import { toText } from "../../workspace/paths.ts";
@@ -6,52 +7,51 @@ import type { Replayed } from "../../workspace/rounds/replay.ts";
 import { Replayer } from "../../workspace/rounds/replay.ts";
 import { Scratch } from "../../workspace/scratch.ts";
 import { diffTrees } from "../../workspace/trees.ts";
+import type { UndoRecord } from "../state/record.ts";
 import { originOf } from "../state/record.ts";
-import type { Sandbox, SandboxRepository } from "../state/sandbox.ts";
+import type { LockedSandbox, Sandbox, SandboxRepository } from "../state/sandbox.ts";
 import { betweenSessions, replaceWork } from "./between-sessions.ts";
 import type { Round } from "./latest.ts";
 import { latestRound } from "./latest.ts";
 import { undoNote } from "./notes.ts";
 
-export interface Undone {
-  readonly round: Round;
-  /** Those whose files have changed, with the paths. */
-  readonly repositories: readonly { readonly root: string; readonly changed: readonly string[] }[];
-  /** In each of them, it keeps what was removed. */
-  readonly ref: string;
+export function undoLatestRound(sandbox: Sandbox): Promise<UndoRecord> {
+  return betweenSessions(sandbox, async (locked) => {
+    const { unreportedUndo, sessions } = locked.record;
+    const undo = unreportedUndo?.afterSession === sessions.length ? unreportedUndo : await undoRound(locked);
+    await locked.update({ unreportedUndo: undefined });
+    return undo;
+  });
 }
 
-export function undoLatestRound(sandbox: Sandbox): Promise<Undone> {
-  return betweenSessions(sandbox, async (locked) => {
-    const { id } = locked;
-    const round = latestRound(locked);
-    const ref = undoneRef(id, round.sessions[0] ?? 0);
-    const records = [...locked.record.repositories];
-    const repositories: Undone["repositories"][number][] = [];
-    for (const one of locked.repositories) {
-      const { index, record, repository } = one;
-      const { tip: innerTip, conflicts } = await startOf(round, one);
-      if (innerTip === record.work.innerTip) continue;
-      await updateRefs(repository.host, id, [`update ${ref} ${record.work.tip}`]);
-      const hasMetConflicts = record.baseline.hasMetConflicts || conflicts.length > 0;
-      records[index] = {
-        ...record,
-        baseline: { ...record.baseline, hasMetConflicts },
-        work: uncheckedWork(record.work, innerTip),
-      };
-      const changes = await diffTrees(repository.git, record.work.innerTip, innerTip);
-      repositories.push({ root: record.root, changed: changes.map(({ path }) => toText(path)) });
-    }
-    const note =
-      repositories.length > 0
-        ? undoNote(
-            round.title,
-            repositories.flatMap(({ changed }) => changed),
-          )
-        : undefined;
-    await replaceWork(locked, records, { note, undone: [...(locked.record.undone ?? []), ...round.sessions] });
-    return { round, repositories, ref };
-  });
+async function undoRound(sandbox: LockedSandbox): Promise<UndoRecord> {
+  const {
+    id,
+    record: { sessions, undone = [] },
+  } = sandbox;
+  const round = latestRound(sandbox);
+  const ref = undoneRef(id, round.sessions[0] ?? 0);
+  const records = [...sandbox.record.repositories];
+  const repositories: { root: string; changed: string[] }[] = [];
+  for (const one of sandbox.repositories) {
+    const { index, record, repository } = one;
+    const { tip, conflicts } = await startOf(round, one);
+    if (tip === record.work.innerTip) continue;
+    await updateRefs(repository.host, id, [`update ${ref} ${record.work.tip}`]);
+    const baseline = { ...record.baseline, hasMetConflicts: record.baseline.hasMetConflicts || conflicts.length > 0 };
+    records[index] = { ...record, baseline, work: uncheckedWork(record.work, tip) };
+    const changes = await diffTrees(repository.git, record.work.innerTip, tip);
+    repositories.push({ root: record.root, changed: changes.map(({ path }) => toText(path)) });
+  }
+
+  const undo = { afterSession: sessions.length, title: round.title, repositories, ref };
+  const changed = repositories.flatMap((one) => one.changed);
+  await replaceWork(
+    sandbox,
+    { repositories: records, undone: [...undone, ...round.sessions], unreportedUndo: undo },
+    changed.length > 0 ? undoNote(round.title, changed) : undefined,
+  );
+  return undo;
 }
 
 /** The work as the round found it, taken through each update since. */

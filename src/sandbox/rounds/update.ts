@@ -46,7 +46,7 @@ export function updateSandbox(sandbox: Sandbox): Promise<RepositoryUpdate[]> {
       await keepCommits(locked, update);
       records[update.one.index] = updatedRecord(locked, update);
     }
-    await replaceWork(locked, records, { note: noteOn(locked.record, updates) });
+    await replaceWork(locked, { repositories: records }, noteOn(locked.record, updates));
     return updates;
   });
 }

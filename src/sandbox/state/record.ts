@@ -28,6 +28,17 @@ const UpdateRecord = v.object({
   onto: v.string(),
 });
 
+const UndoRecord = v.object({
+  afterSession: v.number(),
+  /** Of the sessions that it took back. */
+  title: v.string(),
+  /** The repositories in which something changed. */
+  repositories: v.array(v.object({ root: v.string(), changed: Texts })),
+  /** In each of them, it keeps what was removed. */
+  ref: v.string(),
+});
+export type UndoRecord = Parsed<typeof UndoRecord>;
+
 const RepositoryRecord = v.object({
   ...Placement.entries,
   /** Paths that `--copy` brought in. */
@@ -97,6 +108,8 @@ export const SandboxRecord = v.object({
   sessions: v.array(SessionRecord),
   /** The numbers of the sessions that `undo` has taken back. */
   undone: v.optional(v.array(v.number())),
+  /** What an `undo` has yet to report. After one that was cut off, the next must not take back another session. */
+  unreportedUndo: v.optional(UndoRecord),
   /** For the agent, in its next session. */
   notes: v.optional(Texts, []),
 });
