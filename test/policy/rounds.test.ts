@@ -79,7 +79,7 @@ test("diff --last and undo take an escalating run as one, and pass over what an 
   expect(filesOf((await fromSource("one", ":/w*", "../strong")).stdout)).toEqual(["src/one", "strong", "weak"]);
   expect(await fromSource("../..")).toMatchObject(failure("outside the repositories", 2));
 
-  await user.run([user.binary, "undo"], { env: faultVariables({ kind: "kill", step: "read-tree --reset" }) });
+  await user.run([user.binary, "undo"], { env: faultVariables({ kind: "kill", step: "Takes a checkout" }) });
   expect(await user.inside("ls")).toBe("later\none\nout\nsrc");
   const undo = await user.succeed("undo");
   expect(undo).toContain("Undid sessions 2 to 3");
