@@ -63,6 +63,16 @@ test("what is only in the container stays, refused changes too, and nothing turn
   );
 });
 
+test("work that was squashed into the host's branch leaves no commit", async () => {
+  using user = new User();
+  await user.initRepository();
+  const workspace = await Workspace.open(user);
+  await workspace.session(`echo 1 >draft; ${commit("Draft")}; rm draft; echo 2 >final; ${commit("Finish")}`);
+  await user.commit({ final: "2\n" }, "Squashed elsewhere");
+  await workspace.update();
+  expect(workspace.work.tip).toBe(await user.git("rev-parse", "main"));
+});
+
 test("the user's commits on the branch bring no secret, under any name", async () => {
   using user = new User();
   await user.initRepository({ "app/a": "a\n", "other/b": "b\n" });

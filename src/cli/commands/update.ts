@@ -26,7 +26,10 @@ export default appCommand({
   },
 });
 
-function report({ label }: Sandbox, { from, baseline, userCommits, changed, setupInputs }: RepositoryUpdate): void {
+function report(
+  { label, repositories }: Sandbox,
+  { one, conflicts, from, baseline, userCommits, changed, setupInputs }: RepositoryUpdate,
+): void {
   if (from) {
     const edits = baseline.commit === from.head ? "" : ", with your uncommitted changes";
     print(
@@ -35,6 +38,9 @@ function report({ label }: Sandbox, { from, baseline, userCommits, changed, setu
   }
   for (const { branch } of userCommits) print(`Your commits on ${branch.name} are now a part of the work`);
   print(changed.length > 0 ? `Changed inside: ${nameList(changed.map(toText))}` : "No file changed inside");
+  const refused = conflicts.map(toText).filter((path) => repositories[one.index]?.record.work.refused.includes(path));
+  if (refused.length > 0)
+    log.warn(`Conflicts are marked in files whose changes stay off the branch: ${nameList(refused)}`);
   if (setupInputs.length > 0) {
     log.warn(`Set-up has not run again for ${nameList(setupInputs)}. The agent is told so`);
     log.info(`For a copy of the sandbox that is set up anew: patchlab fork ${label}`);

@@ -99,9 +99,9 @@ async function warnOfDroppedCommits(
   head: string,
 ): Promise<void> {
   const start = await startingPoint(git, record.baseline);
-  const dropped = Number(
-    await git.text(["rev-list", "--count", "--cherry-pick", "--left-only", `${start.head}...${head}`]).catch(() => 0),
-  );
+  const count = ["rev-list", "--count", "--cherry-pick", "--left-only", `${start.head}...${head}`];
+  // A partial clone may lack what it takes to tell a rebased commit from a lost one, and then nothing is said.
+  const dropped = Number((await git.attempt(count)).stdout.toString());
   if (dropped === 0) return;
   events.warn(
     `What is checked out in ${root} lacks ${plural(dropped, "commit")} that the sandbox started from, and now so does the sandbox`,

@@ -57,19 +57,21 @@ export class Replayer {
         series.side === "agent" ? { agent: change, user: target } : { agent: target, user: change },
       );
 
+    const whole = await merge(series.base, last.tree, onto);
     let [tip, tree, previous] = [onto, await git.treeOf(onto), series.base];
+    // As when the commits have been squashed into `onto`.
+    const addsNothing = whole.tree === tree && whole.conflicts.length === 0;
     const add = async (commit: Commit, next: string): Promise<void> => {
       if (next !== tree) tip = await writeCommit(git, { ...commit, tree: next, parents: [tip] });
       tree = next;
     };
     const conflicting: Commit[] = [];
-    for (const commit of series.commits) {
+    for (const commit of addsNothing || series.commits.length === 1 ? [] : series.commits) {
       const merged = await merge(previous, commit.tree, tip);
       previous = commit.tree;
       if (merged.conflicts.length > 0) conflicting.push(commit);
       else await add(commit, merged.tree);
     }
-    const whole = await merge(series.base, last.tree, onto);
     await add(joinCommits(conflicting) ?? last, await this.listUnmarked(whole, onto));
     return { tip, conflicts: [...new Set(whole.conflicts.flatMap(({ paths }) => paths))] };
   }
