@@ -50,7 +50,7 @@ test("a branch has none of the user's edits, and destroy takes what is applied, 
 });
 
 test("apply warns while the agent works and after a failed check, and a conflict can be undone as it says", async () => {
-  let meanwhile;
+  let meanwhile = { stderr: "" };
   await using user = await LocalUser.start(async ({ toolResults }) => {
     if (toolResults.length === 0) return { shell: "echo agent | tee README.md new" };
     meanwhile = await user.patchlab("apply", "--dry-run");
