@@ -10,19 +10,20 @@ const seemsApplied = (user: LocalUser, id: string) =>
   isApplied(JSON.parse(user.read(join(user.state, id, "sandbox.json"))));
 
 test("paths are taken from the current folder, and the rest stays unapplied until a later apply", async () => {
-  await using user = await LocalUser.start(undefined, { "src/a": "a\n", b: "b\n" });
+  await using user = await LocalUser.start(undefined, { "src/a": "a\n", "src/c": "c\n", b: "b\n" });
   const id = await user.idle();
-  await user.inside("echo 1 | tee src/a b; git commit -qam First; echo 2 >src/a; git commit -qam Second");
+  await user.inside("echo 1 | tee src/* b; git commit -qam First; echo 2 | tee src/*; git commit -qam Second");
   const applyInSource = (path: string) =>
     user.run([user.binary, "apply", "--", path], { cwd: join(user.project, "src") });
   expect(await applyInSource("b")).toMatchObject(refusal("matches none", 2));
-  expect(await applyInSource("a")).toMatchObject({ exitCode: 0 });
+  expect(await applyInSource(".")).toMatchObject({ exitCode: 0 });
   expect([user.read("src/a"), user.read("b"), seemsApplied(user, id)]).toEqual(["2\n", "b\n", false]);
   expect(await user.patchlab("destroy")).toMatchObject(refusal("not applied"));
 
   await user.commit({ "src/a": "mine\n" }, "Mine");
+  await user.inside("echo 3 >src/c; git commit -qam Third");
   await user.succeed("apply");
-  expect(await user.git("log", "--format=%s")).toBe("First\nMine\nSecond\nFirst\nStart");
+  expect(await user.git("log", "--format=%s")).toBe("Third\nFirst\nMine\nSecond\nFirst\nStart");
   expect([user.read("src/a"), user.read("b"), seemsApplied(user, id)]).toEqual(["mine\n", "1\n", true]);
 });
 
@@ -41,7 +42,7 @@ test("a branch has none of the user's edits, and destroy takes what is applied, 
   expect(await user.git("rev-parse", "b^")).toBe(await user.git("rev-parse", "main"));
   expect([await user.git("status", "--short"), seemsApplied(user, id)]).toEqual([" M a\n?? notes.txt", true]);
 
-  await inside("one", "touch uncollected");
+  writeFiles(user.engine.container(`patchlab-${id}`).files, { "home/patchlab/workspace/uncollected": "" });
   expect((await user.patchlab("destroy", "--applied")).stderr).not.toContain("Destroyed");
   await user.succeed("apply", "one", "--branch=b");
   expect((await user.patchlab("destroy", "--applied")).stderr.match(/Destroyed.*/g)).toEqual(["Destroyed sandbox one"]);
