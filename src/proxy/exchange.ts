@@ -76,3 +76,13 @@ export function streamReply(
   if (stream.writable) body.pipe(stream);
   else body.resume();
 }
+
+/** `reply` has had its encoding set. */
+export async function readBounded(reply: Readable, mostCharacters: number): Promise<string> {
+  let text = "";
+  for await (const chunk of reply) {
+    text += chunk;
+    if (text.length > mostCharacters) throw new Error("the server's answer is too long");
+  }
+  return text;
+}

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { EngineAddress } from "../engine/engine.ts";
+import { SwappedLogin } from "../support/host-login.ts";
 import { Texts } from "../support/schemas.ts";
 
 const SwappedKey = v.object({ placeholder: v.string(), value: v.string(), headers: Texts });
@@ -40,6 +41,9 @@ const ModelRoute = v.object({
   basePaths: Texts,
   onlyModelPaths: v.boolean(),
   keys: v.pipe(v.array(SwappedKey), v.readonly()),
+  logins: v.optional(v.pipe(v.array(SwappedLogin), v.readonly())),
+  /** It serves no model, and has a route only for its logins. */
+  spendsNothing: v.optional(v.boolean()),
 });
 
 /** A port that the sandbox can connect to, and where that leads. */

@@ -4,10 +4,12 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Readable, Transform } from "node:stream";
 import zlib from "node:zlib";
 import type { Exchange } from "./exchange.ts";
-import { pass, streamReply } from "./exchange.ts";
-import type { SwappedKey } from "./files.ts";
+import { pass, readBounded, streamReply } from "./exchange.ts";
+import type { ModelRoute, SwappedKey } from "./files.ts";
+import { currentToken } from "./logins/renew.ts";
 import type { Outbound } from "./outbound.ts";
-import { mapHeaders, withKeys, withPlaceholders } from "./swap-keys.ts";
+import { readBody } from "./request-body.ts";
+import { loginFor, mapHeaders, withKeys, withPlaceholders } from "./swap-keys.ts";
 import { endToEnd } from "./tunnel/channel.ts";
 
 export interface ModelReply {
@@ -35,23 +37,44 @@ export class ModelCall {
   constructor(
     readonly exchange: Exchange,
     readonly url: URL,
-    private readonly keys: readonly SwappedKey[],
+    private readonly route: Pick<ModelRoute, "keys" | "logins">,
     private readonly outbound: Outbound,
   ) {}
 
-  /** Without a `body`, the request's own is passed on as it arrives. */
-  async send(body?: Buffer, { isUnpacked = false } = {}): Promise<ModelReply> {
-    const { exchange, keys } = this;
+  /** Without a `body`, the request's own is sent. */
+  async send(body?: Buffer): Promise<ModelReply> {
+    const { exchange, url, route, outbound } = this;
+    const swapped = loginFor(exchange.headers, url, route.logins ?? []);
+    if (!swapped) return this.sendWith(route.keys, body);
+
+    const whole = body ?? (await readBody(exchange));
+    const sendWithToken = (value: string): Promise<ModelReply> => {
+      const key = { placeholder: swapped.placeholder, value, headers: ["authorization"] };
+      return this.sendWith([key, ...route.keys], whole);
+    };
+    const token = await currentToken(swapped.login, outbound);
+    const reply = await sendWithToken(token);
+    if (reply.status !== 401) return reply;
+    this.wasSent = false;
+    const renewed = await currentToken(swapped.login, outbound, token);
+    return renewed === token ? reply : sendWithToken(renewed);
+  }
+
+  private async sendWith(keys: readonly SwappedKey[], body: Buffer | undefined): Promise<ModelReply> {
+    const { exchange } = this;
     // Uncompressed, so that usage, and a key in an error, can be found.
     const headers: IncomingHttpHeaders = { ...withKeys(exchange.headers, keys), "accept-encoding": "identity" };
-    if (body) headers["content-length"] = String(body.length);
-    if (isUnpacked) delete headers["content-encoding"];
+    if (body && !exchange.stream.endAfterHeaders) headers["content-length"] = String(body.length);
     const request = await this.outbound.request(this.url, exchange.method, headers);
     this.wasSent = true;
     const reply = unpacked(await pass(exchange, request, body));
     const hidden = { ...reply, headers: mapHeaders(reply.headers, (text) => withPlaceholders(text, keys)) };
+    if (reply.status < 300) return hidden;
     // Some servers quote the key that they reject.
-    return reply.status < 300 ? hidden : { ...hidden, error: withPlaceholders(await readError(reply), keys) };
+    return {
+      ...hidden,
+      error: withPlaceholders(await readBounded(reply.body.setEncoding("latin1"), LARGEST_ERROR_BYTES), keys),
+    };
   }
 
   /** Each piece goes out before `watch` sees it. Resolves to whether the server's reply came to its end. */
@@ -81,13 +104,4 @@ function unpacked(reply: IncomingMessage): ModelReply {
   if (!unpacker) return { status, headers: reply.headers, body: reply };
   reply.on("error", (error) => unpacker.destroy(error));
   return { status, headers, body: reply.pipe(unpacker) };
-}
-
-async function readError({ body, status }: ModelReply): Promise<string> {
-  let text = "";
-  for await (const chunk of body.setEncoding("latin1")) {
-    text += chunk;
-    if (text.length > LARGEST_ERROR_BYTES) throw new Error(`an error ${status} of over 1 MiB`);
-  }
-  return text;
 }

@@ -27,8 +27,8 @@ export async function serveModel(
   if (route.onlyModelPaths && !isModelPath(method, url.pathname, route.basePaths))
     return refuse(exchange, 403, `a locked sandbox may only run and list models, not ${method} ${url.pathname}`);
 
-  const call = new ModelCall(exchange, url, route.keys, outbound);
-  const spending = spendingOf(method, url.pathname);
+  const call = new ModelCall(exchange, url, route, outbound);
+  const spending = route.spendsNothing ? "free" : spendingOf(method, url.pathname);
   using link = spending === "counted" ? await MeterLink.open(folder) : undefined;
   const hasCap = isCapped(folder);
   if (link) return await serveMetered(call, link, hasCap);

@@ -9,6 +9,7 @@ import { Port } from "../support/schemas.ts";
 import { type Exchange, join, refuse } from "./exchange.ts";
 import type { ProxyRoute } from "./files.ts";
 import { readAllowedHosts, refusalRecorder } from "./host-lists.ts";
+import { LoginError } from "./logins/error.ts";
 import { dial, Outbound } from "./outbound.ts";
 import { serveModel } from "./serve-model.ts";
 import {
@@ -59,9 +60,11 @@ export async function serveRoutes(
     }
     const [method, target] = [String(headers[":method"]), String(headers[TARGET_HEADER])];
     const exchange = { stream, method, target, headers: endToEnd(headers) };
-    serve(route, exchange).catch((error) =>
-      route.kind === "port" ? abort(stream) : refuse(exchange, 502, `the request failed: ${messageOf(error)}`),
-    );
+    serve(route, exchange).catch((error) => {
+      if (route.kind === "port") abort(stream);
+      else if (error instanceof LoginError) refuse(exchange, 401, error.message);
+      else refuse(exchange, 502, `the request failed: ${messageOf(error)}`);
+    });
   });
   return parseJson(v.pipe(v.array(Port), v.length(routes.length)), await greeting.promise, "The tunnel's greeting");
 }

@@ -25,7 +25,7 @@ export async function serveProxy(
   const terminated = new Promise((resolve) => process.on("SIGTERM", resolve));
   const container = engines.open(plan.engine).container(plan.container);
   // HTTP/2 and the key swap are loaded only for a tunnel, which keeps the plain relay small.
-  const { ports, ended } =
+  const { ports, ended, finish } =
     transport.way === "bridge"
       ? overBridge(stack, container, routes, transport)
       : await (await import("./serve-tunnel.ts")).overTunnel(stack, container, routes, transport.runtime, folder);
@@ -41,6 +41,8 @@ export async function serveProxy(
   } satisfies ProxyState);
   onReady();
   await Promise.race([ended, terminated]);
+  stack.dispose();
+  await finish?.();
 }
 
 function overBridge(

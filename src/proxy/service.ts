@@ -3,4 +3,6 @@ export interface Service {
   /** Of each route. */
   readonly ports: readonly number[];
   readonly ended: Promise<unknown>;
+  /** Waits for what must not be cut off. */
+  finish?(): Promise<void>;
 }

@@ -1,5 +1,7 @@
 // Swaps the sandbox's placeholders for the real keys, and back.
+
 import type { IncomingHttpHeaders } from "node:http";
+import type { SwappedLogin } from "../support/host-login.ts";
 import type { SwappedKey } from "./files.ts";
 
 /** Only in the headers that carry a key: a server may echo any other. */
@@ -8,6 +10,20 @@ export function withKeys(headers: IncomingHttpHeaders, keys: readonly SwappedKey
     keys
       .filter((key) => key.headers.includes(name))
       .reduce((rest, { placeholder, value }) => rest.replace(placeholder, () => value), text),
+  );
+}
+
+/** The login whose placeholder a request bears, unless the request leaves that login's part of the server. */
+export function loginFor(
+  { authorization = "" }: IncomingHttpHeaders,
+  { pathname }: URL,
+  logins: readonly SwappedLogin[],
+): SwappedLogin | undefined {
+  // A server may decode these into a way out.
+  if (/%2f|%5c|%2e|;/i.test(pathname)) return undefined;
+  return logins.find(
+    ({ placeholder, basePath }) =>
+      authorization.includes(placeholder) && `${pathname}/`.startsWith(basePath.replace(/\/?$/, "/")),
   );
 }
 

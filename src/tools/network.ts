@@ -1,4 +1,5 @@
 // What a tool asks of a sandbox's network, and what it is told about it.
+import type { SwappedLogin } from "../support/host-login.ts";
 
 export interface NetworkNeeds {
   readonly hostPorts: readonly HostPort[];
@@ -10,6 +11,8 @@ export interface NetworkNeeds {
    * proxy can read. Each then gets a stand-in, with keys or without, and the tool's own `usage` events are dropped.
    */
   readonly isMetered?: boolean;
+  /** Other servers to which the proxy adds a login, such as MCP servers. Each gets a stand-in. */
+  readonly loginServers?: readonly LoginServer[];
   /** Other URLs of the user's own configuration, whose hosts a locked sandbox may reach. */
   readonly ownUrls: readonly string[];
 }
@@ -38,8 +41,12 @@ export interface ModelServer {
     readonly value: string;
     readonly headers: readonly string[];
   }[];
+  /** With `keys: copy` too, so that only the host ever renews them. */
+  readonly logins?: readonly SwappedLogin[];
   readonly pricing?: Pricing;
 }
+
+export type LoginServer = Pick<ModelServer, "origin" | "port" | "logins">;
 
 /** How to find what a server's models cost. Models are named as a request names them. */
 export interface Pricing {

@@ -103,7 +103,8 @@ test("what cannot be counted is refused under a cap, and nothing passes once the
 test("a chat stream is made to give its usage, unless the server objects", async () => {
   const asked: unknown[] = [];
   using run = await metered(new Budget({ tokens: 1000 }, []), async (request) => {
-    const { model, stream_options } = (await request.json()) as Record<string, unknown>;
+    const [bytes, isPacked] = [await request.bytes(), request.headers.has("content-encoding")];
+    const { model, stream_options } = JSON.parse(String(isPacked ? Bun.zstdDecompressSync(bytes) : Buffer.from(bytes)));
     asked.push(stream_options);
     return model === "strict" && stream_options ? new Response("Unknown: stream_options", { status: 422 }) : reply();
   });

@@ -1,35 +1,33 @@
 // A request for a model's work, read whole so that it can be priced before it is sent.
 
+import type { IncomingHttpHeaders } from "node:http";
 import zlib from "node:zlib";
 import * as v from "valibot";
-import type { Exchange } from "../exchange.ts";
 import type { Ask } from "./protocol.ts";
 import { BYTES_PER_TOKEN } from "./tally.ts";
 
-export interface ModelRequest extends Disposable {
+export interface ModelRequest {
   readonly ask: Ask;
   /** As it came. */
   readonly body: Buffer;
   /** Why its reply would not show what it spends. */
   readonly blindSpot?: string;
-  /** For a chat stream that has not asked for its usage: an uncompressed body that does. */
-  readonly bodyWithUsage?: Buffer;
+  /** For a chat stream that has not asked for its usage: a body that does. */
+  readonly bodyWithUsage?: () => Buffer;
 }
 
-const LARGEST_BODY = 64 * 1024 ** 2;
-const MOST_HELD_BYTES = 256 * 1024 ** 2;
+const LARGEST_UNPACKED = 64 * 1024 ** 2;
 const USUAL_MOST_OUTPUT = 32_000;
 const LONGEST_MODEL_NAME = 200;
 /** A picture costs about as much as this much text, however long its base64 is. */
 const PICTURE_BYTES = 5000;
 const BASE64 = /^(data:[^,]{1,100},)?[\w+/=-]{1000}/;
 const MODEL_IN_PATH = /\/models\/([^:]+):\w+$/;
-const UNPACKERS = new Map(
+const CODINGS = new Map(
   Object.entries({
-    gzip: zlib.gunzipSync,
-    deflate: zlib.inflateSync,
-    br: zlib.brotliDecompressSync,
-    zstd: zlib.zstdDecompressSync,
+    gzip: { unpack: zlib.gunzipSync, pack: zlib.gzipSync },
+    deflate: { unpack: zlib.inflateSync, pack: zlib.deflateSync },
+    zstd: { unpack: zlib.zstdDecompressSync, pack: zlib.zstdCompressSync },
   }),
 );
 
@@ -50,44 +48,32 @@ const Fields = v.object({
 });
 type Fields = v.InferOutput<typeof Fields>;
 
-/** Of all requests together, since the container must not decide how much memory the host needs. */
-let heldBytes = 0;
-
-export async function readModelRequest({ stream, headers }: Exchange, url: URL): Promise<ModelRequest> {
-  using held = new DisposableStack();
-  let size = 0;
-  held.defer(() => {
-    heldBytes -= size;
-  });
-  const hold = (bytes: Buffer): Buffer => {
-    size += bytes.length;
-    heldBytes += bytes.length;
-    if (size > 2 * LARGEST_BODY || heldBytes > MOST_HELD_BYTES) throw new Error("it is too large");
-    return bytes;
-  };
-
-  const chunks: Buffer[] = [];
-  for await (const chunk of stream.iterator({ destroyOnReturn: false })) chunks.push(hold(chunk));
-  const body = Buffer.concat(chunks);
-  const { json, inputBytes } = parseBody(body, headers["content-encoding"]);
+/** Only `body` is kept, since what is unpacked from it may be a thousand times as large. */
+export function describeRequest(url: URL, headers: IncomingHttpHeaders, body: Buffer): ModelRequest {
+  const encoding = headers["content-encoding"] ?? "";
+  const { json, inputBytes } = parseBody(body, encoding);
   const fields = v.parse(Fields, json ?? {});
   const lacksUsage =
     url.pathname.endsWith("/completions") && fields.stream && fields.stream_options?.include_usage !== true;
-  const withUsage = lacksUsage && { ...json, stream_options: { ...fields.stream_options, include_usage: true } };
-  const bodyWithUsage = withUsage ? hold(Buffer.from(JSON.stringify(withUsage))) : undefined;
-  const kept = held.move();
+  const inBackground = fields.background ? "it runs in the background" : undefined;
   return {
     ask: askFor(url, fields, inputBytes),
     body,
-    blindSpot: json ? (fields.background ? "it runs in the background" : undefined) : "its body is not JSON",
-    bodyWithUsage,
-    [Symbol.dispose]: () => kept.dispose(),
+    blindSpot: json ? inBackground : "its body is not JSON",
+    bodyWithUsage: lacksUsage ? () => askingForUsage(body, encoding) : undefined,
   };
 }
 
-function parseBody(body: Buffer, encoding = ""): { json?: object; inputBytes: number } {
+function askingForUsage(body: Buffer, encoding: string): Buffer {
+  const { json } = parseBody(body, encoding);
+  const options = { ...v.parse(Fields, json).stream_options, include_usage: true };
+  const text = Buffer.from(JSON.stringify({ ...json, stream_options: options }));
+  return CODINGS.get(encoding)?.pack(text) ?? text;
+}
+
+function parseBody(body: Buffer, encoding: string): { json?: object; inputBytes: number } {
   try {
-    const text = UNPACKERS.get(encoding)?.(body, { maxOutputLength: LARGEST_BODY }) ?? body;
+    const text = CODINGS.get(encoding)?.unpack(body, { maxOutputLength: LARGEST_UNPACKED }) ?? body;
     let inputBytes = text.length;
     const json: unknown = JSON.parse(text.toString(), (key, value) => {
       const isPicture = /^(data|url|image_url)$/.test(key) && typeof value === "string" && BASE64.test(value);

@@ -2,22 +2,23 @@
 
 import type { IncomingHttpHeaders } from "node:http";
 import type { Exchange } from "../exchange.ts";
+import { LoginError } from "../logins/error.ts";
 import type { ModelCall, ModelReply } from "../model-call.ts";
+import { readBody } from "../request-body.ts";
 import { abort } from "../tunnel/channel.ts";
 import type { MeterLink } from "./link.ts";
 import type { ModelRequest } from "./model-request.ts";
-import { readModelRequest } from "./model-request.ts";
+import { describeRequest } from "./model-request.ts";
 import type { Reading } from "./protocol.ts";
 import { Tally } from "./tally.ts";
 
 const READING_EVERY_MS = 250;
-const UNREACHABLE = 502;
 
 export async function serveMetered(call: ModelCall, link: MeterLink, isCapped: boolean): Promise<void> {
   const { exchange, url } = call;
   const { stream } = exchange;
   const left = new Promise<undefined>((resolve) => stream.on("close", () => resolve(undefined)));
-  using request = await readModelRequest(exchange, url);
+  const request = describeRequest(url, exchange.headers, await readBody(exchange));
   if (isCapped && request.blindSpot) return refuseUncounted(exchange, `this request, as ${request.blindSpot}`);
   const answer = await Promise.race([link.ask(request.ask), left]);
   if (stream.destroyed) return;
@@ -29,7 +30,7 @@ export async function serveMetered(call: ModelCall, link: MeterLink, isCapped: b
   const tally = new Tally(request.ask);
   const soFar = (): Reading => tally.reading(performance.now() - started);
   const reply = await send(call, request, isCapped).catch((error) => {
-    link.report(call.wasSent ? soFar() : { kind: "rejected", status: UNREACHABLE });
+    link.report(call.wasSent ? soFar() : { kind: "rejected", status: error instanceof LoginError ? 401 : 502 });
     throw error;
   });
   if (reply.error !== undefined) {
@@ -49,7 +50,7 @@ export async function serveMetered(call: ModelCall, link: MeterLink, isCapped: b
 
 async function send(call: ModelCall, { body, bodyWithUsage }: ModelRequest, isCapped: boolean): Promise<ModelReply> {
   if (!isCapped || !bodyWithUsage) return call.send(body);
-  const reply = await call.send(bodyWithUsage, { isUnpacked: true });
+  const reply = await call.send(bodyWithUsage());
   // A server that does not know the field, such as Mistral's, sends its usage unasked.
   return reply.error?.includes("stream_options") ? call.send(body) : reply;
 }

@@ -1,8 +1,10 @@
 // Whether a session can be capped, and how firmly.
+
 import { setCapped } from "../../proxy/meter/cap.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { ModelServer } from "../../tools/network.ts";
 import type { Launch, Tool } from "../../tools/tool.ts";
+import { isLocal } from "../network/routes.ts";
 import type { PreparedSession } from "../session/prepare.ts";
 import type { ReadySandbox } from "../session/request.ts";
 import type { Sandbox } from "../state/sandbox.ts";
@@ -36,8 +38,8 @@ export function describeCapKind({ sandbox, tool, session: { needs, credentials }
   const isKeyInside = needs.modelServers.some((server) => server.keys.some(({ value }) => credentials.includes(value)));
   if (keys === "copy" || isKeyInside)
     return `The cap is soft: the sandbox has your key, and could spend around this machine's count${remedy}`;
-  const isOnlyThroughProxy = (server: ModelServer): boolean => server.keys.length > 0 || server.port !== undefined;
-  const open = mode === "open" ? needs.modelServers.find((server) => !isOnlyThroughProxy(server)) : undefined;
+  const isOpenToAll = (server: ModelServer): boolean => isLocal(server) && server.keys.length === 0 && !server.port;
+  const open = mode === "open" ? needs.modelServers.find(isOpenToAll) : undefined;
   return open
     ? `The cap is soft: the sandbox can also reach ${new URL(open.origin).host} directly (--network locked makes it hard)`
     : "The cap is hard: this machine counts every model request";

@@ -4,7 +4,7 @@ import type { ProxyRoute } from "../../proxy/files.ts";
 import { endpointOf, formatHostRule } from "../../proxy/hosts.ts";
 import { isPrivateAddress } from "../../proxy/private-addresses.ts";
 import { hasWebProxy } from "../../support/web-proxy.ts";
-import type { ModelServer, NetworkNeeds } from "../../tools/network.ts";
+import type { LoginServer, ModelServer, NetworkNeeds } from "../../tools/network.ts";
 import type { NetworkRecord } from "../state/record.ts";
 import { portsToOpen } from "./host-ports.ts";
 
@@ -28,23 +28,31 @@ export function planRoutes(
   const isLocked = network.mode === "locked";
   const openings = portsToOpen(needs.hostPorts, network);
   const preferredPort = (port?: number): number => (port !== undefined && network.hostPorts.includes(port) ? port : 0);
-  const servers = needs.modelServers.filter(
-    ({ port }) => port === undefined || openings.some((opening) => opening.port === port),
-  );
+  const isOpened = ({ port }: LoginServer): boolean => port === undefined || openings.some((one) => one.port === port);
+  const servers = needs.modelServers.filter(isOpened);
   const isGuarded = (server: ModelServer): boolean => isLocked && isLocal(server);
-  const mediated = servers.filter((server) => needs.isMetered || server.keys.length > 0 || isGuarded(server));
-  const modelRoutes = mediated.map(
-    (server): ProxyRoute => ({
-      kind: "model",
-      origin: server.origin,
-      port: server.port,
-      basePaths: server.basePaths,
-      keys: server.keys,
-      name: server.origin,
-      listenPort: preferredPort(server.port),
-      onlyModelPaths: isGuarded(server),
-    }),
+  const withLogins = [...servers, ...(needs.loginServers ?? []).filter(isOpened)].filter(
+    ({ logins }) => logins?.length,
   );
+  const mediated = [
+    ...servers.filter((server) => needs.isMetered || server.keys.length > 0 || isGuarded(server)),
+    ...withLogins,
+  ];
+  const modelRoutes = [...Map.groupBy(mediated, ({ origin }) => origin)].map(([origin, [first]]): ProxyRoute => {
+    const server = servers.find((one) => one.origin === origin);
+    return {
+      kind: "model",
+      name: origin,
+      origin,
+      port: first?.port,
+      listenPort: preferredPort(first?.port),
+      basePaths: server?.basePaths ?? [],
+      onlyModelPaths: server !== undefined && isGuarded(server),
+      keys: server?.keys ?? [],
+      logins: withLogins.flatMap((one) => (one.origin === origin ? (one.logins ?? []) : [])),
+      spendsNothing: server === undefined,
+    };
+  });
 
   // Beside a tunnel there is no direct way to the host.
   const isBehindProxy = hasWebProxy(process.env);
@@ -63,7 +71,9 @@ export function planRoutes(
     );
   if (!isLocked) return [...local, ...portRoutes, ...modelRoutes, ...(isBehindProxy ? [OPEN_WEB_ROUTE] : [])];
 
-  const direct = servers.filter((server) => !mediated.includes(server)).map(({ origin }) => origin);
+  const direct = servers
+    .map(({ origin }) => origin)
+    .filter((origin) => !modelRoutes.some(({ name }) => name === origin));
   const ownHosts = [...direct, ...needs.ownUrls].map((url) => formatHostRule(endpointOf(new URL(url))));
   const webRoute: ProxyRoute = {
     kind: "web",
@@ -76,6 +86,6 @@ export function planRoutes(
 }
 
 /** No hosted provider serves plain HTTP, so that too marks a server of the user's own. */
-function isLocal({ origin, port }: ModelServer): boolean {
+export function isLocal({ origin, port }: ModelServer): boolean {
   return port !== undefined || origin.startsWith("http:") || isPrivateAddress(endpointOf(new URL(origin)).host);
 }
