@@ -5,6 +5,8 @@ import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { bunPackages } from "../src/adapters/agent/install.ts";
 import { CLAUDE } from "../src/adapters/claude/agent.ts";
+import { CODEX } from "../src/adapters/codex/agent.ts";
+import { GEMINI } from "../src/adapters/gemini/agent.ts";
 import { npmArchitecture } from "../src/adapters/shared/container.ts";
 import { terminalEvents } from "../src/cli/output/events.ts";
 import { lock } from "../src/support/lock.ts";
@@ -16,8 +18,8 @@ const CPU = npmArchitecture("An agent", process.arch.replace("x64", "amd64"));
 
 const VERSIONS: Readonly<Record<string, string>> = {
   [`@anthropic-ai/claude-code-linux-${CPU}`]: CLAUDE.defaultVersion,
-  "@openai/codex": `0.177.3-linux-${CPU}`,
-  "@google/gemini-cli": "0.72.0",
+  "@openai/codex": `${CODEX.defaultVersion}-linux-${CPU}`,
+  "@google/gemini-cli": GEMINI.defaultVersion,
   [bunPackages(CPU, "glibc")[0] ?? ""]: Bun.version,
 };
 

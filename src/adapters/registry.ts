@@ -45,13 +45,27 @@ const claude = builtInAgent(
   async () => (await import("./claude/agent.ts")).CLAUDE,
 );
 
+const codex = builtInAgent(
+  "codex",
+  "Codex CLI",
+  ["AGENTS.override.md", ".codex/config.toml", ".codex/rules"],
+  async () => (await import("./codex/agent.ts")).CODEX,
+);
+
+const gemini = builtInAgent(
+  "gemini",
+  "Gemini CLI",
+  ["GEMINI.md"],
+  async () => (await import("./gemini/agent.ts")).GEMINI,
+);
+
 const shell: BuiltInTool = {
   name: "shell",
   displayName: "A plain shell",
   load: async (request, _settings, { events }) => (await import("./manifest/tool.ts")).shellTool(request, events),
 };
 
-export const BUILT_IN_TOOLS: ToolRegistry["builtIns"] = [openCode, claude, shell];
+export const BUILT_IN_TOOLS: ToolRegistry["builtIns"] = [openCode, claude, codex, gemini, shell];
 
 export function createToolRegistry(builtIns: ToolRegistry["builtIns"]): ToolRegistry {
   const loadAlone: ToolRegistry["load"] = async (request, settings, interaction) => {

@@ -1,4 +1,7 @@
 import { serveAgents } from "../../scripts/agent-packages.ts";
+import { CLAUDE } from "../../src/adapters/claude/agent.ts";
+import { CODEX } from "../../src/adapters/codex/agent.ts";
+import { GEMINI } from "../../src/adapters/gemini/agent.ts";
 import type { SandboxUser } from "./sandbox.ts";
 
 export const AGENT_KEY = "real-secret-of-the-provider";
@@ -19,14 +22,12 @@ export function useAgents(user: SandboxUser) {
     GEMINI_API_KEY: AGENT_KEY,
   });
   // Whichever versions this machine has, only these are served.
-  const versions = { claude: "2.1.358" };
+  const versions = [CLAUDE, CODEX, GEMINI].map(({ name, defaultVersion }) => [name, { version: defaultVersion }]);
   user.writeHome({
     ".codex/config.toml": `openai_base_url = "${user.model.url}"\nmodel = "main"\n`,
     // Left to choose, it first asks another model.
     ".gemini/settings.json": { model: { name: "main" } },
-    ".patchlab/configuration.yaml": {
-      tool_configuration: Object.fromEntries(Object.entries(versions).map(([name, version]) => [name, { version }])),
-    },
+    ".patchlab/configuration.yaml": { tool_configuration: Object.fromEntries(versions) },
   });
   return { [Symbol.dispose]: () => void registry.stop(true) };
 }

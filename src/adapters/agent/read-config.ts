@@ -1,5 +1,7 @@
 // Reads an agent's configuration on the host.
 
+import { basename } from "node:path";
+import { parseEnv } from "node:util";
 import { type ParseError, parse } from "jsonc-parser";
 import type { Json, JsonObject } from "../../opencode/config-splice.ts";
 import { messageOf, PatchlabError } from "../../support/errors.ts";
@@ -8,7 +10,7 @@ import { readText } from "../../support/files.ts";
 import type { Environment } from "../../support/process.ts";
 import type { Launch } from "../../tools/tool.ts";
 import { CONTAINER_OWNED } from "../shared/container.ts";
-import { isObject, textsIn } from "../shared/json.ts";
+import { isObject, objectAt, textsIn } from "../shared/json.ts";
 import type { Agent, AgentConfig } from "./agent.ts";
 import { readLaunch } from "./flags.ts";
 import type { AgentSettings } from "./settings.ts";
@@ -61,6 +63,12 @@ export function variablesWhere(env: Environment, isWanted: (name: string) => boo
   );
 }
 
+/** Those that a file of the user's sets. */
+export function variablesIn(values: JsonObject): Record<string, string> {
+  const entries = Object.entries(values).map(([name, value]) => [name, String(value)]);
+  return variablesWhere(Object.fromEntries(entries), () => true);
+}
+
 /** The variables that a configuration asks for: in its texts, or by name in a setting such as `env_key`. */
 export function referencedVariables(values: Json): string[] {
   return [...textsIn(values)].flatMap(({ path, text }) => referencesIn(path, text));
@@ -74,8 +82,7 @@ export function referencesIn(path: readonly string[], text: string): string[] {
 async function readDocument(path: string): Promise<JsonObject> {
   const text = (await readText(path)) ?? "";
   if (path.endsWith(".toml")) return parseToml(path, text);
-  // Claude Code keeps its state in one of these, which grows larger than any config.
-  return parseJsonc(path, text);
+  return basename(path) === ".env" ? objectAt(parseEnv(text) as JsonObject) : parseJsonc(path, text);
 }
 
 /** The errors quote nothing, as a line may hold a key. */

@@ -25,6 +25,7 @@ export async function* runTurn(
     conversation: request.conversation ?? asked.conversation,
     flags: asked.flags,
   };
+  if (agent.isTerse && selection.model) yield { kind: "model", name: selection.model };
   yield { kind: "starting" };
   const argv = [programOf(agent), ...agent.turnArguments(selection, request.files)];
   const child = sandbox.start(argv, { input: promptWithFiles(request) });

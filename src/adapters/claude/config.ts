@@ -3,12 +3,11 @@
 import { join } from "node:path";
 import type { JsonObject } from "../../opencode/config-splice.ts";
 import { homeFolder } from "../../support/paths.ts";
-import { isSecretName, looksLikeToken, withoutScheme } from "../../support/secrets.ts";
 import type { AgentConfig, ConfigSources, Inside, UserValues } from "../agent/agent.ts";
-import { variablesWhere } from "../agent/read-config.ts";
+import { variablesIn, variablesWhere } from "../agent/read-config.ts";
 import { objectAt, textAt, without } from "../shared/json.ts";
 import type { ProviderKey } from "../shared/provider.ts";
-import { cloudNotice, keysIn } from "../shared/provider.ts";
+import { cloudNotice, keyInHeader, keysIn } from "../shared/provider.ts";
 
 const USUAL_URL = "https://api.anthropic.com";
 const TOKEN = "CLAUDE_CODE_OAUTH_TOKEN";
@@ -41,10 +40,9 @@ export async function readClaudeConfig(sources: ConfigSources): Promise<AgentCon
     read(join(env.CLAUDE_CONFIG_DIR ? folder : homeFolder(env), ".claude.json")),
   ]);
   // Those of the settings win over the shell's.
-  const ofSettings = Object.entries(objectAt(own, "env")).map(([name, value]) => [name, String(value)]);
   const variables = {
     ...variablesWhere(env, (name) => FORWARDED.some((pattern) => pattern.test(name))),
-    ...variablesWhere(Object.fromEntries(ofSettings), () => true),
+    ...variablesIn(objectAt(own, "env")),
   };
   const preferences = Object.fromEntries(Object.entries(state).filter(([key]) => PREFERENCES.includes(key)));
   return {
@@ -94,11 +92,9 @@ function loginOf(variables: UserValues["variables"]): Pick<AgentConfig, "provide
   };
 }
 
-/** A gateway may take its key in a header of its own. They are written `Name: value`, one a line. */
+/** They are written `Name: value`, one a line. */
 function headerKeys(headers = ""): ProviderKey[] {
-  return [...headers.matchAll(/^\s*([\w-]+):(.*)$/gm)]
-    .map(([, name = "", text = ""]) => ({ name, value: withoutScheme(text), headers: [name.toLowerCase()] }))
-    .filter(({ name, value }) => isSecretName(name) || looksLikeToken(value));
+  return [...headers.matchAll(/^\s*([\w-]+):(.*)$/gm)].flatMap(([, name = "", text = ""]) => keyInHeader(name, text));
 }
 
 function settingsFor({ settings }: Inside): JsonObject {

@@ -3,6 +3,7 @@
 import { PatchlabError } from "../../support/errors.ts";
 import { fingerprintsOf } from "../../support/fingerprints.ts";
 import type { Environment } from "../../support/process.ts";
+import { isSecretName, looksLikeToken, withoutScheme } from "../../support/secrets.ts";
 import type { ModelServer, NetworkNeeds, NetworkView, Pricing } from "../../tools/network.ts";
 import { NO_NETWORK_NEEDS } from "../../tools/network.ts";
 import type { PrepareRequest } from "../../tools/tool.ts";
@@ -31,6 +32,12 @@ export function keysIn(variables: Environment, names: readonly string[]): Provid
     const value = variables[name]?.trim();
     return value ? [{ name, value }] : [];
   });
+}
+
+/** A gateway may take its key in a header of its own. */
+export function keyInHeader(name: string, text: string): ProviderKey[] {
+  const value = withoutScheme(text);
+  return isSecretName(name) || looksLikeToken(value) ? [{ name, value, headers: [name.toLowerCase()] }] : [];
 }
 
 /** The keys that stay on the host, each with what the sandbox gets for it. */
