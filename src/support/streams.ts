@@ -12,7 +12,7 @@ type StreamName = "stdout" | "stderr";
 
 export interface OutputLines {
   readonly stream: StreamName;
-  /** Those that arrived together. */
+  /** Those that arrived together. None when only a part of a line has, which is a sign of life too. */
   readonly lines: readonly string[];
 }
 
@@ -69,7 +69,7 @@ async function* readBatches(stream: ReadableStream<Uint8Array>): AsyncIterable<s
     const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
     const lines = [unfinished.length > LONGEST_LINE ? unfinished : unfinished + first, ...rest];
     unfinished = lines.pop() ?? "";
-    if (lines.length > 0) yield lines.map(shortened);
+    yield lines.map(shortened);
   }
   if (unfinished) yield [shortened(unfinished)];
 }

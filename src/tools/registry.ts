@@ -29,7 +29,7 @@ export interface BuiltInTool<Settings = unknown> {
   findPinningFlag?(passthrough: readonly string[]): string | undefined;
   /** Globs, from a folder, of the instructions and permission rules that hold below it. `read` reads that folder. */
   findRules?(read: (name: string) => string | undefined): Promise<string[]>;
-  /** One line for `patchlab doctor`, when this is not the tool on trial. Nothing when the user does not use it. */
+  /** One line for `patchlab doctor`, from the host alone. Nothing when the user does not use it. */
   examine?(settings: Settings, interaction: Interaction): Promise<Diagnosis | undefined>;
   loadDoctor?(interaction: Interaction): Promise<ToolDoctor<Settings>>;
 }

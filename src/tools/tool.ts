@@ -19,6 +19,8 @@ export interface Tool {
   readonly bunExecutable?: string;
   /** Where the paths in the tar of `saveState` start, if not at the home folder. */
   readonly stateRoot?: string;
+  /** It asks these by itself, for nothing that it needs, and cannot be told not to. Their refusal is not announced. */
+  readonly needlessHosts?: readonly string[];
   /** Refuses a new sandbox in which the tool could not work. Nothing has been made yet. */
   preflight?(intent: Intent): Promise<void>;
   /** Reads what the tool needs from the host. Nothing has entered the container yet. */
@@ -57,6 +59,8 @@ export interface PrepareRequest {
   readonly isContainerNew: boolean;
   /** What a TUI's agent should know, such as of a failed set-up, which runs after `prepare`. A run has it in its prompt. */
   note?(): string | undefined;
+  /** For a login that must be copied in although it renews itself. Returns the id of another sandbox that is at work with it. */
+  borrowLogin?(login: string): Promise<string | undefined>;
 }
 
 /** The chosen model cannot be used, though another may be. A run goes on to its next candidate. */

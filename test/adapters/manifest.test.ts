@@ -18,7 +18,14 @@ test("defaults are filled in", () => {
 
 test.each([
   [MINIMAL.replace("aider", "Aider"), "t.yaml:1: name: use lower-case"],
-  [MINIMAL.replace("image_user: dev\n", ""), "image_user: this key is required"],
+  [MINIMAL.replace("display_name: Aider\n", ""), "display_name: this key is required"],
+  [
+    `${MINIMAL}prompt_launch_command: ["{{prompt}}"]\nprompt_on_stdin: true`,
+    "t.yaml:8: prompt_launch_command: one word",
+  ],
+  [`${MINIMAL}model_flag: model`, "t.yaml:8: model_flag: expected one flag"],
+  [`${MINIMAL}provider: { name: antropic }`, "t.yaml:8: provider.name: expected anthropic"],
+  [MINIMAL.replace(/base_image.*/, "base_family: prebuilt"), "t.yaml:3: base_family: prebuilt needs base_image"],
   [MINIMAL.replace("none", "oauth"), "t.yaml:7: authentication.method: expected none"],
   [`${MINIMAL}launch_comand: []`, "t.yaml:8: launch_comand: unknown key; the nearest valid one is launch_command"],
   [`${MINIMAL}overrides_builtin: "true"`, "t.yaml:8: overrides_builtin: expected true or false"],

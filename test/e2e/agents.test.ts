@@ -174,7 +174,7 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
     expect(await user.git("ls-tree", "--name-only", report().branch)).toBe("README.md\nmade\nmended");
     expect(requests.map(({ model }) => model)).toEqual(Array(4).fill("other"));
     for (const { headers } of requests) expect([...headers.values()].join()).toContain(AGENT_KEY);
-    for (const text of ["the heron", "brew oolong", "plan.txt"]) expect(sent(requests[1])).toContain(text);
+    for (const text of ["the heron", "brewing", "plan.txt"]) expect(sent(requests[1])).toContain(text);
     expect(sent(requests[3])).toContain("tee made");
     expect(mcp.methods).toContain("tools/list");
 

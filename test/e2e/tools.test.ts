@@ -36,7 +36,7 @@ test("a manifest's tool takes a prompt as text, and gets its artifacts but not i
     }),
   });
   const tools = await user.patchlab("list-tools");
-  expect(tools.stdout).toMatch(/^opencode .*\nshell .*\necho +Echo +yes +user/m);
+  expect(tools.stdout).toMatch(/^opencode .*\nclaude .*\ncodex .*\ngemini .*\nshell .*\necho +Echo +yes +user/m);
   expect(tools.stderr).toContain("broken.yml:");
 
   const first = await user.patchlab("create", "--tool", "echo", "-p", "$(touch x) $& 'a'", "--passthrough=--flag");

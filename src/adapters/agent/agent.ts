@@ -4,6 +4,7 @@
 import type { Platform } from "../../engine/images.ts";
 import type { JsonObject } from "../../opencode/config-splice.ts";
 import type { Environment } from "../../support/process.ts";
+import type { Tool } from "../../tools/tool.ts";
 import type { TurnEvent } from "../../tools/turn.ts";
 import type { Provider } from "../shared/provider.ts";
 
@@ -28,6 +29,7 @@ export interface Agent {
   /** Its flags that choose a conversation or a form of output, which are ours to give. */
   readonly reservedFlags: readonly string[];
   readonly conversations: ConversationFiles;
+  readonly needlessHosts?: Tool["needlessHosts"];
   /** Its program is run by Bun, at `BUN`. */
   readonly runsOnBun?: boolean;
   /** The same folder on the host. */

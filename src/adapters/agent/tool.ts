@@ -4,6 +4,7 @@ import { PatchlabError, UsageError } from "../../support/errors.ts";
 import type { Interaction } from "../../support/events.ts";
 import type { ToolRequest } from "../../tools/registry.ts";
 import type { Launch, PrepareRequest, Tool } from "../../tools/tool.ts";
+import { DEFAULT_BASE_IMAGE } from "../shared/container.ts";
 import { parseBaseUrl } from "../shared/provider.ts";
 import type { Agent, Selection } from "./agent.ts";
 import { readTranscript, saveConversations } from "./conversations.ts";
@@ -29,9 +30,10 @@ export async function agentTool(
     name: agent.name,
     version,
     capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: false, canBeMetered: true },
-    defaultBaseImage: "node:22-slim",
+    defaultBaseImage: DEFAULT_BASE_IMAGE,
     image: imageRecipe(agent, version),
     bunExecutable: agent.runsOnBun ? BUN : undefined,
+    needlessHosts: agent.needlessHosts,
     preflight: ({ launch }) => explainLogin(context, launch),
     prepare(request) {
       const selection = selectionFor(agent, request);

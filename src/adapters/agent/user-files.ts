@@ -15,7 +15,8 @@ import type { AgentContext } from "./read-config.ts";
 import { environmentOf } from "./read-config.ts";
 
 const SHARED_SKILLS = ".agents/skills";
-const COMMAND_KEYS = ["command", "args"];
+/** As in Codex's `model_instructions_file` and `model_catalog_json`. */
+const FILE_SETTING = /_(file|json)$/;
 /** In a command: a path from the root or the home folder, with no space in it. */
 const SCRIPT = /(?<=^|[\s"'=])(?:~|\$HOME|\$\{HOME\})?\/[^\s"']+\.(?:[cm]?[jt]s|py|sh|rb)(?=$|[\s"';])/g;
 /** How one file of instructions includes another. */
@@ -55,13 +56,12 @@ export class UserFiles extends HostFiles {
     await this.bringInstructions(join(this.folder, instructions));
   }
 
-  /** Brings the scripts that hooks and MCP servers run, and returns the values with their paths inside. */
+  /** Brings the files that settings name and the scripts that they run. Returns the values with their paths inside. */
   async relocate(values: JsonObject): Promise<JsonObject> {
     const importer = new Importer(this);
     const moves = new Map<string, string>();
-    const commands = [...textsIn(values)].filter(({ path }) => COMMAND_KEYS.includes(path.at(-1) ?? ""));
-    for (const written of commands.flatMap(({ text }) => text.match(SCRIPT) ?? [])) {
-      const hostPath = this.expand(written, "/");
+    for (const written of [...textsIn(values)].flatMap(({ path, text }) => pathsIn(path.at(-1) ?? "", text))) {
+      const hostPath = this.expand(written, this.folder);
       const inProject = this.projectPath(hostPath);
       if (inProject) moves.set(written, inProject);
       else if (await this.bringFile(hostPath)) {
@@ -69,7 +69,8 @@ export class UserFiles extends HostFiles {
         moves.set(written, this.containerPath(hostPath));
       }
     }
-    return objectAt(mapTexts(values, (text) => text.replace(SCRIPT, (written) => moves.get(written) ?? written)));
+    const move = (text: string): string => moves.get(text) ?? text.replace(SCRIPT, (path) => moves.get(path) ?? path);
+    return objectAt(mapTexts(values, move));
   }
 
   private async bringInstructions(hostPath: string): Promise<void> {
@@ -104,4 +105,9 @@ export class UserFiles extends HostFiles {
       path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => this.home),
     );
   }
+}
+
+function pathsIn(setting: string, text: string): string[] {
+  if (FILE_SETTING.test(setting)) return [text];
+  return setting === "command" || setting === "args" ? (text.match(SCRIPT) ?? []) : [];
 }

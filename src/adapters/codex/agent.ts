@@ -21,6 +21,8 @@ export const CODEX: Agent = {
   isTerse: true,
   forgetsModel: true,
   reservedFlags: ["exec", "resume", "--last", "--json", "--ephemeral"],
+  // Its TUI fetches a tip.
+  needlessHosts: ["raw.githubusercontent.com"],
   conversations: {
     folder: ".codex/sessions",
     path: /\/rollout-[^/]+\.jsonl$/,

@@ -28,7 +28,6 @@ const FORCED: JsonObject = {
   analytics: { enabled: false },
   // The daemon would first copy all of Codex into the home folder.
   features: { plugins: false, daemon_auto_start: false },
-  tui: { show_tooltips: false },
 };
 
 export async function readCodexConfig(sources: ConfigSources): Promise<AgentConfig> {
@@ -60,7 +59,7 @@ export async function readCodexConfig(sources: ConfigSources): Promise<AgentConf
           projects: Object.fromEntries(trustedFolders.map((path) => [path, { trust_level: "trusted" }])),
         },
       ]);
-      return { files: { ".codex/config.toml": stringifyToml(config) }, environment: variables };
+      return { files: { ".codex/config.toml": Bun.TOML.stringify(config) }, environment: variables };
     },
   };
 }
@@ -70,9 +69,4 @@ async function readProfile(name: string | undefined, { folder, read }: ConfigSou
   const path = join(folder, `${name}.config.toml`);
   if (!existsSync(path)) throw new UsageError(`Codex has no profile ${name}, as there is no ${path}`);
   return read(path);
-}
-
-/** Bun's types do not have it yet. */
-function stringifyToml(config: JsonObject): string {
-  return (Bun.TOML as unknown as { stringify(value: JsonObject): string }).stringify(config);
 }

@@ -7,6 +7,7 @@ import { homeFolder, stateFolder } from "../../support/paths.ts";
 import { displayCommand } from "../../support/text.ts";
 import { listYamlFiles, readYamlText } from "../../support/yaml.ts";
 import type { BuiltInTool, ManifestFile, ToolEntry } from "../../tools/registry.ts";
+import { providerVariables } from "./provider.ts";
 import type { Manifest } from "./schema.ts";
 import { parseManifest } from "./schema.ts";
 
@@ -74,10 +75,13 @@ function effectsOf(manifest: Manifest): string[] {
     manifest.prompt_launch_command,
     manifest.prompt_resume_launch_command,
   ];
-  const variables = "variable_names" in authentication ? authentication.variable_names : [];
+  const variables = [
+    ...("variable_names" in authentication ? authentication.variable_names : []),
+    ...Object.values(providerVariables(manifest) ?? {}),
+  ];
   const copies = "copies" in authentication ? authentication.copies : [];
   return [
-    `${verb} tool ${name}, on ${manifest.base_image} as ${manifest.image_user}`,
+    `${verb} tool ${name}, on ${manifest.base_image ?? "the project's image"} as ${manifest.image_user}`,
     ...dockerfile.install.map((line) => `build its image with: ${line}`),
     ...commands.flatMap((argv) => (argv ? [`run: ${displayCommand(argv)}`] : [])),
     ...variables.map((variable) => `read your variable ${variable}`),

@@ -3,6 +3,8 @@ import { PatchlabError } from "../../support/errors.ts";
 
 export const CONTAINER_USER = "patchlab";
 export const CONTAINER_HOME = "/home/patchlab";
+/** For a project that suggests no other. */
+export const DEFAULT_BASE_IMAGE = "node:22-slim";
 
 /** Variables of which the container has its own. */
 export const CONTAINER_OWNED = /^(HOME|USER|PATH|PWD|SHELL|TMPDIR|XDG_.*)$/;
