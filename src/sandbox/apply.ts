@@ -29,7 +29,11 @@ export interface Applied {
 }
 
 /** Brings one repository's collected work to the host. */
-export async function applyWork(sandbox: LockedSandbox, one: SandboxRepository, options: WorkOptions): Promise<Applied> {
+export async function applyWork(
+  sandbox: LockedSandbox,
+  one: SandboxRepository,
+  options: WorkOptions,
+): Promise<Applied> {
   const { id, events } = sandbox;
   const { index, record } = one;
   const { applications, gitFolder } = record;
@@ -75,7 +79,11 @@ export async function warnOfUserCommits({ id, label, events }: Sandbox, { host }
   }
 }
 
-export async function tellOfSkippedHooks({ events }: Sandbox, repository: Repository, names: readonly string[]): Promise<void> {
+export async function tellOfSkippedHooks(
+  { events }: Sandbox,
+  repository: Repository,
+  names: readonly string[],
+): Promise<void> {
   const hooks = await findHooks(repository, names);
   if (hooks.length > 0) events.info(`Your hooks did not run, as the agent may have changed them: ${nameList(hooks)}`);
 }

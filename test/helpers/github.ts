@@ -81,7 +81,8 @@ export class GitHub {
     if (route === "GET /repos/acme/app/pulls")
       return Response.json(this.pulls.filter(({ head }) => head === searchParams.get("head")));
     if (route === "POST /repos/acme/app/pulls") {
-      if (this.refusal) return Response.json({ message: "Validation Failed", errors: [{ message: this.refusal }] }, { status: 422 });
+      if (this.refusal)
+        return Response.json({ message: "Validation Failed", errors: [{ message: this.refusal }] }, { status: 422 });
       const number = this.pulls.length + 1;
       const html_url = `http://${HOST}/acme/app/pull/${number}`;
       this.pulls.push({ ...fields, number, html_url, state: "open", base: { ref: fields.base } });

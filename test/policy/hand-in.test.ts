@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { isApplied } from "../../src/sandbox/state/applied.ts";
 import { LocalUser } from "../helpers/local-user.ts";
+import { writeFiles } from "../helpers/user.ts";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 const refusal = (text: string, exitCode = 1) => ({ exitCode, stderr: expect.stringContaining(text) });

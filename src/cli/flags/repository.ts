@@ -24,5 +24,8 @@ export function chooseRepository({ repositories, label }: Sandbox, name: string 
           .find(({ record }) => isInside(record.root, path)));
   if (chosen) return chosen;
   const problem = name === undefined ? "has work in several repositories" : `has no repository ${name}`;
-  throw new UsageError(`Sandbox ${label} ${problem}`, ...repositories.map(({ record }) => `--repository ${record.root}`));
+  throw new UsageError(
+    `Sandbox ${label} ${problem}`,
+    ...repositories.map(({ record }) => `--repository ${record.root}`),
+  );
 }

@@ -36,7 +36,8 @@ export class Remote {
   async fetch(branch: string): Promise<string | undefined> {
     const commit = (await this.branches()).get(branch);
     const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
-    const isHere = (id: string): Promise<boolean> => this.repository.git.succeeds(["rev-list", "--quiet", id, "--not", "--all"]);
+    const isHere = (id: string): Promise<boolean> =>
+      this.repository.git.succeeds(["rev-list", "--quiet", id, "--not", "--all"]);
     if (commit && !(await isHere(commit))) await this.reach("fetch from", ["fetch", ...flags, "--", this.name, commit]);
     return commit;
   }
@@ -81,8 +82,11 @@ export async function chooseRemotes(
   const base = new Remote(repository, name, github.name);
 
   const current = await repository.host.text(["branch", "--show-current"]);
-  const chosen = (await repository.setting(`branch.${current}.pushremote`)) ?? (await repository.setting("remote.pushdefault"));
-  const candidates = remotes.filter((one) => one.name !== name && (chosen ? [chosen] : FORK_REMOTES).includes(one.name));
+  const chosen =
+    (await repository.setting(`branch.${current}.pushremote`)) ?? (await repository.setting("remote.pushdefault"));
+  const candidates = remotes.filter(
+    (one) => one.name !== name && (chosen ? [chosen] : FORK_REMOTES).includes(one.name),
+  );
   for (const candidate of candidates) {
     const fork = candidate.fullName && (await github.findFork(candidate.fullName));
     if (fork) return { base, head: new Remote(repository, candidate.name, fork) };
