@@ -12,6 +12,7 @@ import { toGitPath, toText } from "../../workspace/paths.ts";
 import { Repository } from "../../workspace/repository.ts";
 import { type Snapshot, takeSnapshot } from "../../workspace/snapshot.ts";
 import { listTree } from "../../workspace/trees.ts";
+import { warnOfIdlePatterns } from "../protection.ts";
 import type { SandboxSpec, StoredBaseline } from "../spec/spec.ts";
 import type { Placement } from "../state/plan.ts";
 import type { RepositoryRecord } from "../state/record.ts";
@@ -32,7 +33,9 @@ export function takeBaselines(store: SandboxStore, spec: SandboxSpec, events: Ev
       const snapshot = await takeSnapshot(repository, head, placement.scope);
       requireFilesIn(spec.plan.workingFolder, placement, snapshot);
       announceRules(placement, snapshot, events);
-      announceOmissions(snapshot, spec.repositories.length > 1 ? ` in ${placement.root}` : "", events);
+      const place = spec.repositories.length > 1 ? ` in ${placement.root}` : "";
+      announceOmissions(snapshot, place, events);
+      warnOfIdlePatterns(placement.scope, snapshot, place, events);
       await repository.publish(snapshot.baseline.commit, [head]);
       return newRepository(store, placement, snapshot);
     }),
