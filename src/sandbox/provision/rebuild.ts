@@ -29,7 +29,7 @@ export async function readyContainer(
 }
 
 /** Makes a new container from what the host has stored. */
-async function rebuildContainer(
+export async function rebuildContainer(
   sandbox: LockedSandbox,
   prepared: PreparedSession,
   signal?: AbortSignal,

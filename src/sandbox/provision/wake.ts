@@ -5,7 +5,7 @@ import type { ContainerState } from "../../engine/container.ts";
 import { shellScript } from "../../support/runner.ts";
 import { sendCheckout } from "../../workspace/transfer.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
-import { baselineCheckouts } from "./checkout.ts";
+import { baselineCheckouts, moveStaleCheckouts } from "./checkout.ts";
 import examineScript from "./examine.sh" with { type: "text" };
 
 const MOVE_INTO_PLACE = 'rm -rf "$2" && mkdir -p "$(dirname "$2")" && mv "$1" "$2"';
@@ -17,13 +17,16 @@ export async function wakeContainer(sandbox: LockedSandbox): Promise<ContainerSt
   // Side by side, since most containers are running and well.
   let [state, lost] = await Promise.all([container.wake(), findLostRepositories(sandbox)]);
   if (!state) return undefined;
-  lost ??= await findLostRepositories(sandbox);
+  // It may have been starting, or on a node that has been given up meanwhile.
+  if (!lost) [state, lost] = await Promise.all([container.state(), findLostRepositories(sandbox)]);
+  if (!state) return undefined;
   if (!lost && !sandbox.isBusyElsewhere()) {
     events.warn(`No process can start in sandbox ${sandbox.id}; ending all that run there`);
     await container.endAllProcesses();
     [state, lost] = await Promise.all([container.state(), findLostRepositories(sandbox)]);
   }
   if (lost?.length) await restoreRepositories(sandbox, lost);
+  if (lost) await moveStaleCheckouts(sandbox);
   return state;
 }
 
