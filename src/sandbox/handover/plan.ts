@@ -44,7 +44,7 @@ export async function prepareCommits(
   if (result.kind !== "commits") throw misfitError(sandbox.label, target, result);
 
   await warnOfUserCommits(sandbox, repository);
-  if (result.commitCount === 0) return result;
+  if (result.commitCount === 0 && !target.existing) return result;
   const edits = nameList(leftOut.edits.map(({ path }) => toText(path)));
   if (edits) events.warn(`The agent also had your uncommitted edits, which are left out: ${edits}`);
   if (leftOut.committed.length > 0) {
