@@ -1,11 +1,21 @@
-import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { Box, type BoxKind, MISSING_BOXES_VARIABLE } from "../../scripts/environment/box.ts";
+import { Box, type BoxKind, MISSING_BOXES_VARIABLE, OUTSIDE_ADDRESS } from "../../scripts/environment/box.ts";
 import { CACHE } from "../../scripts/environment/cache.ts";
 import { clientFolder } from "../../scripts/environment/debian.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { noteNotRun } from "../../scripts/environment/not-run.ts";
 import { run } from "../../src/support/process.ts";
+import { RepositoryUser } from "./repository-user.ts";
 import type { User } from "./user.ts";
 import { writeFiles } from "./user.ts";
 
@@ -16,20 +26,56 @@ export function lacksEngine(what: string, kind: BoxKind) {
   return Boolean(why);
 }
 
-/** An engine for one test, in a network of its own, that holds only the base image. */
+/** An engine in a network of its own, that holds only the base image. `outside` is a server in that network. */
 export async function startEngine(kind: BoxKind) {
   await using stack = new AsyncDisposableStack();
   const box = new Box(kind, mkdtempSync(join(CACHE, "engine-")));
   stack.defer(() => rmSync(box.folder, { recursive: true, force: true }));
-  stack.use(await box.start([join(CACHE, "conda")].filter(existsSync)));
+  const temporary = join(box.folder, "tmp");
+  mkdirSync(temporary);
+  stack.use(await box.start([join(CACHE, "conda"), temporary].filter(existsSync)));
+  // It ends with its stdin, so also when we are killed.
+  const serve = `Bun.serve({ hostname: "${OUTSIDE_ADDRESS}", port: 8000, fetch: () => new Response() });
+    await Bun.stdin.text(); process.exit()`;
+  stack.use(Bun.spawn([...box.enter("--net"), process.execPath, "-e", serve], { stdin: "pipe" }));
   await run(["sh", "-c", 'docker save "$1" | docker --host "$2" load', "sh", BASE_IMAGE, box.host]);
-  return Object.assign(stack.move(), { box });
+  return Object.assign(stack.move(), { box, temporary, outside: `http://${OUTSIDE_ADDRESS}:8000` });
 }
 
-/** Gives the user the client that goes with the engine. */
+export type StartedEngine = Awaited<ReturnType<typeof startEngine>>;
+
+/** A user with a repository, whose `docker` is aimed at an engine that goes when the test ends. */
+export class EngineUser extends RepositoryUser {
+  static async start(engine: StartedEngine, files?: Record<string, string>) {
+    const user = new EngineUser();
+    useClientOf(user, engine.box);
+    await user.initRepository(files);
+    return user;
+  }
+
+  createCommand(...args: string[]) {
+    return [this.binary, "create", "--image", BASE_IMAGE, ...args];
+  }
+
+  /** Leaves the user no Docker, and the engine's own Podman under each of `names`. */
+  usePodman({ box, temporary }: StartedEngine, ...names: string[]) {
+    const bin = mkdtempSync(join(this.root, "bin-"));
+    // Podman may run as another user, who must be able to read what a build or a service is given.
+    const script = `#!/bin/sh
+      case $1 in build | create) chmod -R a+rX "${temporary}" ;; esac
+      exec ${box.enter("--mount", "--net", "--pid", "--uts", "--ipc", "--cgroup").join(" ")} /usr/local/bin/podman "$@"`;
+    for (const name of names) writeFileSync(join(bin, name), script, { mode: 0o755 });
+    for (const name of ["git", "sh", "chmod", "nsenter"]) symlinkSync(Bun.which(name) ?? "", join(bin, name));
+    Object.assign(this.env, { PATH: bin, TMPDIR: temporary, DOCKER_HOST: undefined });
+    return bin;
+  }
+}
+
+/** Gives the user the client that goes with the engine, aimed at it. */
 export function useClientOf(user: User, box: Box) {
   user.env.PATH = `${clientFolder(box.release)}:${user.env.PATH}`;
   user.env.DOCKER_BUILDKIT = box.env.DOCKER_BUILDKIT;
+  user.env.DOCKER_HOST = box.host;
   const plugins = join(user.env.DOCKER_CONFIG ?? "", "cli-plugins");
   rmSync(plugins, { force: true });
   symlinkSync(clientFolder(box.release), plugins);

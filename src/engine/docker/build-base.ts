@@ -46,14 +46,13 @@ async function buildDockerfile(builder: Builder, name: string, recipe: BaseRecip
   await Bun.write(dockerfile, text);
   await recipe.copyFolder(context, folder);
   const flags = [
-    "--force-rm",
     `--file=${dockerfile}`,
     `--tag=${name}`,
     ...(target ? [`--target=${target}`] : []),
     ...Object.entries(args).map(([key, value]) => `--build-arg=${key}=${value}`),
     ...sharedFlags(builder, recipe),
   ];
-  return builder.docker.attempt(["build", ...flags, folder], { signal: builder.signal });
+  return builder.docker.build([...flags, folder], { signal: builder.signal });
 }
 
 /** The CLI gets a file of our own that holds only an image and the features, so it can do nothing else. */
@@ -70,7 +69,9 @@ async function buildWithFeatures(builder: Builder, name: string, recipe: BaseRec
     await recipe.copyFolder(posix.join(posix.dirname(recipe.file), local), join(folder, local));
   await Bun.write(join(folder, "devcontainer.json"), JSON.stringify({ ...features, image }));
   const flags = [`--workspace-folder=${workspace}`, `--image-name=${name}`, ...sharedFlags(builder, recipe)];
-  const result = await tryRun(["devcontainer", "build", ...flags], { cwd: workspace, env: docker.env, signal });
+  const env = { ...docker.env, ...(await docker.facts()).dialect.buildEnvironment };
+  const argv = ["devcontainer", "build", `--docker-path=${docker.program}`, ...flags];
+  const result = await tryRun(argv, { cwd: workspace, env, signal });
   if (plain) await docker.attempt(["rmi", "--no-prune", image]);
   return result;
 }

@@ -16,6 +16,7 @@ const OUR_STEP = "/opt/patchlab/";
 
 /** Empty without buildx, whose absence means the legacy builder, which has no cache apart from its images. */
 export async function listBuildCache(docker: DockerCommand): Promise<CacheRecord[]> {
+  if (!(await docker.facts()).dialect.mayHaveBuildKit) return [];
   // Only recent versions can print JSON.
   const { stdout } = await docker.attempt(["buildx", "du", "--verbose"]);
   return parseBuildCache(stdout.toString());

@@ -86,18 +86,16 @@ async function prepareBase(builder: Builder, request: ImageRequest, base: Inspec
 async function build(builder: Builder, name: string, { instructions, files }: Dockerfile): Promise<void> {
   const { docker, scratch, signal } = builder;
   const context = await mkdtemp(join(scratch, "context-"));
-  const [{ flags: networkFlags, env, connect, redact }, ownFlags] = await Promise.all([
-    buildNetwork(docker),
-    compressionFlags(builder),
-  ]);
+  const { buildEnvironment } = (await docker.facts()).dialect;
+  const [{ flags: networkFlags, env, connect, redact }, ownFlags] = await Promise.all([buildNetwork(docker, { ...process.env, ...buildEnvironment }), compressionFlags(builder)]);
   await Bun.write(join(context, "Dockerfile"), `${instructions.map(connect).join("\n")}\n`);
   for (const [file, source] of Object.entries(files)) {
     await copyFile(source, join(context, file), constants.COPYFILE_FICLONE);
     // The image keeps the mode, and whatever the host's umask, its user is not the file's owner.
     await chmod(join(context, file), 0o755);
   }
-  const flags = ["--force-rm", `--tag=${name}`, ...networkFlags, ...(builder.forceRebuild ? ["--no-cache"] : [])];
-  const { exitCode, stdout, stderr } = await docker.attempt(["build", ...flags, ...ownFlags, context], { signal, env });
+  const flags = [`--tag=${name}`, ...networkFlags, ...(builder.forceRebuild ? ["--no-cache"] : [])];
+  const { exitCode, stdout, stderr } = await docker.build([...flags, ...ownFlags, context], { signal, env });
   signal?.throwIfAborted();
   if (exitCode === 0) return;
   // On the containerd store, of two builds that give the same name at once, one fails.
@@ -110,7 +108,6 @@ async function build(builder: Builder, name: string, { instructions, files }: Do
 
 /** BuildKit compresses on the containerd store, which takes several times as long as the rest of the build. */
 async function compressionFlags({ docker }: Builder): Promise<string[]> {
-  if (process.env.DOCKER_BUILDKIT === "0" || !(await docker.succeeds(["buildx", "version"]))) return [];
-  const { stdout } = await docker.attempt(["info", "--format={{.DriverStatus}}"]);
-  return stdout.includes("io.containerd.snapshotter") ? ["--output=type=image,compression=uncompressed"] : [];
+  const usesBuildKit = process.env.DOCKER_BUILDKIT !== "0" && (await docker.succeeds(["buildx", "version"]));
+  return usesBuildKit && (await docker.facts()).hasContainerdStore ? ["--output=type=image,compression=uncompressed"] : [];
 }

@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
 import { stateFolder } from "../../support/paths.ts";
-import type { Child, PseudoTerminal, RunOptions, RunResult } from "../../support/process.ts";
+import type { Child, RunOptions, RunResult } from "../../support/process.ts";
 import { finish } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
@@ -17,6 +17,7 @@ import type { DockerCommand } from "./command.ts";
 import { isMissing } from "./command.ts";
 import { OWNER_LABEL, STATE_LABEL } from "./labels.ts";
 import { limitFlags } from "./limit-flags.ts";
+import { requireLastingFiles, runtimeFlags } from "./runtime.ts";
 import repointScript from "./scripts/repoint-host-name.sh" with { type: "text" };
 import { DockerService } from "./service.ts";
 
@@ -62,15 +63,20 @@ export class DockerContainer extends OwnProgramRunner implements Container {
   }
 
   async create({ image, limits, environment, localNames = [] }: ContainerOptions): Promise<void> {
+    const { dialect } = await this.docker.facts();
     await this.docker.text([
       "run",
       "--detach",
       "--init",
       "--pull=never",
+      ...dialect.containerFlags,
+      ...(await runtimeFlags(this.docker)),
+      // Only a bridge can be disconnected, and without root it is not Podman's default.
+      "--network=bridge",
       `--name=${this.name}`,
       "--cap-drop=ALL",
       "--security-opt=no-new-privileges",
-      `--add-host=${HOST_NAME}:host-gateway`,
+      `--add-host=${HOST_NAME}:${dialect.hostAddress}`,
       ...localNames.map((name) => `--add-host=${name}:127.0.0.1`),
       `--label=${STATE_LABEL}=${stateFolder()}`,
       ...limitFlags(limits),
@@ -79,6 +85,7 @@ export class DockerContainer extends OwnProgramRunner implements Container {
       image,
       ...KEEPER,
     ]);
+    await requireLastingFiles(this.docker, this);
   }
 
   async state(): Promise<ContainerState | undefined> {
@@ -98,16 +105,21 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     await this.docker.start(["wait", this.name], { signal }).exited;
   }
 
-  stop(): Promise<void> {
-    return this.withServices(async (name) => {
-      const args = ["stop", "-t", name === this.name ? "0" : SERVICE_GRACE_SECONDS, name];
-      const result = await this.docker.attempt(args);
-      if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
-    });
+  async stop(): Promise<void> {
+    const stopNamed = (name: string, seconds: string): Promise<void> =>
+      this.unlessMissing(["stop", "-t", seconds, name]);
+    await Promise.all([
+      stopNamed(this.name, "0"),
+      this.services().then((ids) => Promise.all(ids.map((id) => stopNamed(id, SERVICE_GRACE_SECONDS)))),
+    ]);
   }
 
-  remove(): Promise<void> {
-    return this.withServices((name) => this.removeNamed(name));
+  async remove(): Promise<void> {
+    // Podman keeps a container whose network another still uses, and would give each service time to end.
+    const services = await this.services();
+    if (services.length > 0) await this.docker.attempt(["kill", ...services]);
+    await Promise.all(services.map((id) => this.removeNamed(id)));
+    await this.removeNamed(this.name);
   }
 
   async size(): Promise<number> {
@@ -125,11 +137,11 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     const marked = (argv: readonly string[]): string[] => shellScript(markedScript, ...argv);
     return {
       start: (argv, options) => this.exec([markFlag], marked(argv), options),
-      attach: (argv, signal, terminal?: PseudoTerminal) =>
-        this.docker.attach(["exec", markFlag, ...attachFlags(terminal), this.name, ...marked(argv)], {
-          signal,
-          terminal,
-        }),
+      attach: async (argv, signal, terminal) => {
+        const flags = terminal || (isatty(0) && isatty(1)) ? await terminalFlags(this.docker) : [];
+        const args = ["exec", markFlag, "--interactive", ...flags, this.name, ...marked(argv)];
+        return this.docker.attach(args, { signal, terminal });
+      },
       // Ending `docker exec` would leave the processes running, so they are ended inside.
       stop: (reach, signal) => this.succeeds(shellScript(stopScript, mark, reach), { signal }),
     };
@@ -137,7 +149,7 @@ export class DockerContainer extends OwnProgramRunner implements Container {
 
   endAllProcesses(): Promise<void> {
     // Those who ask at the same time share one restart, so that none ends what another starts afterwards.
-    this.restart ??= this.restartAtOnce().finally(() => {
+    this.restart ??= this.unlessMissing(["restart", "-t", "0", this.name]).finally(() => {
       this.restart = undefined;
     });
     return this.restart;
@@ -151,8 +163,7 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     const networks = Object.keys((await this.inspect())?.NetworkSettings.Networks ?? {});
     if (networks.includes("none")) return;
     for (const network of networks) await this.docker.text(["network", "disconnect", network, this.name]);
-    // A container with no network at all gets the default one back when it restarts.
-    await this.docker.text(["network", "connect", "none", this.name]);
+    await (await this.docker.facts()).dialect.finishIsolation(this.docker, this);
   }
 
   async pointHostNameAtLoopback(): Promise<void> {
@@ -169,9 +180,8 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     return new PatchlabError(`A step in ${this.name} exited with ${exitCode}\n${lastLines(stderr, 15)}`.trimEnd());
   }
 
-  private async withServices(act: (name: string) => Promise<void>): Promise<void> {
-    const services = this.docker.lines(["ps", "--all", "--quiet", `--filter=label=${OWNER_LABEL}=${this.name}`]);
-    await Promise.all([act(this.name), services.then((ids) => Promise.all(ids.map(act)))]);
+  private services(): Promise<string[]> {
+    return this.docker.lines(["ps", "--all", "--quiet", `--filter=label=${OWNER_LABEL}=${this.name}`]);
   }
 
   private async removeNamed(name: string): Promise<void> {
@@ -195,8 +205,7 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     return this.docker.start(["exec", ...flags, ...stdin, this.name, ...argv], options);
   }
 
-  private async restartAtOnce(): Promise<void> {
-    const args = ["restart", "-t", "0", this.name];
+  private async unlessMissing(args: readonly string[]): Promise<void> {
     const result = await this.docker.attempt(args);
     if (result.exitCode !== 0 && !isMissing(result)) throw this.docker.failure(args, result);
   }
@@ -216,8 +225,8 @@ function stateOf({ State, NetworkSettings }: InspectedContainer): ContainerState
   };
 }
 
-function attachFlags(own?: PseudoTerminal): string[] {
+async function terminalFlags(docker: DockerCommand): Promise<string[]> {
+  const { dialect, clientVersion } = await docker.facts();
   const variables = TERMINAL_VARIABLES.filter((name) => process.env[name]).map((name) => `--env=${name}`);
-  const terminal = own || (isatty(0) && isatty(1)) ? ["--tty", ...variables] : [];
-  return ["--interactive", `--detach-keys=${DETACH_KEYS}`, ...terminal];
+  return ["--tty", ...variables, ...(dialect.takesDetachKeys(clientVersion) ? [`--detach-keys=${DETACH_KEYS}`] : [])];
 }

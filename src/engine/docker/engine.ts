@@ -1,11 +1,9 @@
-import * as v from "valibot";
 import { PatchlabError } from "../../support/errors.ts";
-import { parseJson } from "../../support/json.ts";
 import type { Container } from "../container.ts";
-import type { ContainerSummary, Engine, SaveImageRequest } from "../engine.ts";
+import type { ContainerSummary, Engine, EngineAddress, SaveImageRequest } from "../engine.ts";
 import type { Images } from "../images.ts";
 import type { Capacity } from "../limits.ts";
-import { type DockerAddress, DockerCommand } from "./command.ts";
+import type { DockerCommand } from "./command.ts";
 import { DockerContainer } from "./container.ts";
 import { labelInstruction } from "./dockerfile.ts";
 import { dockerImages } from "./images.ts";
@@ -13,44 +11,25 @@ import { inspectImage } from "./inventory.ts";
 import { ownLabelFilter } from "./labels.ts";
 import { addedBytes, listedSizes } from "./sizes.ts";
 
-const Info = v.object({
-  MemTotal: v.number(),
-  NCPU: v.number(),
-  MemoryLimit: v.optional(v.boolean(), true),
-  CpuCfsQuota: v.optional(v.boolean(), true),
-  PidsLimit: v.optional(v.boolean(), true),
-});
-
 export class DockerEngine implements Engine {
   readonly images: Images;
-  private readonly docker: DockerCommand;
 
-  constructor(readonly address: DockerAddress) {
-    this.docker = new DockerCommand(address);
-    this.images = dockerImages(this.docker);
+  constructor(
+    readonly address: EngineAddress,
+    private readonly docker: DockerCommand,
+  ) {
+    this.images = dockerImages(docker);
   }
 
   async describe(): Promise<string> {
-    const format = "--format={{.Server.Version}} on {{.Server.Os}}/{{.Server.Arch}}";
-    const server = await this.docker.text(["version", format]);
-    if (server.includes(" on linux/")) return `Docker ${server}`;
-    throw new PatchlabError(`Docker ${server} cannot run Linux images`, { hints: ["Switch it to Linux containers"] });
+    const { name, versionCommand } = (await this.docker.facts()).dialect;
+    const server = `${name} ${await this.docker.text(versionCommand)}`;
+    if (server.includes(" on linux/")) return this.docker.runtime ? `${server}, with ${this.docker.runtime}` : server;
+    throw new PatchlabError(`${server} cannot run Linux images`, { hints: ["Switch it to Linux containers"] });
   }
 
   async capacity(): Promise<Capacity> {
-    const args = ["info", "--format", "{{json .}}"];
-    const result = await this.docker.attempt(args);
-    const info = result.exitCode === 0 && parseJson(Info, result.stdout.toString(), "Docker's description of itself");
-    if (!info || info.NCPU === 0) {
-      // `info` succeeds without an engine, so another command has to say what is wrong.
-      await this.docker.text(["version"]);
-      throw this.docker.failure(args, result);
-    }
-    return {
-      memory: info.MemTotal,
-      cpus: info.NCPU,
-      enforces: { memory: info.MemoryLimit, cpus: info.CpuCfsQuota, pids: info.PidsLimit, blkioWeight: true },
-    };
+    return (await this.docker.facts()).capacity;
   }
 
   container(name: string): Container {

@@ -5,15 +5,22 @@ import { parseJson } from "../../support/json.ts";
 import { stateFolder } from "../../support/paths.ts";
 import type { ImageSummary } from "../images.ts";
 import type { DockerCommand } from "./command.ts";
+import { withoutRegistry } from "./dialects.ts";
 import { BUILT_ON_LABEL, KIND_LABEL, SHARED_BYTES_LABEL, STATE_LABEL, TITLE_LABEL } from "./labels.ts";
 import { addedBytes, listedSizes } from "./sizes.ts";
 
-const InspectedImage = v.object({ Id: v.string(), Architecture: v.string(), Size: v.number() });
+/** Podman leaves out the name of the hash. */
+const Id = v.pipe(
+  v.string(),
+  v.transform((id) => (id.includes(":") ? id : `sha256:${id}`)),
+);
+
+const InspectedImage = v.object({ Id, Architecture: v.string(), Size: v.number() });
 export type InspectedImage = v.InferOutput<typeof InspectedImage>;
 
 const LabelledImages = v.array(
   v.object({
-    Id: v.string(),
+    Id,
     RepoTags: v.nullish(v.array(v.string()), []),
     Created: v.string(),
     Size: v.number(),
@@ -30,9 +37,9 @@ export async function listImages(docker: DockerCommand): Promise<ImageSummary[]>
     docker.attempt(["image", "inspect", ...new Set(ids)]),
     listedSizes(docker),
   ]);
-  return parseJson(LabelledImages, stdout.toString(), "Docker's description of the images")
+  return parseJson(LabelledImages, stdout.toString(), "The engine's description of the images")
     .map(({ Id, RepoTags, Created, Size, Config: { Labels } }) => ({
-      name: RepoTags[0] ?? Id,
+      name: withoutRegistry(RepoTags[0] ?? Id),
       kind: Labels[KIND_LABEL] ?? "",
       title: Labels[TITLE_LABEL] ?? "",
       builtOn: Labels[BUILT_ON_LABEL] ?? "",

@@ -12,8 +12,9 @@ export async function ensurePulled(
 ): Promise<InspectedImage> {
   const present = await inspectImage(docker, image);
   if (present) return present;
+  const name = (await docker.facts()).dialect.pullName(image);
   const { stderr } = await events.step(`Pulling ${image}`, () =>
-    docker.attempt(["pull", ...(platform ? [`--platform=${platform}`] : []), "--", image], { signal }),
+    docker.attempt(["pull", ...(platform ? [`--platform=${platform}`] : []), "--", name], { signal }),
   );
   signal?.throwIfAborted();
   const pulled = await inspectImage(docker, image);

@@ -14,6 +14,7 @@ import type { DockerCommand } from "./command.ts";
 import { OWNER_LABEL, STATE_LABEL } from "./labels.ts";
 import { limitFlags } from "./limit-flags.ts";
 import { ensurePulled } from "./pull.ts";
+import { requireSharedLoopback, runtimeFlags } from "./runtime.ts";
 import packScript from "./scripts/pack-for-service.sh" with { type: "text" };
 
 const POLL_MS = 200;
@@ -65,6 +66,7 @@ export class DockerService {
       workingFolder,
       sharedMemoryBytes,
     } = this.service;
+    await requireSharedLoopback(docker, this.service.name);
     if (options.recipe) await ensureBuiltBase(docker, image, options.recipe, options);
     else await ensurePulled(docker, image, options, platform);
     const [program = "", ...words] = entrypoint ?? [];
@@ -73,6 +75,8 @@ export class DockerService {
     await docker.text([
       "create",
       "--pull=never",
+      ...(await docker.facts()).dialect.containerFlags,
+      ...(await runtimeFlags(docker)),
       `--name=${this.name}`,
       `--network=container:${owner.name}`,
       // With raw sockets it could read and forge the owner's traffic.

@@ -13,9 +13,9 @@ const ROUNDING = 1.01;
 
 /** The sizes that `docker images` lists, by each image's id and by its name. */
 export async function listedSizes(docker: DockerCommand): Promise<Map<string, number>> {
-  const lines = await docker.lines(["images", "--no-trunc", "--format={{.Size}} {{.ID}} {{.Repository}}:{{.Tag}}"]);
+  const lines = await docker.lines(["images", "--no-trunc", "--format={{.Size}}|{{.ID}}|{{.Repository}}:{{.Tag}}"]);
   return new Map(
-    lines.map((line) => line.split(" ")).flatMap(([size = "", ...keys]) => keys.map((key) => [key, parseSize(size)])),
+    lines.map((line) => line.split("|")).flatMap(([size = "", ...keys]) => keys.map((key) => [key, parseSize(size)])),
   );
 }
 

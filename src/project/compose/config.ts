@@ -103,10 +103,14 @@ export async function readComposeConfig(
   return parseJson(ComposeConfig, stdout.toString().replaceAll("$$", "$"), "The answer of docker compose config");
 }
 
+/** Reading a file needs no engine, so Compose by itself will do where there is no Docker. */
 async function composeProgram(): Promise<string[]> {
-  if (Bun.which("docker") && (await tryRun(["docker", "compose", "version"])).exitCode === 0)
-    return ["docker", "compose"];
+  for (const argv of [["docker", "compose"], ["docker-compose"]].filter(([program = ""]) => Bun.which(program))) {
+    const { stdout } = await tryRun([...argv, "version"]);
+    // Not Compose 1, and not podman-compose.
+    if (/^Docker Compose version/.test(stdout.toString())) return argv;
+  }
   throw new PatchlabError("Services need Docker Compose 2 or later, and `docker compose` does not run", {
-    hints: ["Install Docker's compose plugin"],
+    hints: ["Install Docker's compose plugin. Without Docker, put its program docker-compose on PATH"],
   });
 }

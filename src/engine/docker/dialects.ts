@@ -1,0 +1,101 @@
+// Podman has Docker's command line, and can serve Docker's own. All that differs between the three is here.
+
+import type { Environment } from "../../support/process.ts";
+import type { Runner } from "../../support/runner.ts";
+import type { Container } from "../container.ts";
+import { PatchlabError } from "../../support/errors.ts";
+
+export interface Dialect {
+  readonly name: string;
+  /** Prints, for example, `26.1.5 on linux/amd64`. */
+  readonly versionCommand: readonly string[];
+  /** What the host's name leads to in a container. Where that is not the host, the tunnel is used. */
+  readonly hostAddress: string;
+  /** For every container, and for every build. */
+  readonly containerFlags: readonly string[];
+  readonly buildFlags: readonly string[];
+  readonly buildEnvironment: Environment;
+  /** Whether `buildx` would be BuildKit, which has a cache apart from the images. */
+  readonly mayHaveBuildKit: boolean;
+  readonly obeysRuntimeFlag: boolean;
+  /** Whether `exec` still reports the exit code when it is given `--detach-keys`. */
+  takesDetachKeys(clientVersion: string): boolean;
+  /** The name by which to pull what Docker calls `image`. */
+  pullName(image: string): string;
+  /** Follows the disconnection of a container's networks, and throws unless it is then cut off for good. */
+  finishIsolation(docker: Runner, container: Container): Promise<void>;
+}
+
+export const DOCKER_DIALECT: Dialect = {
+  name: "Docker",
+  versionCommand: ["version", "--format={{.Server.Version}} on {{.Server.Os}}/{{.Server.Arch}}"],
+  hostAddress: "host-gateway",
+  containerFlags: [],
+  buildFlags: [],
+  buildEnvironment: {},
+  mayHaveBuildKit: true,
+  obeysRuntimeFlag: true,
+  takesDetachKeys: () => true,
+  pullName: (image) => image,
+  async finishIsolation(docker, { name }) {
+    // A container with no network at all gets the default one back when it restarts.
+    await docker.text(["network", "connect", "none", name]);
+  },
+};
+
+export const PODMAN_DIALECT: Dialect = {
+  name: "Podman",
+  versionCommand: ["info", "--format={{.Version.Version}} on {{.Version.OsArch}}"],
+  // Its default bridge. With `host-gateway`, a locked container cannot start again on a machine that is offline.
+  hostAddress: "10.88.0.1",
+  // It would hand on the host's web proxy, with the password, and set a limit on processes where none is wanted.
+  containerFlags: ["--http-proxy=false", "--pids-limit=0"],
+  // Its own format has no place for a health check.
+  buildFlags: ["--http-proxy=false", "--format=docker"],
+  buildEnvironment: {},
+  mayHaveBuildKit: false,
+  obeysRuntimeFlag: true,
+  takesDetachKeys: () => true,
+  pullName: withRegistry,
+  finishIsolation: (_docker, container) => requireNoRoute(container),
+};
+
+/** Docker's client on Podman's socket. */
+export const PODMAN_SOCKET_DIALECT: Dialect = {
+  ...PODMAN_DIALECT,
+  versionCommand: DOCKER_DIALECT.versionCommand,
+  containerFlags: [],
+  buildFlags: [],
+  // buildx would start BuildKit in a container, which does not see the engine's images.
+  buildEnvironment: { DOCKER_BUILDKIT: "0" },
+  obeysRuntimeFlag: false,
+  // Later clients cannot read Podman's answer then.
+  takesDetachKeys: (clientVersion) => parseInt(clientVersion, 10) < 29,
+};
+
+/** Podman takes a short name for no registry, or for one of several. */
+export function withRegistry(image: string): string {
+  const [first = "", ...rest] = image.split("/");
+  if (rest.length === 0) return `docker.io/library/${image}`;
+  return /[.:]|^localhost$/.test(first) ? image : `docker.io/${image}`;
+}
+
+/** Podman puts a registry before the names that we give to images. */
+export function withoutRegistry(image: string): string {
+  return image.replace(/^(localhost|docker\.io\/library)\//, "");
+}
+
+/** Podman lists no networks for a container on pasta or slirp4netns, connected as it is. So the kernel is asked. */
+async function requireNoRoute(container: Container): Promise<void> {
+  const { stdout } = await container.attempt(["cat", "/proc/net/route", "/proc/net/ipv6_route"]);
+  if (hasNoRoute(stdout.toString())) return;
+  throw new PatchlabError(`Podman did not cut ${container.name} off from the network, so it cannot be locked`, {
+    hints: ["Check that `podman network disconnect` works for a container on --network=bridge"],
+  });
+}
+
+/** Reads the kernel's tables of routes: IPv4's, which has a heading, and then IPv6's, if there is one. */
+export function hasNoRoute(tables: string): boolean {
+  const [heading = "", ...routes] = tables.trim().split("\n");
+  return heading.startsWith("Iface") && routes.every((route) => /^lo\s|\slo\s*$/.test(route));
+}
