@@ -1,5 +1,6 @@
 // Runs the tests, or those that the arguments select, and ends with what was not run and one line of totals.
 // With `--fast` first, only those that need no engine and no download.
+
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,6 +12,7 @@ import { buildLocal } from "./build.ts";
 import { MISSING_BOXES_VARIABLE, prepareBoxes } from "./environment/box.ts";
 import { CACHE } from "./environment/cache.ts";
 import { installFromConda } from "./environment/conda.ts";
+import { installGh } from "./environment/gh.ts";
 import { OLDEST_GIT } from "./environment/git.ts";
 import { type Launch, withEnvironment } from "./environment/index.ts";
 import { NOT_RUN_VARIABLE, unlessUnavailable } from "./environment/not-run.ts";
@@ -22,6 +24,13 @@ const TEST_TIMEOUT_MS = 240_000;
 const FILES_AT_ONCE = 2;
 /** Without an engine, tests are light and many of them wait for a timer. */
 const FAST_FILES_AT_ONCE = 4;
+/** With these, the longest files start first. To renew them: npm test -- --update-timings */
+const TIMINGS = join(import.meta.dir, "../test/timings.json");
+/** What some files need besides. The tests themselves have no network. */
+const DOWNLOADS = [
+  { what: "the toolchains", download: downloadToolchains, files: ["test/e2e/toolchains.test.ts"] },
+  { what: "gh", download: installGh, files: ["test/e2e/ci.test.ts", "test/policy/pull-request.test.ts"] },
+] as const;
 /** These are about git and need no engine. They run a second time, on the oldest git that we support. */
 const GIT_TESTS = /^test\/(workspace|handoff)\//;
 /** These need an engine or a download, or repeat commands many times. */
@@ -42,6 +51,7 @@ async function runTests(launch: Launch, selection: readonly string[], programs: 
   const flags = [
     `--parallel=${isFast ? FAST_FILES_AT_ONCE : FILES_AT_ONCE}`,
     `--timeout=${TEST_TIMEOUT_MS}`,
+    `--timings=${TIMINGS}`,
     "--reporter=junit",
     `--reporter-outfile=${reportPath}`,
   ];
@@ -88,14 +98,21 @@ async function runFast(): Promise<number> {
   return 0;
 }
 
-async function runAll(launch: Launch): Promise<number> {
-  await buildLocal();
+async function installBoxes(): Promise<void> {
   const missing: Record<number, string> = {};
   for (const release of [12, 13] as const) {
     await prepareBoxes(release).catch((error) => Object.assign(missing, { [release]: messageOf(error) }));
   }
   process.env[MISSING_BOXES_VARIABLE] = JSON.stringify(missing);
-  if (isSelected("test/e2e/toolchains.test.ts")) await unlessUnavailable("the toolchains", downloadToolchains);
+}
+
+async function runAll(launch: Launch): Promise<number> {
+  const wanted = DOWNLOADS.filter(({ files }) => files.some(isSelected));
+  await Promise.all([
+    buildLocal(),
+    installBoxes(),
+    ...wanted.map(({ what, download }) => unlessUnavailable<unknown>(what, download)),
+  ]);
   const files = await runTests(launch, args);
   await repeatOnOldestGit(
     launch,

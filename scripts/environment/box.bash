@@ -170,7 +170,7 @@ events_logger = "file"
 runsc = ["/usr/local/bin/runsc"]
 CONF
   printf '#!/bin/sh\nexec /usr/bin/runsc --network=host --overlay2=none "$@"\n' >/usr/local/bin/runsc
-  printf '#!/bin/sh\nexport PATH=%s\nexec %s /usr/bin/podman "$@"\n' "$PATH" "${as[*]}" >/usr/local/bin/podman
+  printf '#!/bin/sh\nexport PATH=%s TMPDIR=/var/tmp\nexec %s /usr/bin/podman "$@"\n' "$PATH" "${as[*]}" >/usr/local/bin/podman
   chmod +x /usr/local/bin/{runsc,podman}
   /usr/local/bin/podman system service --time=0 unix:///share/docker.sock &
 }

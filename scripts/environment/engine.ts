@@ -1,9 +1,10 @@
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { log } from "../../src/cli/output/log.ts";
+import { KIND_LABEL } from "../../src/engine/docker/labels.ts";
 import { PatchlabError } from "../../src/support/errors.ts";
 import { lock } from "../../src/support/lock.ts";
-import { type Environment, run } from "../../src/support/process.ts";
+import { type Environment, run, tryRun } from "../../src/support/process.ts";
 import { Box, prepareBoxes } from "./box.ts";
 import { CACHE } from "./cache.ts";
 import { answers } from "./daemon.ts";
@@ -61,6 +62,23 @@ async function connectCurrentEngine(): Promise<TestEngine> {
     enter: box.enter("--net"),
     env: box.env,
     pluginFolder: clientFolder(13),
-    [Symbol.asyncDispose]: async () => await started?.[Symbol.asyncDispose](),
+    async [Symbol.asyncDispose]() {
+      if (!started) return;
+      await pruneEngine(box.env);
+      await started[Symbol.asyncDispose]();
+    },
   };
+}
+
+/** Every change to a recipe makes new images. Recent ones stay, as they spare the next run its builds. */
+export async function pruneEngine(env: Environment, age = "12h"): Promise<void> {
+  const old = `--filter=until=${age}`;
+  const prunings = [
+    ["container", "prune", old],
+    ["image", "prune", old, "--all", `--filter=label=${KIND_LABEL}`],
+    ["image", "prune"],
+    ["volume", "prune"],
+    ["builder", "prune", "--all"],
+  ];
+  for (const args of prunings) await tryRun(["docker", ...args, "--force"], { env: { ...env, DOCKER_BUILDKIT: "0" } });
 }

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Environment, startAttached } from "../../src/support/process.ts";
+import { downloadAgents } from "../agent-packages.ts";
 import { build } from "../build.ts";
 import { installFromConda } from "./conda.ts";
 import { makeDockerConfig } from "./docker-config.ts";
@@ -50,6 +51,7 @@ export function withEnvironment(use: (launch: Launch) => Promise<number>): Promi
       build(),
       downloadOpenCode(1),
       downloadOpenCode(2),
+      downloadAgents(),
       fillNpmCache(),
       unlessUnavailable("Compose and Postgres", installServicePrograms),
     ]);

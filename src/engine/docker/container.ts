@@ -94,11 +94,12 @@ export class DockerContainer extends OwnProgramRunner implements Container {
   }
 
   async wake(): Promise<ContainerState | undefined> {
-    const found = await this.inspect();
-    if (!found) return undefined;
-    if (found.State.Running && !found.State.Paused) return stateOf(found);
-    await this.docker.text([found.State.Paused ? "unpause" : "start", this.name]);
-    return this.state();
+    let found = await this.inspect();
+    if (found && (!found.State.Running || found.State.Paused)) {
+      await this.docker.text([found.State.Paused ? "unpause" : "start", this.name]);
+      found = await this.inspect();
+    }
+    return found && stateOf(await this.withLoopback(found));
   }
 
   async stopped(signal: AbortSignal): Promise<void> {
@@ -149,7 +150,7 @@ export class DockerContainer extends OwnProgramRunner implements Container {
 
   endAllProcesses(): Promise<void> {
     // Those who ask at the same time share one restart, so that none ends what another starts afterwards.
-    this.restart ??= this.unlessMissing(["restart", "-t", "0", this.name]).finally(() => {
+    this.restart ??= this.restartAtOnce().finally(() => {
       this.restart = undefined;
     });
     return this.restart;
@@ -203,6 +204,20 @@ export class DockerContainer extends OwnProgramRunner implements Container {
   private exec(flags: readonly string[], argv: readonly string[], options: RunOptions = {}): Child {
     const stdin = options.input === undefined ? [] : ["--interactive"];
     return this.docker.start(["exec", ...flags, ...stdin, this.name, ...argv], options);
+  }
+
+  private async restartAtOnce(): Promise<void> {
+    await this.unlessMissing(["restart", "-t", "0", this.name]);
+    const found = await this.inspect();
+    if (found) await this.withLoopback(found);
+  }
+
+  /** Only a locked container on Podman is on no network, so no other pays for this. */
+  private async withLoopback(found: InspectedContainer): Promise<InspectedContainer> {
+    const networks = Object.keys(found.NetworkSettings.Networks);
+    if (networks.some((name) => name !== DEAD_END)) return found;
+    await (await this.docker.facts()).dialect.repairLoopback?.(this.docker, this, networks);
+    return { ...found, NetworkSettings: { Networks: {} } };
   }
 
   private async unlessMissing(args: readonly string[]): Promise<void> {

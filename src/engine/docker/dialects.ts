@@ -1,9 +1,10 @@
-// Podman has Docker's command line, and can serve Docker's own. All that differs between the three is here.
+// Podman has Docker's command line, and can serve Docker's own. This says how the three differ.
 
+import { PatchlabError } from "../../support/errors.ts";
 import type { Environment } from "../../support/process.ts";
 import type { Runner } from "../../support/runner.ts";
+import { shellScript } from "../../support/runner.ts";
 import type { Container } from "../container.ts";
-import { PatchlabError } from "../../support/errors.ts";
 
 export interface Dialect {
   readonly name: string;
@@ -24,6 +25,8 @@ export interface Dialect {
   pullName(image: string): string;
   /** Follows the disconnection of a container's networks, and throws unless it is then cut off for good. */
   finishIsolation(docker: Runner, container: Container): Promise<void>;
+  /** For a container that was locked before its latest start. */
+  repairLoopback?(docker: Runner, container: Container, networks: readonly string[]): Promise<void>;
 }
 
 export const DOCKER_DIALECT: Dialect = {
@@ -57,7 +60,8 @@ export const PODMAN_DIALECT: Dialect = {
   obeysRuntimeFlag: true,
   takesDetachKeys: () => true,
   pullName: withRegistry,
-  finishIsolation: (_docker, container) => requireNoRoute(container),
+  finishIsolation: (_docker, container) => requireNoWayOut(container),
+  repairLoopback: raiseLoopback,
 };
 
 /** Docker's client on Podman's socket. */
@@ -83,19 +87,4 @@ export function withRegistry(image: string): string {
 /** Podman puts a registry before the names that we give to images. */
 export function withoutRegistry(image: string): string {
   return image.replace(/^(localhost|docker\.io\/library)\//, "");
-}
-
-/** Podman lists no networks for a container on pasta or slirp4netns, connected as it is. So the kernel is asked. */
-async function requireNoRoute(container: Container): Promise<void> {
-  const { stdout } = await container.attempt(["cat", "/proc/net/route", "/proc/net/ipv6_route"]);
-  if (hasNoRoute(stdout.toString())) return;
-  throw new PatchlabError(`Podman did not cut ${container.name} off from the network, so it cannot be locked`, {
-    hints: ["Check that `podman network disconnect` works for a container on --network=bridge"],
-  });
-}
-
-/** Reads the kernel's tables of routes: IPv4's, which has a heading, and then IPv6's, if there is one. */
-export function hasNoRoute(tables: string): boolean {
-  const [heading = "", ...routes] = tables.trim().split("\n");
-  return heading.startsWith("Iface") && routes.every((route) => /^lo\s|\slo\s*$/.test(route));
 }
