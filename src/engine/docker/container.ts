@@ -17,6 +17,7 @@ import type { DockerCommand } from "./command.ts";
 import { isMissing } from "./command.ts";
 import { OWNER_LABEL, STATE_LABEL } from "./labels.ts";
 import { limitFlags } from "./limit-flags.ts";
+import { DEAD_END } from "./podman-lock.ts";
 import { requireLastingFiles, runtimeFlags } from "./runtime.ts";
 import repointScript from "./scripts/repoint-host-name.sh" with { type: "text" };
 import { DockerService } from "./service.ts";

@@ -1,10 +1,9 @@
 // Podman has Docker's command line, and can serve Docker's own. This says how the three differ.
 
-import { PatchlabError } from "../../support/errors.ts";
 import type { Environment } from "../../support/process.ts";
 import type { Runner } from "../../support/runner.ts";
-import { shellScript } from "../../support/runner.ts";
 import type { Container } from "../container.ts";
+import { raiseLoopback, requireNoWayOut } from "./podman-lock.ts";
 
 export interface Dialect {
   readonly name: string;
