@@ -18,6 +18,7 @@ const GROUPS: Readonly<Record<string, CommandTable>> = {
     logs: () => load(import("./commands/logs.ts")),
     wait: () => load(import("./commands/wait.ts")),
     stop: () => load(import("./commands/stop.ts")),
+    batch: () => load(import("./commands/batch.ts")),
     compare: () => load(import("./commands/compare.ts")),
   },
   "Reviewing in rounds": {

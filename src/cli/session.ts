@@ -1,12 +1,13 @@
 // What `create` and `resume` have in common.
 
+import type { PlannedRun } from "../runs/candidate-tools.ts";
+import { settleTools } from "../runs/candidate-tools.ts";
 import { freshStartNote } from "../runs/handoff.ts";
 import { publishReport, withReport } from "../runs/report/publish.ts";
 import { reportOfFailure } from "../runs/report/report.ts";
 import { runTask } from "../runs/run.ts";
 import type { App } from "../sandbox/app.ts";
 import { findSandbox } from "../sandbox/find.ts";
-import type { SandboxTarget } from "../sandbox/open.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { CreateOptions } from "../sandbox/spec/resolve.ts";
 import { resolveSpec } from "../sandbox/spec/resolve.ts";
@@ -34,13 +35,14 @@ export function openAndRun(
   return withReport(args.report, publishReport, async (setReports) => {
     const given = await readSessionFlags(args, app.tools);
     const choice = await choose();
-    const flags = "sandbox" in choice && choice.isFresh ? await afresh(choice.sandbox, given) : given;
-    const { prompt, candidates, rules } = flags;
+    const asked = "sandbox" in choice && choice.isFresh ? await afresh(choice.sandbox, given) : given;
+    const { prompt, rules } = asked;
     using interruption = catchInterruption();
-    const target = await targetOf(app, choice).catch((error) => {
-      setReports([reportOfFailure(error, { candidate: candidates[0], check: rules.check })]);
+    const { target, candidates } = await plan(app, choice, asked).catch((error) => {
+      setReports([reportOfFailure(error, { candidate: asked.candidates[0], check: rules.check })]);
       throw error;
     });
+    const flags = { ...asked, candidates };
 
     if (flags.launch.mode === "none") {
       using ready = await openSandbox(app, target, flags, interruption.signal);
@@ -64,10 +66,9 @@ export function openAndRun(
   });
 }
 
-async function targetOf(app: App, choice: Choice): Promise<SandboxTarget> {
-  return "sandbox" in choice
-    ? { kind: "existing", id: choice.sandbox.id }
-    : { kind: "new", spec: await resolveSpec(app, choice.options) };
+async function plan(app: App, choice: Choice, flags: SessionFlags): Promise<PlannedRun> {
+  if ("sandbox" in choice) return settleTools(app, { kind: "existing", id: choice.sandbox.id }, flags);
+  return settleTools(app, { kind: "new", spec: await resolveSpec(app, choice.options) }, flags);
 }
 
 async function afresh(sandbox: Sandbox, flags: SessionFlags): Promise<SessionFlags> {

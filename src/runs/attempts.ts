@@ -1,15 +1,18 @@
 // One candidate's session: the prompt, the check, and the prompt again while the check fails.
 
+import { setTimeout as delay } from "node:timers/promises";
 import { repairContainer } from "../sandbox/exec.ts";
 import { contextPath } from "../sandbox/provision/context.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode } from "../support/errors.ts";
-import { lastLines } from "../support/text.ts";
+import { formatDuration, lastLines } from "../support/text.ts";
 import type { TurnRequest } from "../tools/turn.ts";
+import type { Throttle } from "./batch/throttle.ts";
+import { total } from "./budget.ts";
 import { type CheckResult, runCheck } from "./check.ts";
 import { checkFailurePrompt } from "./prompts.ts";
 import type { RunRequest } from "./request.ts";
-import type { TurnContext, TurnEnding, TurnOutcome } from "./turn.ts";
+import type { Rejection, TurnContext, TurnEnding, TurnOutcome } from "./turn.ts";
 import { askAgent } from "./turn.ts";
 import type { Verdict } from "./verdict.ts";
 import { overBudget } from "./verdict.ts";
@@ -27,6 +30,7 @@ export interface AttemptContext extends TurnContext {
   readonly request: RunRequest;
   /** Only then can the tool be told why its check failed. */
   readonly takesProse: boolean;
+  readonly throttle?: Throttle;
   /** The task, with the handoff when another candidate came before. */
   readonly briefing: string;
   /** How the work that the candidate inherits failed. */
@@ -40,7 +44,7 @@ export async function makeAttempts(context: AttemptContext, attempts: Attempt[])
   const most = context.takesProse ? request.rules.attempts : 1;
   for (;;) {
     const started = performance.now();
-    const turn = await askAgent(context, nextPrompt(context, attempts.at(-1)));
+    const turn = await askPatiently(context, nextPrompt(context, attempts.at(-1)));
     const isOverBudget = turn.ending.kind === "capped" || budget.isOverspent;
     let check: CheckResult | undefined;
     try {
@@ -63,6 +67,26 @@ export async function makeAttempts(context: AttemptContext, attempts: Attempt[])
     events.info(`Attempt ${attempts.length + 1} of ${most}`);
     await repair(context.sandbox);
   }
+}
+
+/** In a batch, a turn that the provider's rate limit has ended is taken again, and counts as no attempt. */
+async function askPatiently(context: AttemptContext, request: TurnRequest): Promise<TurnOutcome> {
+  const { throttle, session, events } = context;
+  const turn = await askAgent(context, request);
+  const rejection = rejectionIn(turn);
+  if (turn.spending.tokens || turn.ending.kind === "finished") throttle?.noteSuccess();
+  if (!throttle || rejection?.kind !== "rate-limited" || throttle.hasGivenUp || session.signal.aborted) return turn;
+
+  const waitMs = throttle.noteRefusal(rejection.retryAfterMs);
+  events.info(`The provider limits the rate; going on in ${formatDuration(waitMs)}`);
+  await delay(waitMs, undefined, { signal: session.signal }).catch(() => {});
+  if (session.signal.aborted) return turn;
+  const next = await askPatiently(context, { ...request, conversation: turn.conversation ?? request.conversation });
+  return { ...next, spending: total([turn.spending, next.spending]) };
+}
+
+export function rejectionIn({ ending }: TurnOutcome): Rejection | undefined {
+  return "rejection" in ending ? ending.rejection : undefined;
 }
 
 /** The agent may have removed its workspace or taken every process id, and ending every process ends the proxy. */

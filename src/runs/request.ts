@@ -1,7 +1,10 @@
 // What the user asks of an unattended run, as plain data.
+
 import type { SessionRequest } from "../sandbox/session/request.ts";
 import { ExitCode, PatchlabError } from "../support/errors.ts";
 import { formatDuration } from "../support/text.ts";
+import type { ToolChoice } from "../tools/registry.ts";
+import type { Allowance } from "../tools/turn.ts";
 import { Budget, type Caps } from "./budget.ts";
 
 /** A profile or a model. With nothing set, it is whatever the tool would choose. */
@@ -10,6 +13,10 @@ export interface Candidate {
   readonly name?: string;
   readonly agent?: string;
   readonly model?: string;
+  /** Of `TOOL:MODEL`. */
+  readonly toolName?: string;
+  /** What it runs on, where that may not be the tool that the sandbox has by then. */
+  readonly tool?: ToolChoice;
 }
 
 export interface Rules {
@@ -36,20 +43,25 @@ export interface RunRequest extends SessionRequest {
   readonly rules: Rules;
 }
 
-export function sessionRequestFor(
-  { launch, network, context, startsAfresh, note }: RunRequest,
-  { agent, model }: Candidate,
-  { allowance }: Budget,
-): SessionRequest {
-  return { launch: { ...launch, agent, model, allowance }, network, context, startsAfresh, note };
+export function sessionRequestFor(request: RunRequest, candidate: Candidate, budget: Budget): SessionRequest {
+  const { launch, network, context, startsAfresh, note } = request;
+  const { agent, model, tool } = candidate;
+  const allowance = allowanceFor(request, candidate, budget);
+  return { launch: { ...launch, agent, model, allowance }, network, context, startsAfresh, note, tool };
 }
 
-export function budgetFor({ rules, rivals, candidates }: RunRequest, shared?: Budget): Budget {
-  return new Budget(
-    rules.caps,
-    (rivals ?? candidates).flatMap(({ model }) => model ?? []),
-    shared,
-  );
+export function budgetFor(request: RunRequest, shared?: Budget): Budget {
+  // A tool is asked only for the prices of its own models.
+  const hasOneTool = new Set((request.rivals ?? request.candidates).map(({ toolName }) => toolName)).size === 1;
+  return new Budget(request.rules.caps, hasOneTool ? modelsBeside(request, request.candidates[0]) : [], shared);
+}
+
+function allowanceFor(request: RunRequest, candidate: Candidate, { allowance }: Budget): Allowance | undefined {
+  return allowance && { ...allowance, laterModels: modelsBeside(request, candidate) };
+}
+
+function modelsBeside({ rivals, candidates }: RunRequest, candidate: Candidate | undefined): string[] {
+  return (rivals ?? candidates).flatMap(({ model, toolName }) => (toolName === candidate?.toolName && model) || []);
 }
 
 /** Aborts on `interruption`, and when getting a sandbox ready takes longer than the rules allow. */

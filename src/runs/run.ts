@@ -12,14 +12,15 @@ import { agentNote } from "../sandbox/session/notes.ts";
 import type { ReadySandbox } from "../sandbox/session/request.ts";
 import type { SessionOptions } from "../sandbox/session/session.ts";
 import { recordOutcome, runSession } from "../sandbox/session/session.ts";
-import { StopRequests } from "../sandbox/session/stop-request.ts";
+import { StopRequests, stoppable } from "../sandbox/session/stop-request.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { stopIfUnused } from "../sandbox/stop.ts";
 import { ExitCode, messageOf, UsageError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { subjectOf } from "../support/text.ts";
 import type { AttemptContext } from "./attempts.ts";
-import { type Attempt, makeAttempts } from "./attempts.ts";
+import { type Attempt, makeAttempts, rejectionIn } from "./attempts.ts";
+import type { Throttle } from "./batch/throttle.ts";
 import type { Budget } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
 import { meterSession } from "./meter/meter.ts";
@@ -27,7 +28,7 @@ import { saveLastRun } from "./report/last-run.ts";
 import { type AttemptReport, attemptReport, buildReport, type Report, unstartedAttempt } from "./report/report.ts";
 import type { Candidate, RunRequest } from "./request.ts";
 import { budgetFor, preparationSignal, sessionRequestFor } from "./request.ts";
-import type { TurnOutcome } from "./turn.ts";
+import type { Rejection, TurnOutcome } from "./turn.ts";
 import type { Verdict } from "./verdict.ts";
 import { INTERRUPTED, overBudget, TIMED_OUT, verdictOn } from "./verdict.ts";
 
@@ -36,17 +37,15 @@ export interface RunContext {
   /** Hears of the agent's progress. What concerns the sandbox goes to the app's events. */
   readonly events: Events;
   readonly interruption: AbortSignal;
-  /** Nobody waits for it. Its sandbox stays whatever happens, with the container stopped. */
-  readonly isInBackground?: boolean;
+  /** When the run has ended. */
+  readonly stopsContainer?: boolean;
+  readonly throttle?: Throttle;
   readonly sharedBudget?: Budget;
-  /** Called once the first session is in the record. */
+  /** Called once the first session is in the record. Whoever is told of the sandbox then finds it, however the run ends. */
   onStart?(sandbox: Sandbox): void;
   /** Called while the sandbox is still claimed, so that `wait` returns only after it. */
   onEnd?(report: Report): Promise<void>;
 }
-
-/** `created` is a new sandbox that has been made for the run's only candidate. */
-export type RunTarget = SandboxTarget | { readonly kind: "created"; readonly ready: ReadySandbox };
 
 export interface RunOutcome {
   readonly report: Report;
@@ -55,13 +54,15 @@ export interface RunOutcome {
   readonly answer?: string;
   /** What was thrown, when the run did not end by its own rules. */
   readonly failure?: unknown;
+  /** Why the provider turned the last request away, if it did. */
+  readonly rejection?: Rejection;
 }
 
 /** However the run ends, the outcome has a report. */
-export async function runTask(context: RunContext, target: RunTarget, request: RunRequest): Promise<RunOutcome> {
+export async function runTask(context: RunContext, target: SandboxTarget, request: RunRequest): Promise<RunOutcome> {
   using stops = new StopRequests(context.interruption);
   using claims = new DisposableStack();
-  const hold = (ready: ReadySandbox): void => stops.watch(claims.use(ready).sandbox);
+  const hold = (ready: ReadySandbox): void => stops.watch(stoppable(claims.use(ready).sandbox));
   return await new Run({ ...context, interruption: stops.signal }, target, request, hold).finish();
 }
 
@@ -76,7 +77,7 @@ class Run {
 
   constructor(
     private readonly context: RunContext,
-    private readonly target: RunTarget,
+    private readonly target: SandboxTarget,
     private readonly request: RunRequest,
     /** Keeps a sandbox ours until the run has ended. */
     private readonly hold: (ready: ReadySandbox) => void,
@@ -100,6 +101,7 @@ class Run {
       verdict,
       sandbox,
       attempts,
+      name: this.target.kind === "new" ? this.target.spec.name : undefined,
       spent: this.budget.spent,
       answer: answer || rawOutput,
       check: this.request.rules.check,
@@ -108,7 +110,8 @@ class Run {
     if (sandbox && this.hasStarted)
       await this.store(sandbox, report).catch((error) => sandbox.events.warn(messageOf(error)));
     await this.context.onEnd?.(report);
-    return { report, sandbox, failure, answer: rawOutput ? undefined : report.answer };
+    const rejection = this.lastTurn && rejectionIn(this.lastTurn);
+    return { report, sandbox, failure, rejection, answer: rawOutput ? undefined : report.answer };
   }
 
   private async store(sandbox: Sandbox, report: Report): Promise<void> {
@@ -119,7 +122,7 @@ class Run {
       log.add({ kind: "message", level: "error", text: error });
     await saveLastRun(sandbox, report);
     await recordOutcome(sandbox, { status, exitCode });
-    if (this.context.isInBackground) await stopIfUnused(sandbox);
+    if (this.context.stopsContainer) await stopIfUnused(sandbox);
   }
 
   private async escalate(): Promise<Verdict> {
@@ -168,7 +171,7 @@ class Run {
     // Providers can reject one another's history, so a later candidate gets the files and no conversation.
     if (sandbox)
       return resumeSandbox(sandbox, { ...request, context: {}, startsAfresh: true, note: undefined }, signal);
-    return target.kind === "created" ? target.ready : openSandbox(context.app, target, request, signal);
+    return openSandbox(context.app, target, request, signal);
   }
 
   private async holdSession(ready: ReadySandbox, candidate: Candidate, hasNext: boolean): Promise<Verdict> {
@@ -186,6 +189,7 @@ class Run {
       takesProse: ready.tool.capabilities.takesProse,
       budget,
       events: redacting(this.context.events, sandbox),
+      throttle: this.context.throttle,
       idleMs: rules.idleMs,
       briefing: [prompt, note, handoff].filter(Boolean).join("\n\n"),
       failedCheck: this.attempts.findLast(({ check }) => check)?.check ?? undefined,
@@ -221,9 +225,8 @@ class Run {
   /** Whether the run made a sandbox in which no model ever worked. */
   private neverStarted(verdict: Verdict, failure: unknown): boolean {
     const hasSpent = this.workUnits.length > 0 || this.attempts.some(({ tokens }) => tokens !== null);
-    if (this.target.kind === "existing" || hasSpent || (this.context.isInBackground && this.hasStarted)) return false;
+    if (this.target.kind === "existing" || hasSpent || (this.context.onStart && this.hasStarted)) return false;
     const wasRefused = failure instanceof UsageError;
-    // As a candidate that waits in a comparison can be.
     const wasStoppedFirst = verdict.status === "interrupted" && this.attempts.length === 0;
     const ending = this.lastTurn?.ending;
     // In a comparison, such a sandbox stays to be listed with the others.

@@ -24,6 +24,7 @@ export const TIMED_OUT: Verdict = {
 const STOPS: Readonly<Record<number, RunStatus>> = {
   [ExitCode.interrupted]: "interrupted",
   [ExitCode.timedOut]: "timed out",
+  [ExitCode.budgetSpent]: "over budget",
 };
 
 export function overBudget(budget: Budget): Verdict {

@@ -1,5 +1,6 @@
 import { readConfiguration } from "../config/configuration.ts";
 import { loadTool } from "./app.ts";
+import { changeTool } from "./change-tool.ts";
 import { decideNetwork } from "./network/policy.ts";
 import { readContextFiles } from "./provision/context.ts";
 import { readyContainer } from "./provision/rebuild.ts";
@@ -22,12 +23,13 @@ export async function resumeSandbox(
   using locked = await sandbox.lock();
   using stack = new DisposableStack();
   stack.use(locked.claimSession());
-  const [tool] = await Promise.all([loadTool(app, locked.record.tool), catchUp(locked)]);
+  const otherTool = request.tool?.name === locked.record.tool.name ? undefined : request.tool;
+  const [tool] = await Promise.all([loadTool(app, otherTool ?? locked.record.tool), catchUp(locked)]);
 
   const user = await readConfiguration(app.tools);
   const sources = { options: request.network, user, repositories: [], earlier: locked.record.network };
   const network = decideNetwork(sources, app.events);
-  const conversation = request.startsAfresh ? undefined : locked.record.conversation;
+  const conversation = request.startsAfresh || otherTool ? undefined : locked.record.conversation;
   const [prepared] = await Promise.all([
     prepareSession(locked, tool, { launch: request.launch, network, conversation }),
     ...locked.repositories.map((repository) => warnOfHostChanges(locked, repository)),
@@ -36,7 +38,8 @@ export async function resumeSandbox(
   // A start that fails leaves the note behind, and the next try brings it again.
   if (request.note && !locked.record.notes.includes(request.note)) await noteForAgent(locked, request.note);
   await context.writeTo(store.path("context"));
-  await readyContainer(locked, prepared, await wakeContainer(locked), signal);
+  if (otherTool) await changeTool(locked, otherTool, prepared, signal);
+  else await readyContainer(locked, prepared, await wakeContainer(locked), signal);
   signal.throwIfAborted();
   if (request.startsAfresh) await locked.update({ conversation });
   const claim = stack.move();

@@ -1,14 +1,14 @@
 import { stopProxy } from "../proxy/control.ts";
 import { PatchlabError } from "../support/errors.ts";
 import { catchUp } from "./session/recover.ts";
-import { requestStop } from "./session/stop-request.ts";
+import { requestStop, stoppable } from "./session/stop-request.ts";
 import type { LockedSandbox, Sandbox } from "./state/sandbox.ts";
 import { waitForWorker } from "./wait.ts";
 
 /** Ends the session that is running, collects, and stops the container and its proxy. */
 export async function stopSandbox(sandbox: Sandbox, signal: AbortSignal): Promise<void> {
   if (sandbox.hasWorker()) {
-    await requestStop(sandbox, signal);
+    await requestStop(stoppable(sandbox), signal);
     await waitForWorker(sandbox, signal);
   }
   using locked = await sandbox.lock();

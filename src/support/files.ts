@@ -1,6 +1,7 @@
+import { isUtf8 } from "node:buffer";
 import { chmod, mkdir, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
-import { hasErrorCode } from "./errors.ts";
+import { hasErrorCode, UsageError } from "./errors.ts";
 import { FILE_LIMITS, readWhole } from "./read-file.ts";
 import { removeAbandoned, temporaryPath } from "./temporary.ts";
 import { trace } from "./trace.ts";
@@ -27,6 +28,12 @@ export async function readSettingsText(path: string): Promise<string | undefined
 
 export function readBytes(path: string, mostBytes?: number): Promise<Buffer | undefined> {
   return unlessMissing(Promise.resolve().then(() => readWhole(path, mostBytes)));
+}
+
+/** For a file whose words go to a model or a shell, where a garbled one would pass unnoticed. */
+export function decodeUtf8(bytes: Uint8Array, path: string): string {
+  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
+  throw new UsageError(`${path} is not UTF-8 text`, "It may be UTF-16 or Windows-1252. Save it as UTF-8");
 }
 
 function decode(bytes: Buffer | undefined): string | undefined {

@@ -1,28 +1,23 @@
-import { writeFile } from "node:fs/promises";
 import type { CompareContext } from "../../runs/compare/compare.ts";
 import { compare } from "../../runs/compare/compare.ts";
-import { readDiff } from "../../runs/compare/diffs.ts";
-import { renderPage } from "../../runs/compare/page.ts";
 import { describeWinner, rankingRows } from "../../runs/compare/ranking.ts";
 import { publishComparison, requireWritable, withReport } from "../../runs/report/publish.ts";
-import { describeDoubts } from "../../runs/report/wording.ts";
 import type { RunOutcome } from "../../runs/run.ts";
 import type { App } from "../../sandbox/app.ts";
-import { redact } from "../../sandbox/redact.ts";
-import { warnOfWorkOffBranch } from "../../sandbox/review.ts";
-import { resolveSpec } from "../../sandbox/spec/resolve.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
 import { catchInterruption } from "../../support/interruption.ts";
 import { formatTable } from "../../support/text.ts";
 import type { Arguments } from "../command.ts";
 import { appCommand, inGroup } from "../command.ts";
+import { MOST_CANDIDATES, readCandidates } from "../flags/candidates.ts";
 import { CREATE_FLAGS, readCreateFlags } from "../flags/create.ts";
 import { NETWORK_FLAGS, readNetworkFlags } from "../flags/network.ts";
-import { MOST_CANDIDATES, RUN_FLAGS, readCandidates, readRunFlags } from "../flags/run.ts";
+import { RUN_FLAGS, readRunFlags } from "../flags/run.ts";
 import { readTaskFlags, TASK_FLAGS } from "../flags/task.ts";
 import { parseCount } from "../flags/values.ts";
 import { Board } from "../output/board.ts";
-import { log, print, printJson } from "../output/log.ts";
+import { print, printJson } from "../output/log.ts";
+import { warnOfEach, writePage } from "../output/outcomes.ts";
 
 const DEFAULT_JOBS = 4;
 
@@ -30,7 +25,7 @@ const FLAGS = {
   ...TASK_FLAGS,
   prompt: { ...TASK_FLAGS.prompt, description: "The task; alone or as - it reads stdin" },
   ...inGroup("Comparison", {
-    with: { type: "string", valueHint: "A,B,C", description: "The profiles or models to compare" },
+    with: { type: "string", valueHint: "A,B,C", description: "The profiles, models or TOOL:MODEL to compare" },
     jobs: { type: "string", default: `${DEFAULT_JOBS}`, valueHint: "N", description: "How many work at a time" },
     json: { type: "boolean", description: "Print the reports as a JSON array, the best first" },
     html: { type: "string", valueHint: "FILE", description: "Write a page with the answers and diffs side by side" },
@@ -43,9 +38,9 @@ const FLAGS = {
 } as const;
 
 export default appCommand({
-  description: "Give one task to several models, and rank their work",
+  description: "Give one task to several models or agents, and rank their work",
   examples: [
-    'patchlab compare -p "Fix the parser" --with ollama/qwen3,cheap,premium --verify "npm test"',
+    'patchlab compare -p "Fix the parser" --with claude:sonnet,codex:default,ollama/qwen3 --verify "npm test"',
     "patchlab compare -p --with cheap,premium --max-cost 2 --html comparison.html < task.md",
   ],
   args: FLAGS,
@@ -55,7 +50,7 @@ export default appCommand({
       const { prompt, outcomes, wasInterrupted } = await runComparison(app, args);
       const ranked = outcomes.map(({ report }) => report);
       setReports(ranked);
-      warnOfEach(outcomes);
+      warnOfEach(outcomes, ({ candidate }) => candidate);
       if (args.json) printJson(ranked);
       else print(`${formatTable(rankingRows(ranked))}\n\n${describeWinner(ranked)}`);
       if (args.html !== undefined) await writePage(args.html, prompt, outcomes);
@@ -75,35 +70,14 @@ async function runComparison(
   if (prompt === undefined) throw new UsageError("compare needs a task", "Give it with -p");
 
   using interruption = catchInterruption();
-  const spec = await resolveSpec(app, options);
   using board = new Board(candidates.map(({ name }) => name ?? ""));
   const context: CompareContext = {
     app,
     jobs,
     interruption: interruption.signal,
-    watch: (index) => board.watch(index),
+    watch: (task) => board.watch(task),
   };
   const launch = { mode: "prompt", passthrough: args.passthrough } as const;
-  const outcomes = await compare(context, spec, { prompt, ...files, candidates, rules, network, launch });
+  const outcomes = await compare(context, options, { prompt, ...files, candidates, rules, network, launch });
   return { prompt, outcomes, wasInterrupted: interruption.signal.aborted };
-}
-
-function warnOfEach(outcomes: readonly RunOutcome[]): void {
-  for (const { report, sandbox } of outcomes) {
-    const notes = [
-      report.status === "failed" || report.status === "timed out" ? report.error : null,
-      describeDoubts(report),
-    ];
-    for (const note of notes.filter(Boolean)) log.warn(`${report.candidate}: ${note}`);
-    if (sandbox) for (const repository of sandbox.repositories) warnOfWorkOffBranch(sandbox, repository);
-  }
-  log.info("");
-}
-
-async function writePage(path: string, prompt: string, outcomes: readonly RunOutcome[]): Promise<void> {
-  const entries = await Promise.all(
-    outcomes.map(async ({ report, sandbox }) => ({ report, diff: await readDiff(sandbox) })),
-  );
-  const task = outcomes.reduce((text, { sandbox }) => (sandbox ? redact(sandbox, text) : text), prompt);
-  await writeFile(path, renderPage(task, entries));
 }

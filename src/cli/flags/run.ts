@@ -1,10 +1,7 @@
 // The flags of an unattended run, which `create`, `resume` and `compare` share.
 
-import { isModel } from "../../opencode/model-choice.ts";
-import { resolveProfile } from "../../profiles/profiles.ts";
-import type { Candidate, Rules } from "../../runs/request.ts";
+import type { Rules } from "../../runs/request.ts";
 import { UsageError } from "../../support/errors.ts";
-import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Arguments } from "../command.ts";
 import { inGroup } from "../command.ts";
 import { parseCount, parseDollars, parseDuration, parseTokens } from "./values.ts";
@@ -13,7 +10,6 @@ const DEFAULT_ATTEMPTS = 2;
 const MOST_ATTEMPTS = 100;
 /** A first run builds its image, however short the task. */
 const LEAST_PREPARATION_MS = 5 * 60_000;
-export const MOST_CANDIDATES = 16;
 
 export const RUN_GROUP = "Unattended runs";
 
@@ -50,23 +46,4 @@ export function readRunFlags(args: Arguments<typeof RUN_FLAGS>): Rules {
     preparationMs: timeoutMs && Math.max(timeoutMs, LEAST_PREPARATION_MS),
     idleMs: read("idle-timeout", parseDuration),
   };
-}
-
-/** A list of profile names and `provider/model[#variant]`, separated by commas. */
-export async function readCandidates(
-  flag: string,
-  list: string,
-  passthrough: readonly string[],
-  tools: ToolRegistry,
-): Promise<Candidate[]> {
-  const [pinning] = tools.builtIns.flatMap((tool) => tool.findPinningFlag?.(passthrough) ?? []);
-  if (pinning) throw new UsageError(`${flag} cannot be combined with --passthrough=${pinning}`);
-  const names = list.split(",").map((name) => name.trim());
-  if (names.length > MOST_CANDIDATES) throw new UsageError(`${flag} takes at most ${MOST_CANDIDATES} candidates`);
-  const malformed = names.find((name) => !/^[^/#\s]+(\/|$)/.test(name) || (name.includes("/") && !isModel(name)));
-  if (malformed !== undefined)
-    throw new UsageError(`${flag} takes profile names and provider/model[#variant], but got "${malformed}"`);
-  return Promise.all(
-    names.map(async (name) => (name.includes("/") ? { name, model: name } : { name, ...(await resolveProfile(name)) })),
-  );
 }

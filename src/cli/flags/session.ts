@@ -8,8 +8,9 @@ import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Launch } from "../../tools/tool.ts";
 import type { Arguments } from "../command.ts";
 import { inGroup } from "../command.ts";
+import { readCandidates } from "./candidates.ts";
 import { NETWORK_FLAGS, readNetworkFlags } from "./network.ts";
-import { RUN_FLAGS, RUN_GROUP, readCandidates, readRunFlags } from "./run.ts";
+import { RUN_FLAGS, RUN_GROUP, readRunFlags } from "./run.ts";
 import { readTaskFlags, TASK_FLAGS, type Task } from "./task.ts";
 
 export const SESSION_FLAGS = {
@@ -35,7 +36,7 @@ export const SESSION_FLAGS = {
     group: RUN_GROUP,
     type: "string",
     valueHint: "A,B,C",
-    description: "Profiles or models to try in turn, until one succeeds",
+    description: "Profiles, models or TOOL:MODEL to try in turn, until one succeeds",
   },
   ...NETWORK_FLAGS,
 } as const;
@@ -52,7 +53,7 @@ const PROMPT_ONLY = ["verify", "attempts", "escalate", "max-cost", "max-tokens",
 export async function readSessionFlags(args: SessionArguments, tools: ToolRegistry): Promise<SessionFlags> {
   const { passthrough } = args;
   const mode = modeOf(args);
-  const candidates = await candidatesOf(args, tools);
+  const candidates = await readCandidateFlags(args, tools);
   return {
     launch: { mode, passthrough, agent: candidates[0]?.agent, model: candidates[0]?.model },
     network: readNetworkFlags(args),
@@ -62,8 +63,8 @@ export async function readSessionFlags(args: SessionArguments, tools: ToolRegist
   };
 }
 
-async function candidatesOf(
-  { escalate, model, profile, passthrough }: SessionArguments,
+export async function readCandidateFlags(
+  { escalate, model, profile, passthrough }: Pick<SessionArguments, "escalate" | "model" | "profile" | "passthrough">,
   tools: ToolRegistry,
 ): Promise<Candidate[]> {
   if (escalate === undefined) {

@@ -1,5 +1,6 @@
 // What a command and its worker say to each other until the work is under way. Both are the same executable.
 
+import type { BatchRequest } from "../../runs/batch/named-batch.ts";
 import type { SandboxTarget } from "../../sandbox/open.ts";
 import type { AppEvent } from "../../support/events.ts";
 import type { SessionFlags } from "../flags/session.ts";
@@ -14,7 +15,14 @@ export interface SessionJob {
   readonly reportPath?: string;
 }
 
-export type Job = SessionJob;
+export interface BatchJob {
+  readonly kind: "batch";
+  readonly request: BatchRequest;
+  readonly reportPath?: string;
+  readonly pagePath?: string;
+}
+
+export type Job = SessionJob | BatchJob;
 
 export type ToWorker =
   | { readonly kind: "job"; readonly job: Job; readonly canAsk: boolean; readonly isVerbose: boolean }

@@ -25,7 +25,7 @@ async function runDetached(
     // The log has the agent's progress already.
     events: NO_EVENTS,
     interruption: worker.interruption,
-    isInBackground: true,
+    stopsContainer: true,
     onStart(sandbox) {
       hasStarted = true;
       worker.release(sandbox.id, eventsIntoLog(sandbox));

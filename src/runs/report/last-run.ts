@@ -26,6 +26,9 @@ const LastRun = v.object({
 });
 export type LastRun = Parsed<typeof LastRun>;
 
+/** A whole report that we have stored. */
+export const StoredReport = v.custom<Report>((stored) => v.is(LastRun, stored));
+
 export function saveLastRun({ store }: Sandbox, report: Report): Promise<void> {
   return writePrivateJson(store.path("report.json"), report);
 }

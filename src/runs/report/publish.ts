@@ -1,12 +1,12 @@
 // Puts a report where it was asked for, and tells GitHub Actions when we run there.
 
-import { access, appendFile, constants, mkdir, stat, writeFile } from "node:fs/promises";
+import { access, appendFile, constants, lstat, mkdir, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { messageOf, UsageError } from "../../support/errors.ts";
-import { unlessMissing } from "../../support/files.ts";
+import { unlessMissing, writeAtomically } from "../../support/files.ts";
 import type { Report } from "./report.ts";
 import { reportOfFailure } from "./report.ts";
-import { comparisonSummary, stepSummary } from "./step-summary.ts";
+import { batchSummary, comparisonSummary, stepSummary } from "./step-summary.ts";
 
 /** Finds out before the run, and not after it, that its result would have nowhere to go. */
 export async function requireWritable(flag: string, path: string): Promise<void> {
@@ -48,9 +48,24 @@ export async function publishComparison(path: string, ranked: readonly Report[])
   if (ranked[0]) await publish(path, ranked, ranked[0], comparisonSummary(ranked));
 }
 
+export async function publishBatch(path: string, reports: readonly Report[]): Promise<void> {
+  const headline = reports.find(({ exitCode }) => exitCode !== 0) ?? reports[0];
+  if (headline) await publish(path, reports, headline, batchSummary(reports));
+}
+
+/** Whether it is an ordinary file, or none yet. */
+export async function isReplaceable(path: string): Promise<boolean> {
+  return (await unlessMissing(lstat(path)))?.isFile() ?? true;
+}
+
+export async function writeDocument(path: string, document: unknown): Promise<void> {
+  const write = (await isReplaceable(path)) ? writeAtomically : writeFile;
+  await write(path, `${JSON.stringify(document, null, 2)}\n`);
+}
+
 /** `headline` is the report whose id, status and branch become the step's outputs. */
 async function publish(path: string, document: unknown, headline: Report, summary: string): Promise<void> {
-  await writeFile(path, `${JSON.stringify(document, null, 2)}\n`);
+  await writeDocument(path, document);
   const { GITHUB_ACTIONS, GITHUB_OUTPUT, GITHUB_STEP_SUMMARY } = process.env;
   if (GITHUB_ACTIONS !== "true") return;
   const { id, status, branch } = headline;

@@ -4,6 +4,7 @@ import { redact } from "../../sandbox/redact.ts";
 import type { SetupFailure } from "../../sandbox/state/plan.ts";
 import type { Sandbox, SandboxRepository } from "../../sandbox/state/sandbox.ts";
 import { messageOf } from "../../support/errors.ts";
+import { protectionRule } from "../../workspace/scope.ts";
 import type { Attempt } from "../attempts.ts";
 import { type Spending, UNKNOWN_SPENDING } from "../budget.ts";
 import type { CheckResult } from "../check.ts";
@@ -33,6 +34,7 @@ export interface RepositoryReport {
 export interface Report extends Spending {
   readonly formatVersion: 1;
   readonly id: string | null;
+  readonly name: string | null;
   readonly status: RunStatus;
   readonly exitCode: number;
   readonly error: string | null;
@@ -54,6 +56,8 @@ export interface Report extends Spending {
 export interface RunFacts {
   readonly verdict: Verdict;
   readonly sandbox?: Sandbox;
+  /** Of a sandbox that may not have been made. */
+  readonly name?: string;
   readonly answer: string;
   readonly check?: string;
   readonly durationMs: number;
@@ -101,6 +105,7 @@ function assemble(facts: RunFacts, files: Report["changedFiles"]): Report {
   return {
     formatVersion: 1,
     id: sandbox?.id ?? null,
+    name: sandbox?.record.name ?? facts.name ?? null,
     status: verdict.status,
     exitCode: verdict.exitCode,
     error: safe(verdict.error),
@@ -111,12 +116,12 @@ function assemble(facts: RunFacts, files: Report["changedFiles"]): Report {
     ...(facts.spent ?? UNKNOWN_SPENDING),
     durationMs,
     changedFiles: files,
-    repositories: repositories.map(({ root, work, baseline }) => ({
+    repositories: repositories.map(({ root, work, baseline, scope }) => ({
       root,
       branch: work.branch,
       baseline: baseline.commit,
       tip: work.tip,
-      refused: [...work.refused, ...work.nestedRepositories],
+      refused: [...work.refused.filter((path) => !protectionRule(scope)(path)), ...work.nestedRepositories],
     })),
     attempts: attempts.map((attempt) => ({ ...attempt, error: safe(attempt.error) })),
     setupFailures: (sandbox?.record.setupFailures ?? []).map((step) => ({ ...step, output: safe(step.output) ?? "" })),

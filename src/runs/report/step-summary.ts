@@ -1,5 +1,8 @@
 // A report as GitHub's Markdown. Whatever the agent wrote stays text.
+
 import { stripControlCodes } from "../../support/text.ts";
+import { batchRows, describeBatch } from "../batch/wording.ts";
+import { total } from "../budget.ts";
 import { describeWinner, rankingRows } from "../compare/ranking.ts";
 import type { Report } from "./report.ts";
 import { attemptRows, describeChange, describeDoubts, describeFailedSetup } from "./wording.ts";
@@ -29,6 +32,10 @@ export function comparisonSummary(ranked: readonly Report[]): string {
     [report.error, describeDoubts(report)].map((note) => note && inline(`${report.candidate ?? "patchlab"}: ${note}`)),
   );
   return paragraphs("### patchlab comparison", table(rankingRows(ranked)), inline(describeWinner(ranked)), ...notes);
+}
+
+export function batchSummary(reports: readonly Report[]): string {
+  return paragraphs("### patchlab batch", inline(describeBatch(reports, total(reports))), table(batchRows(reports)));
 }
 
 export function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {

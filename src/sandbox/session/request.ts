@@ -1,3 +1,4 @@
+import type { ToolChoice } from "../../tools/registry.ts";
 import type { ToolSession } from "../../tools/session.ts";
 import type { Launch, Tool } from "../../tools/tool.ts";
 import type { NetworkOptions } from "../network/policy.ts";
@@ -13,6 +14,8 @@ export interface SessionRequest {
   readonly startsAfresh?: boolean;
   /** For the agent of a resumed sandbox. */
   readonly note?: string;
+  /** For a resumed sandbox, which changes to it if it has another. */
+  readonly tool?: ToolChoice;
 }
 
 /** A sandbox whose container has its session injected. It is claimed for that session until it is disposed of. */

@@ -1,4 +1,4 @@
-// `stop` leaves a file, which the sandbox's worker takes. A signal would stop all the sandboxes of a batch.
+// `stop` leaves a file, which the worker takes. A signal could not stop one sandbox of a batch.
 
 import { existsSync, rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
@@ -9,7 +9,24 @@ import type { Sandbox } from "../state/sandbox.ts";
 const POLL_MS = 200;
 const ANSWER_MS = 10_000;
 
-/** Aborts when `interruption` does, or once someone has asked the sandbox that `watch` was given to stop. */
+export interface Stoppable {
+  readonly label: string;
+  readonly requestPath: string;
+  isRunning(): boolean;
+  /** Its worker does not look for requests just now. */
+  isBusy?(): boolean;
+}
+
+export function stoppable(sandbox: Sandbox): Stoppable {
+  return {
+    label: `sandbox ${sandbox.label}`,
+    requestPath: sandbox.store.path("stop"),
+    isRunning: () => sandbox.hasWorker(),
+    isBusy: () => isLocked(sandbox.store.path("state.lock")),
+  };
+}
+
+/** Aborts when `interruption` does, or once someone has asked what `watch` was given to stop. */
 export class StopRequests implements Disposable {
   readonly signal: AbortSignal;
   private readonly controller = new AbortController();
@@ -23,8 +40,7 @@ export class StopRequests implements Disposable {
     return this.controller.signal.aborted;
   }
 
-  watch({ store }: Sandbox): void {
-    const path = store.path("stop");
+  watch({ requestPath: path }: Stoppable): void {
     this.timer ??= setInterval(() => {
       if (!existsSync(path)) return;
       rmSync(path, { force: true });
@@ -38,15 +54,16 @@ export class StopRequests implements Disposable {
 }
 
 /** Resolves once the worker has taken the request, or has ended. */
-export async function requestStop(sandbox: Sandbox, signal: AbortSignal): Promise<void> {
-  const path = sandbox.store.path("stop");
+export async function requestStop(
+  { label, requestPath: path, isRunning, isBusy }: Stoppable,
+  signal: AbortSignal,
+): Promise<void> {
   try {
     await writeFile(path, "");
-    for (const deadline = Date.now() + ANSWER_MS; existsSync(path) && sandbox.hasWorker(); await Bun.sleep(50)) {
+    for (const deadline = Date.now() + ANSWER_MS; existsSync(path) && isRunning(); await Bun.sleep(50)) {
       signal.throwIfAborted();
-      // While it gets the container ready, it holds this lock and does not look.
-      if (Date.now() < deadline || isLocked(sandbox.store.path("state.lock"))) continue;
-      throw new PatchlabError(`The command that runs sandbox ${sandbox.label} does not answer`, {
+      if (Date.now() < deadline || isBusy?.()) continue;
+      throw new PatchlabError(`The command that runs ${label} does not answer`, {
         hints: ["It may be suspended, or of an earlier release. Stop it with Ctrl-C in its terminal"],
       });
     }

@@ -10,7 +10,7 @@ import { stopIfUnused } from "../stop.ts";
 import type { ReadySandbox } from "./request.ts";
 import type { ActiveSession, SessionOptions } from "./session.ts";
 import { recordOutcome, runSession } from "./session.ts";
-import { StopRequests } from "./stop-request.ts";
+import { StopRequests, stoppable } from "./stop-request.ts";
 
 const LOOK_MS = 250;
 /** An agent at work animates something, so a screen that stands still for this long wants input. */
@@ -26,7 +26,7 @@ export interface TuiOptions extends SessionOptions {
 export async function runTui(ready: ReadySandbox, options: TuiOptions): Promise<void> {
   const { sandbox } = ready;
   using stops = new StopRequests(options.interruption);
-  stops.watch(sandbox);
+  stops.watch(stoppable(sandbox));
   let wasAttached = false;
   let wasStoppedAtRest = false;
   const ending = await runSession(ready, { ...options, interruption: stops.signal }, async (session) => {

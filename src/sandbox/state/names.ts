@@ -10,13 +10,16 @@ import { isSandboxId, SandboxStore } from "./store.ts";
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,63}$/u;
 
+export function isValidName(name: string): boolean {
+  return NAME.test(name) && !isSandboxId(name.replace(/^patchlab-/, ""));
+}
+
 export function requireValidName(name: string): void {
-  if (!NAME.test(name))
-    throw new UsageError(
-      `"${name}" cannot name a sandbox`,
-      "Use up to 64 letters, digits, dots, dashes and underscores, and begin with a letter or a digit",
-    );
-  if (isSandboxId(name.replace(/^patchlab-/, ""))) throw new UsageError(`The name ${name} would be taken for an id`);
+  if (isValidName(name)) return;
+  throw new UsageError(
+    `"${name}" cannot name a sandbox`,
+    "Use up to 64 letters, digits, dots, dashes and underscores. Begin with a letter or a digit, and do not look like an id",
+  );
 }
 
 /** The claim is an empty file in the state folder, so it goes with the sandbox, and no record is read to find it. */
@@ -30,8 +33,11 @@ export async function requireFreeName(name: string, gitFolder: string): Promise<
   const holder = (await SandboxStore.list()).find(
     (store) => existsSync(claimPath(store, name, gitFolder)) && !isRemainsOfCreate(store),
   );
-  if (!holder) return;
-  throw new UsageError(
+  if (holder) throw nameTaken(name);
+}
+
+export function nameTaken(name: string): UsageError {
+  return new UsageError(
     `This repository has a sandbox named ${name} already`,
     `Go on with it with: patchlab resume ${name}, or remove it with: patchlab destroy ${name}`,
   );

@@ -142,11 +142,7 @@ export class LockedSandbox extends Sandbox implements Disposable {
   /** Held for as long as the agent runs, and freed by the kernel if we are killed. */
   claimSession(): Disposable {
     const held = this.state.claims === 0 ? tryLock(this.store.path("session.lock")) : undefined;
-    if (this.state.claims === 0 && !held) {
-      throw new PatchlabError(`Sandbox ${this.label} has a session running`, {
-        hints: [`Join it with: patchlab attach ${this.label}`, `End it with: patchlab stop ${this.label}`],
-      });
-    }
+    if (this.state.claims === 0 && !held) throw sessionRunning(this);
     this.state.claims++;
     return {
       [Symbol.dispose]: () => {
@@ -181,6 +177,12 @@ export class LockedSandbox extends Sandbox implements Disposable {
     this.held?.[Symbol.dispose]();
     this.held = undefined;
   }
+}
+
+export function sessionRunning({ label }: Sandbox): PatchlabError {
+  return new PatchlabError(`Sandbox ${label} has a session running`, {
+    hints: [`Join it with: patchlab attach ${label}`, `End it with: patchlab stop ${label}`],
+  });
 }
 
 /** A linked worktree may have been removed since, and then the repository's main one stands in. */

@@ -133,6 +133,7 @@ async function* work(
     });
     if (!reply) break;
     if ("error" in reply) {
+      if (reply.status) yield { kind: "rejected", status: reply.status, retryAfterMs: reply.retryAfterMs };
       yield { kind: "error", message: reply.error, lacksModel: reply.lacksModel };
       return reply.exitCode ?? 1;
     }
