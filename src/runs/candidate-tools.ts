@@ -3,6 +3,7 @@
 import type { App } from "../sandbox/app.ts";
 import { loadTool } from "../sandbox/app.ts";
 import { chooseOtherTool } from "../sandbox/change-tool.ts";
+import { preflight } from "../sandbox/create.ts";
 import { findSandbox } from "../sandbox/find.ts";
 import type { SandboxTarget } from "../sandbox/open.ts";
 import type { Candidate, RunRequest } from "./request.ts";

@@ -131,7 +131,7 @@ async function fillSandbox(sandbox: LockedSandbox, creation: Creation): Promise<
   };
 }
 
-async function preflight(
+export async function preflight(
   { tool: choice, repositories: [first], plan, variables }: SandboxSpec,
   tool: Tool,
   launch: Launch,
@@ -147,7 +147,7 @@ async function preflight(
   await tool.preflight?.({ launch, folders });
 }
 
-function newRecord(
+export function newRecord(
   id: string,
   spec: SandboxSpec,
   tool: Tool,

@@ -4,6 +4,7 @@ import { messageOf } from "../support/errors.ts";
 import type { App } from "./app.ts";
 import { loadTool } from "./app.ts";
 import { cacheKeyOf, holdsSecrets } from "./cache/key.ts";
+import { newRecord, preflight } from "./create.ts";
 import { decideNetwork } from "./network/policy.ts";
 import type { NewRepository } from "./provision/baselines.ts";
 import { takeBaselines } from "./provision/baselines.ts";
