@@ -10,8 +10,7 @@ import type { Snapshot } from "../workspace/snapshot.ts";
 import type { App } from "./app.ts";
 import { loadTool } from "./app.ts";
 import { buildCacheInBackground } from "./cache/build.ts";
-import type { EarlyStart } from "./cache/early-start.ts";
-import { finishStart, startEarly } from "./cache/early-start.ts";
+import { EarlyStart } from "./cache/early-start.ts";
 import { cachedCommits, isWorthCaching } from "./cache/entries.ts";
 import { contentKey } from "./cache/key.ts";
 import { removeSandbox } from "./destroy.ts";
@@ -38,7 +37,7 @@ interface Creation {
   readonly tool: Tool;
   readonly launch: Launch;
   readonly snapshots: readonly Snapshot[];
-  readonly early: Promise<EarlyStart>;
+  readonly early: EarlyStart;
   readonly signal: AbortSignal;
 }
 
@@ -64,10 +63,8 @@ export async function createSandbox(
     });
   }
 
-  const engine = app.engines.open(spec.engine);
-  const container = engine.container(containerName(store.id));
-  const early = startEarly(engine, container, spec, tool);
-  const earlyEnded = Promise.allSettled([early]);
+  const container = app.engines.open(spec.engine).container(containerName(store.id));
+  const early = new EarlyStart(app, container, { spec, tool, willBeIsolated: network.mode === "locked", signal });
   let sandbox: LockedSandbox | undefined;
   try {
     const repositories = await takeBaselines(store, spec, app.events);
@@ -77,8 +74,7 @@ export async function createSandbox(
     const snapshots = repositories.map(({ snapshot }) => snapshot);
     return await fillSandbox(sandbox, { spec, tool, launch, snapshots, early, signal });
   } catch (error) {
-    const [{ status }] = await earlyEnded;
-    const isEngineUp = status === "fulfilled";
+    const isEngineUp = await early.abandon();
     const remove = (): Promise<void> => (sandbox ? removeSandbox(sandbox) : container.remove());
     if (isEngineUp) await remove().catch((failure) => app.events.warn(messageOf(failure)));
     await store.remove();
@@ -92,11 +88,9 @@ async function fillSandbox(sandbox: LockedSandbox, creation: Creation): Promise<
   const prepared = await prepareSession(sandbox, tool, { launch, network: sandbox.record.network });
   const repositories = await storeCopies(sandbox, spec.copies, snapshots);
 
-  const early = await creation.early;
-  for (const warning of early.warnings) events.emit(warning);
-  const { key, entry } = await finishStart(sandbox, early, { spec, snapshots, signal });
+  const { key, entry, limits } = await creation.early.finish(snapshots);
   signal.throwIfAborted();
-  await sandbox.update({ image: key.image, limits: early.limits, repositories });
+  await sandbox.update({ image: key.image, limits, repositories });
   for (const { repository, record } of sandbox.repositories)
     await placeTip(repository.host, id, record.work.tip, { isNew: true });
 
@@ -104,7 +98,7 @@ async function fillSandbox(sandbox: LockedSandbox, creation: Creation): Promise<
   const request: ProvisionRequest = {
     container,
     plan: spec.plan,
-    limits: early.limits,
+    limits,
     checkouts: baselineCheckouts(sandbox, entry && cachedCommits(entry)),
     isCached: entry !== undefined,
     label: `Creating sandbox ${sandbox.label} with ${plural(fileCount, "file")}${entry ? ", from the warm cache" : ""}`,
@@ -126,7 +120,7 @@ async function fillSandbox(sandbox: LockedSandbox, creation: Creation): Promise<
       // Only now, so that it takes nothing from the session.
       if (!wantsCache) return;
       const only = { heads: spec.repositories.map(({ head }) => head), contentKey: contentKey(key, snapshots) };
-      buildCacheInBackground({ ...key, limits: early.limits, only });
+      buildCacheInBackground({ ...key, limits, only });
     },
   };
 }

@@ -1,6 +1,15 @@
 // A program that the user talks to. `kubectl exec --tty` would lose its terminal with the connection, so the terminal
 // is made inside the pod, by `script`, and its keys and output cross the channel like any other bytes.
 
+import { PassThrough, Readable, type Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { isatty } from "node:tty";
+import type { Child, PseudoTerminal, RunOptions, TerminalInput } from "../../support/process.ts";
+import { spawn } from "../../support/process.ts";
+import { shellScript, shellWord } from "../../support/runner.ts";
+import { TERMINAL_VARIABLES } from "../probes.ts";
+import { CHANNELS_FOLDER } from "./pod/manifest.ts";
+
 export type StartProgram = (argv: readonly string[], options?: RunOptions) => Child;
 
 interface AttachRequest {

@@ -1,5 +1,11 @@
 // Which channel leads to which pod, and how long a broken one is worth mending.
 
+import type { ChannelTarget } from "./channel/channel.ts";
+import { Channel } from "./channel/channel.ts";
+import type { Kubectl } from "./kubectl.ts";
+import { CHANNELS_FOLDER } from "./pod/manifest.ts";
+import { isRunning, MAIN, readPod } from "./pod/pod.ts";
+
 /** For a program that is running. It goes on meanwhile, until it has printed more than the pod keeps for us. */
 const LONGEST_OUTAGE_MS = 15 * 60_000;
 /** Long enough for the cluster to give up on a lost node, and say that the pod is gone. */

@@ -1,3 +1,30 @@
+import { messageOf, PatchlabError } from "../../support/errors.ts";
+import { Events } from "../../support/events.ts";
+import type { Child, RunOptions, RunResult } from "../../support/process.ts";
+import { shellScript } from "../../support/runner.ts";
+import { lastLines } from "../../support/text.ts";
+import type { Container, ContainerOptions, ContainerState, MarkedProcesses, Waiting } from "../container.ts";
+import { TOOL_FOLDER } from "../images.ts";
+import { OwnProgramRunner } from "../own-programs.ts";
+import { countOomKills } from "../probes.ts";
+import markedScript from "../scripts/marked-program.sh" with { type: "text" };
+import ownScript from "../scripts/own-program.sh" with { type: "text" };
+import stopScript from "../scripts/stop.sh" with { type: "text" };
+import type { Service, ServiceOptions } from "../service.ts";
+import type { StartProgram } from "./attach.ts";
+import { attach } from "./attach.ts";
+import { channelTo, closeChannelTo } from "./channels.ts";
+import type { ClusterImages } from "./images/images.ts";
+import type { Kubectl } from "./kubectl.ts";
+import { isolatePod } from "./lock/isolate.ts";
+import { witnessManifest } from "./lock/witness.ts";
+import { ownerId } from "./owner.ts";
+import { inTurn } from "./pod/admit.ts";
+import { CHANNELS_FOLDER, ENVIRONMENT_FILE, sandboxManifest } from "./pod/manifest.ts";
+import { isOver, isRunning, MAIN, type Pod, readPod, removePod, statusOf, watchPod } from "./pod/pod.ts";
+import { startSidecar } from "./pod/sidecar.ts";
+import { PullError, untilRunning } from "./pod/start.ts";
+
 const WITH_VARIABLES = `. ${ENVIRONMENT_FILE}; export PATCHLAB_RUN="$1"; shift; exec "$@"`;
 /** `kill -1` spares the first process and the caller, and no fork slips past it. */
 const END_ALL = `kill -s KILL -- -1; PATH=/usr/bin:/bin; rm -rf ${CHANNELS_FOLDER}/*; echo ended`;
@@ -5,6 +32,7 @@ const END_ALL_TRIES = 3;
 /** Counts as a start, since no process is older. */
 const ENDED_ANNOTATION = "patchlab/processes-ended";
 const LONGEST_SIZE_MS = 10_000;
+const UNWATCHED: Waiting = { events: new Events(() => {}) };
 
 /** A sandbox's pod. */
 export class PodContainer extends OwnProgramRunner implements Container {
@@ -19,7 +47,7 @@ export class PodContainer extends OwnProgramRunner implements Container {
     super();
   }
 
-  async create(options: ContainerOptions, waiting: Waiting = { events: SILENCE }): Promise<void> {
+  async create(options: ContainerOptions, waiting: Waiting = UNWATCHED): Promise<void> {
     const { kubectl, images, name } = this;
     const image = await images.describeForPod(options);
     const manifest = sandboxManifest(kubectl.address, { name, owner: await ownerId(), image, options });
@@ -33,7 +61,7 @@ export class PodContainer extends OwnProgramRunner implements Container {
       await untilRunning(kubectl, name, waiting);
       await images.complete(this, options, waiting);
     } catch (error) {
-      if (error instanceof PullError && error.image === image.reference) await images.notePullFailure(options.image);
+      if (error instanceof PullError) await images.notePullFailure(options.image);
       if (isMade) await this.remove().catch((failure) => waiting.events.warn(messageOf(failure)));
       throw error;
     }
@@ -80,7 +108,7 @@ export class PodContainer extends OwnProgramRunner implements Container {
   async oomKills(): Promise<number> {
     const status = this.lastSeen && statusOf(this.lastSeen);
     const restarts = status?.lastState.terminated?.reason === "OOMKilled" ? status.restartCount : 0;
-    return restarts + (await this.countOomKills());
+    return restarts + (await countOomKills(this));
   }
 
   markedProcesses(mark: string): MarkedProcesses {
@@ -106,7 +134,7 @@ export class PodContainer extends OwnProgramRunner implements Container {
     return startSidecar(this.kubectl, this, service, options);
   }
 
-  async isolateNetwork(waiting: Waiting = { events: SILENCE }): Promise<void> {
+  async isolateNetwork(waiting: Waiting = UNWATCHED): Promise<void> {
     const pod = await readPod(this.kubectl, this.name);
     if (!pod) throw new PatchlabError(`The pod ${this.name} is gone`);
     await isolatePod(this.kubectl, pod, this, waiting);
@@ -117,6 +145,10 @@ export class PodContainer extends OwnProgramRunner implements Container {
 
   start(argv: readonly string[], options?: RunOptions): Child {
     return this.run(shellScript(ownScript, ...argv), options);
+  }
+
+  failure(_argv: readonly string[], { exitCode, stderr }: RunResult): Error {
+    return new PatchlabError(`A step in ${this.name} exited with ${exitCode}\n${lastLines(stderr, 15)}`.trimEnd());
   }
 
   private run(argv: readonly string[], options?: RunOptions): Child {

@@ -1,3 +1,19 @@
+import * as v from "valibot";
+import { PatchlabError } from "../../support/errors.ts";
+import { Events } from "../../support/events.ts";
+import { parseJson } from "../../support/json.ts";
+import type { Container } from "../container.ts";
+import type { ContainerSummary, Engine, Engines } from "../engine.ts";
+import type { Capacity } from "../limits.ts";
+import { PodContainer } from "./container.ts";
+import type { ClusterImages } from "./images/images.ts";
+import { PushedImages } from "./images/pushed.ts";
+import { StreamedImages } from "./images/streamed.ts";
+import { Kubectl } from "./kubectl.ts";
+import { ownerId } from "./owner.ts";
+import { isRunning, Pod, ROLE_LABEL, STATE_LABEL } from "./pod/pod.ts";
+import { type ClusterAddress, SETTINGS_PLACE } from "./settings.ts";
+
 /** A pod asks for its whole limit, so the default is modest. The `edit` role may not see how large the nodes are. */
 const CAPACITY: Capacity = {
   memory: Number.POSITIVE_INFINITY,
@@ -34,7 +50,7 @@ export class KubernetesEngine implements Engine {
       save &&
       (async (container, request) => {
         const bytes = await save(container, request);
-        await images.push(request.name, { events: SILENCE, signal: request.signal });
+        await images.publish(request.name, { events: new Events(() => {}), signal: request.signal });
         return bytes;
       });
   }

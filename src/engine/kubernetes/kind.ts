@@ -1,3 +1,11 @@
+import { PatchlabError } from "../../support/errors.ts";
+import { tryRun } from "../../support/process.ts";
+import { lastLines } from "../../support/text.ts";
+import type { EngineKind, Engines } from "../engine.ts";
+import { engineKind } from "../kinds.ts";
+import { KubernetesEngine } from "./engine.ts";
+import { ClusterAddress, SETTINGS_PLACE, Settings } from "./settings.ts";
+
 export function kubernetesKind(builders: Engines): EngineKind {
   return engineKind({
     name: "kubernetes",

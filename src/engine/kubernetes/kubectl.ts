@@ -1,3 +1,12 @@
+import * as v from "valibot";
+import { PatchlabError } from "../../support/errors.ts";
+import { parseJson } from "../../support/json.ts";
+import type { Child, RunOptions, RunResult } from "../../support/process.ts";
+import { commandFailure, start } from "../../support/process.ts";
+import { Runner } from "../../support/runner.ts";
+import { displayCommand, lastLines } from "../../support/text.ts";
+import { type ClusterAddress, SETTINGS_PLACE } from "./settings.ts";
+
 /** What Go says of a server that is away, and the API server of itself. */
 const NO_ANSWER =
   /unable to connect to the server|connection (to the server .* was )?(refused|reset|lost)|dial tcp|timeout|deadline exceeded|\bEOF\b|ServiceUnavailable|TooManyRequests|etcdserver:/i;
@@ -22,7 +31,9 @@ export class Kubectl extends Runner {
 
   command(args: readonly string[]): string[] {
     const { context, namespace } = this.address;
-    const flags = Object.entries({ context, namespace }).flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
+    const flags = Object.entries({ context, namespace }).flatMap(([flag, value]) =>
+      value ? `--${flag}=${value}` : [],
+    );
     return ["kubectl", ...flags, ...args];
   }
 

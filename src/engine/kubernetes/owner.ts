@@ -1,3 +1,9 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { readJson, writePrivateJson } from "../../support/json.ts";
+import { lock } from "../../support/lock.ts";
+import { stateFolder } from "../../support/paths.ts";
+
 const Owner = v.object({ formatVersion: v.literal(1), id: v.string() });
 
 /**

@@ -122,7 +122,8 @@ async function buildImage(
   const engine = engines.open(request.engine);
   const saveAsImage = engine.saveAsImage?.bind(engine);
   if (!saveAsImage) throw new PatchlabError("This engine cannot save a container as an image, so it has no warm cache");
-  const container = engine.container(CACHE_CONTAINER_PREFIX + hashCacheKey(request));
+  const containerName = CACHE_CONTAINER_PREFIX + hashCacheKey(request);
+  const container = engine.containerToSave?.(containerName) ?? engine.container(containerName);
   const options = containerOptions(plan, image, limits);
   const checkouts = repositories.map(
     ({ repository, placement, snapshot: { baseline } }): Checkout => ({

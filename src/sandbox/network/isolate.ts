@@ -1,6 +1,6 @@
 // Where the network is cut.
 
-import type { Container, ContainerState } from "../../engine/container.ts";
+import type { Container, ContainerState, Waiting } from "../../engine/container.ts";
 import { PatchlabError } from "../../support/errors.ts";
 import type { NetworkRecord } from "../state/record.ts";
 
@@ -13,9 +13,10 @@ export type IsolatedState = ContainerState & { readonly [isolated]: true };
 export async function isolateNetwork(
   container: Container,
   { mode }: NetworkRecord,
+  waiting: Waiting,
   known?: ContainerState,
 ): Promise<IsolatedState> {
-  if (mode === "locked") await container.isolateNetwork();
+  if (mode === "locked") await container.isolateNetwork(waiting);
   const state = known ?? (await container.state());
   if (state) return state as IsolatedState;
   throw new PatchlabError(`The container ${container.name} vanished as it started`);

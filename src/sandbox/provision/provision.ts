@@ -57,7 +57,7 @@ export async function provision(request: ProvisionRequest, owner?: Owner): Promi
     if (needsSetup) setupFailures = await runSetup(request);
     if (owner) {
       if (needsSetup) await owner.sandbox.update({ setupFailures });
-      const state = await isolateNetwork(container, owner.prepared.network);
+      const state = await isolateNetwork(container, owner.prepared.network, request);
       // Ending set-up's processes has ended theirs too.
       if (needsSetup) await startServices(request);
       await restoreFiles(owner.sandbox, owner.prepared.tool);

@@ -23,7 +23,7 @@ export async function readyContainer(
     return rebuildContainer(sandbox, prepared, signal);
   }
   // A sandbox that began open is cut off before its record says "locked".
-  const isolated = await isolateNetwork(sandbox.container, prepared.network, state);
+  const isolated = await isolateNetwork(sandbox.container, prepared.network, { events: sandbox.events, signal }, state);
   await resumeServices(sandbox, signal);
   await injectSession(sandbox, prepared, isolated);
 }
@@ -38,11 +38,14 @@ export async function rebuildContainer(
   const { plan, limits } = sandbox.record;
   await sandbox.update({ isContainerFilled: false, needsRebuild: undefined });
   await container.remove();
+  const contents = imageRequest(sandbox.record, prepared.tool);
   if (!(await engine.images.has(sandbox.record.image))) {
-    const image = await engine.images.ensure(imageRequest(sandbox.record, prepared.tool), { events, signal });
+    const image = await engine.images.ensure(contents, { events, signal });
     await sandbox.update({ image });
   }
-  await container.create(containerOptions(plan, sandbox.record.image, limits));
+  const options = containerOptions(plan, sandbox.record.image, limits);
+  const willBeIsolated = prepared.network.mode === "locked";
+  await container.create({ ...options, contents, willBeIsolated }, { events, signal });
   const checkouts = baselineCheckouts(sandbox);
   await provision({ container, plan, limits, checkouts, label: "Checking out", events, signal }, { sandbox, prepared });
 }

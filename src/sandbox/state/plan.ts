@@ -54,7 +54,7 @@ export type ContainerPlan = Parsed<typeof ContainerPlan>;
 
 export function containerOptions(plan: ContainerPlan, image: string, limits: Limits): ContainerOptions {
   const environment = { ...plan.mirrors.environment, ...plan.environment };
-  return { image, limits, environment, localNames: serviceNames(plan) };
+  return { image, limits, environment, localNames: serviceNames(plan), services: plan.services };
 }
 
 export function serviceNames({ services }: ContainerPlan): string[] {

@@ -6,7 +6,7 @@ const WINDOW = 4;
 
 /** A program's input, cut into pieces that are kept until the program has had them. */
 export class Input {
-  private readonly reader?: ReadableStreamDefaultReader<Uint8Array>;
+  private readonly reader?: Pick<ReadableStreamDefaultReader<Uint8Array>, "read" | "cancel">;
   private readonly underWay: Uint8Array[] = [];
   private fed = 0;
   /** Read, and not yet part of a piece. Small writes gather here while the window is full. */
@@ -21,8 +21,8 @@ export class Input {
     source: RunOptions["input"],
     private readonly send: Send,
   ) {
-    const stream = source instanceof ReadableStream ? source : new Response(source as BodyInit | undefined).body;
-    this.reader = stream?.getReader();
+    const isStream = source instanceof ReadableStream;
+    this.reader = (isStream ? source : new Response(source).body)?.getReader();
   }
 
   /** Resolves when all of the source has been read. */

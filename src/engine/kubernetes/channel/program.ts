@@ -1,5 +1,6 @@
 import { messageOf } from "../../../support/errors.ts";
 import type { Child, RunOptions } from "../../../support/process.ts";
+import { shellWord } from "../../../support/runner.ts";
 import type { ProgramFrame, Send, StreamName } from "./frames.ts";
 import { Input } from "./input.ts";
 import { Output } from "./output.ts";
@@ -30,9 +31,7 @@ export class Program implements Child {
     input: RunOptions["input"],
     private readonly send: Send,
   ) {
-    // Within single quotes a shell takes every character as text.
-    const words = argv.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
-    this.script = Buffer.from(`PATH=$1; cd; exec ${words.join(" ")}\n`);
+    this.script = Buffer.from(`PATH=$1; cd; exec ${argv.map(shellWord).join(" ")}\n`);
     this.input = new Input(number, input, (...frame) => this.exitCode === null && send(...frame));
     const output = (stream: StreamName): Output => new Output(this.seal, () => this.sendTaken(stream));
     this.outputs = { out: output("out"), err: output("err") };

@@ -1,5 +1,23 @@
 // With a registry, an engine on this machine builds the images, and each is pushed once.
 
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import * as v from "valibot";
+import { PatchlabError } from "../../../support/errors.ts";
+import { contentHash } from "../../../support/hash.ts";
+import { readJson, writePrivateJson } from "../../../support/json.ts";
+import { lock } from "../../../support/lock.ts";
+import { stateFolder } from "../../../support/paths.ts";
+import { shellScript } from "../../../support/runner.ts";
+import type { Parsed } from "../../../support/schemas.ts";
+import type { ContainerOptions } from "../../container.ts";
+import type { Engine } from "../../engine.ts";
+import type { BuildOptions, ImageRequest, ImageSummary } from "../../images.ts";
+import type { PodImage } from "../pod/manifest.ts";
+import type { ClusterImages } from "./images.ts";
+import { architectureOf } from "./images.ts";
+
 /** Written once the registry has the image. */
 const Pushed = v.object({
   formatVersion: v.literal(1),
@@ -28,7 +46,7 @@ export class PushedImages implements ClusterImages {
   async ensure(request: ImageRequest, options: BuildOptions): Promise<string> {
     const name = await this.builder.images.ensure(request, options);
     if (options.forceRebuild) await this.notePullFailure(name);
-    await this.push(name, options);
+    await this.publish(name, options);
     return name;
   }
 
@@ -62,14 +80,14 @@ export class PushedImages implements ClusterImages {
 
   async complete(): Promise<void> {}
 
-  async push(name: string, options: BuildOptions): Promise<void> {
+  async publish(name: string, options: BuildOptions): Promise<void> {
     const reference = this.referenceOf(name);
     using _held = await lock(join(stateFolder(), "locks", `push-${contentHash(reference)}`));
     if (await this.has(name)) return;
     const { images } = this.builder;
     if (!images.push) throw new PatchlabError("The engine on this machine cannot push images");
     const pushed = await this.examine(name);
-    await images.push(name, reference, options);
+    await options.events.step(`Pushing ${reference}`, async () => images.push?.(name, reference, options));
     await writePrivateJson(this.recordPath(name), pushed);
   }
 

@@ -1,5 +1,19 @@
 // A tool's files, kept on this machine so that they are downloaded once and not for each pod.
 
+import { constants, existsSync } from "node:fs";
+import { copyFile, mkdir, readdir, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import * as v from "valibot";
+import { unlessMissing } from "../../../support/files.ts";
+import { contentHash } from "../../../support/hash.ts";
+import { readJson, writePrivateJson } from "../../../support/json.ts";
+import { lock } from "../../../support/lock.ts";
+import { stateFolder } from "../../../support/paths.ts";
+import type { Parsed } from "../../../support/schemas.ts";
+import { Texts } from "../../../support/schemas.ts";
+import { temporaryFolder } from "../../../support/temporary.ts";
+import type { ImageRecipe, ImageSummary, InstallStep, Platform } from "../../images.ts";
+
 const Step = v.variant("kind", [
   v.object({ kind: v.literal("copy"), hostPath: v.string(), path: v.string() }),
   v.object({ kind: v.literal("run"), argv: Texts }),

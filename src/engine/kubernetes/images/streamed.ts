@@ -1,13 +1,27 @@
 // With no registry, an image is a base that the cluster pulls, and the tool is streamed into each pod.
 
+import { messageOf, PatchlabError } from "../../../support/errors.ts";
+import { finish } from "../../../support/process.ts";
+import { exportLines, shellScript } from "../../../support/runner.ts";
+import { nameList } from "../../../support/text.ts";
+import { trace } from "../../../support/trace.ts";
+import type { Container, ContainerOptions, Waiting } from "../../container.ts";
+import type { ImageRecipe, ImageRequest, ImageSummary, InstallStep } from "../../images.ts";
+import type { PodImage } from "../pod/manifest.ts";
+import { streamedProgram, TOOL_ENVIRONMENT_FILE } from "../pod/manifest.ts";
+import { SETTINGS_PLACE } from "../settings.ts";
+import type { ClusterImages } from "./images.ts";
+import { architectureOf } from "./images.ts";
+import { listStaged, removeStaged, stagedInstallations } from "./staged.ts";
+
 /** A base has no user of ours, so any number will do. Where it has one of its own, this is the usual one. */
 const USER_ID = 1000;
-const ARCHITECTURES: Readonly<Record<string, string>> = { x86_64: "amd64", aarch64: "arm64" };
 const NEEDED_PROGRAMS = ["git", "tar"];
 /** Prints the processor, the C library, and the programs among the arguments that are missing. */
 const EXAMINE = `uname -m; ls /lib/ld-musl-* >/dev/null 2>&1 && echo musl || echo glibc
 for program; do command -v "$program" >/dev/null || echo "$program"; done`;
-const WRITE = 'mkdir -p "${1%/*}" && cat >"$1" && chmod 755 "$1"';
+const MOST_OUTPUT = 16 * 1024 ** 2;
+const WRITE = 'mkdir -p "$(dirname "$1")" && cat >"$1" && chmod 755 "$1"';
 const WITH_REGISTRY = `Or set registry under ${SETTINGS_PLACE}, to have the image built here and pushed`;
 
 export class StreamedImages implements ClusterImages {
@@ -63,13 +77,15 @@ export class StreamedImages implements ClusterImages {
       events.warn(`Not added to ${base}, as a pod has no root: ${nameList(additions)}`, hint, WITH_REGISTRY);
     }
 
-    const architecture = ARCHITECTURES[machine] ?? machine;
+    const architecture = architectureOf(machine);
     let failure: unknown;
     for await (const steps of stagedInstallations(recipe, { architecture, libc: libc === "musl" ? libc : "glibc" })) {
       const all: InstallStep[] = [...steps, ...(recipe.check ? [{ kind: "run", argv: recipe.check } as const] : [])];
       if (all.length === 0) return;
       try {
-        return await events.step(`Installing ${recipe.title} in the pod`, () => install(container, recipe, all, signal));
+        return await events.step(`Installing ${recipe.title} in the pod`, () =>
+          install(container, recipe, all, signal),
+        );
       } catch (error) {
         signal?.throwIfAborted();
         trace(messageOf(error));
@@ -102,8 +118,6 @@ async function install(
     }
   }
 }
-
-const MOST_OUTPUT = 16 * 1024 ** 2;
 
 function requireStreamable({ baseRecipe, recipe }: ImageRequest): void {
   if (baseRecipe) {

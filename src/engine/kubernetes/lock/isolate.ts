@@ -1,5 +1,16 @@
 // A cluster accepts a NetworkPolicy whether or not anything enforces it, and tells nothing. So we try it.
 
+import { PatchlabError } from "../../../support/errors.ts";
+import type { Runner } from "../../../support/runner.ts";
+import { nameList } from "../../../support/text.ts";
+import type { Waiting } from "../../container.ts";
+import type { Kubectl } from "../kubectl.ts";
+import { inTurn } from "../pod/admit.ts";
+import { MAIN, type Pod, ROLE_LABEL, readPod, removePod } from "../pod/pod.ts";
+import { lastOutput, untilRunning } from "../pod/start.ts";
+import { isProven, lockPolicy, openings, Policy, witnessPolicy } from "./policies.ts";
+import { callCommand, witnessManifest, witnessName } from "./witness.ts";
+
 /** For a policy to take effect, or the witness to listen. */
 const LONGEST_CHANGE_MS = 12_000;
 const SHORTEST_CALL_SECONDS = 2;
@@ -24,7 +35,7 @@ export async function isolatePod(kubectl: Kubectl, pod: Pod, sandbox: Runner, wa
     waiting.events.warn(`The NetworkPolicy ${nameList(waysIn)} lets others connect to the pod, locked as it is`);
 
   await using cleanUp = new AsyncDisposableStack();
-  const witness = await inTurnIfMissing(kubectl, pod, waiting);
+  const witness = await ensureWitness(kubectl, pod, waiting);
   cleanUp.defer(async () => void (await kubectl.tryDelete("pod", witness, "--wait=false")));
   await waiting.events.step("Proving that the cluster enforces the lock", async () => {
     await prove(kubectl, { pod, sandbox, witness: await untilRunning(kubectl, witness, waiting) }, waiting.signal);
@@ -32,7 +43,7 @@ export async function isolatePod(kubectl: Kubectl, pod: Pod, sandbox: Runner, wa
 }
 
 /** Returns its name. A pod that was made to be locked has its witness already. */
-async function inTurnIfMissing(kubectl: Kubectl, pod: Pod, waiting: Waiting): Promise<string> {
+async function ensureWitness(kubectl: Kubectl, pod: Pod, waiting: Waiting): Promise<string> {
   const name = witnessName(pod);
   if (await readPod(kubectl, name)) return name;
   await removePod(kubectl, name);
@@ -86,7 +97,10 @@ async function isStillServing(kubectl: Kubectl, witness: Pod, seconds: number): 
 
 async function unproven(kubectl: Kubectl, witness: Pod): Promise<PatchlabError> {
   const output = await lastOutput(kubectl, witness, MAIN);
-  return new PatchlabError(`The lock cannot be proved: a second pod, made for that, does not answer\n${output}`.trim(), {
-    hints: ["The image needs git daemon, and the cluster must let two pods of a namespace connect", WITHOUT_LOCK],
-  });
+  return new PatchlabError(
+    `The lock cannot be proved: a second pod, made for that, does not answer\n${output}`.trim(),
+    {
+      hints: ["The image needs git daemon, and the cluster must let two pods of a namespace connect", WITHOUT_LOCK],
+    },
+  );
 }

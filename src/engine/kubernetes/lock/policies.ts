@@ -1,4 +1,8 @@
 // NetworkPolicies. A pod may do what any one of them allows, so ours locks it only if no other opens it.
+import * as v from "valibot";
+import type { Parsed } from "../../../support/schemas.ts";
+import { Texts } from "../../../support/schemas.ts";
+import { belongingName, belongingTo, INSTANCE_LABEL, type Pod, ROLE_LABEL } from "../pod/pod.ts";
 
 const Selector = v.object({
   matchLabels: v.optional(v.record(v.string(), v.string()), {}),
@@ -57,7 +61,11 @@ export function openings(policies: readonly Policy[], pod: Pod, direction: "Ingr
 }
 
 function selects(selector: Policy["spec"]["podSelector"], labels: Pod["metadata"]["labels"]): boolean {
-  const required = Object.entries(selector.matchLabels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
+  const required = Object.entries(selector.matchLabels).map(([key, value]) => ({
+    key,
+    operator: "In",
+    values: [value],
+  }));
   return [...required, ...selector.matchExpressions].every(({ key, operator, values }) => {
     const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
     const isAmong = value !== undefined && values.includes(value);

@@ -1,5 +1,14 @@
 // Has the cluster accept a pod. A full quota refuses at once and keeps no queue, so the queue is here.
 
+import { PatchlabError } from "../../../support/errors.ts";
+import { parseJson } from "../../../support/json.ts";
+import type { RunResult } from "../../../support/process.ts";
+import { lastLines } from "../../../support/text.ts";
+import type { Waiting } from "../../container.ts";
+import type { Kubectl } from "../kubectl.ts";
+import { SETTINGS_PLACE } from "../settings.ts";
+import { Pod } from "./pod.ts";
+
 const RETRY_MS = 1500;
 const QUOTA = /exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited: (\S+)/;
 /** Two requests have changed the quota's count at once. */

@@ -1,5 +1,14 @@
 // A sandbox as a pod that passes restricted Pod Security.
 
+import { exportLines, shellScript, shellWord } from "../../../support/runner.ts";
+import type { ContainerOptions } from "../../container.ts";
+import { HOST_NAME } from "../../container.ts";
+import { TOOL_FOLDER } from "../../images.ts";
+import type { ClusterAddress } from "../settings.ts";
+import { literal, podLabels, podSpec, resourcesOf, unprivileged } from "./parts.ts";
+import { MAIN } from "./pod.ts";
+import { SERVICE_FILES_FOLDER, sidecarOf } from "./sidecar.ts";
+
 /** What a pod has to know of its image. */
 export interface PodImage {
   readonly reference: string;
@@ -30,6 +39,7 @@ export const TOOL_ENVIRONMENT_FILE = `${TOOL_FOLDER}/.environment`;
 /** As the first process, a shell that waits also reaps orphans. It runs again if the container restarts. */
 const KEEPER = `PATH=/usr/local/bin:/usr/bin:/bin; trap 'exit 143' TERM; rm -rf ${CHANNELS_FOLDER}/*
 while :; do sleep 2147483647 & wait; done`;
+const EMPTY_ON_DISK = ["home", "tool", "services"];
 const NEW_HOME = "/opt/patchlab/home";
 const COPY_HOME = `[ ! -d "$1" ] || find "$1/" -mindepth 1 -maxdepth 1 -exec cp -a -t ${NEW_HOME} {} +`;
 
@@ -56,7 +66,10 @@ export function sandboxManifest(address: ClusterAddress, { name, owner, image, o
     ...inImage,
     name: MAIN,
     command: literal(shellScript(KEEPER)),
-    env: Object.entries({ HOME: image.home, USER: image.user, LANG: "C.UTF-8" }).map(([name, value]) => ({ name, value })),
+    env: Object.entries({ HOME: image.home, USER: image.user, LANG: "C.UTF-8" }).map(([name, value]) => ({
+      name,
+      value,
+    })),
     volumeMounts: [
       { name: "home", mountPath: image.home },
       { name: "channels", mountPath: CHANNELS_FOLDER },
@@ -96,8 +109,6 @@ export function sandboxManifest(address: ClusterAddress, { name, owner, image, o
     },
   };
 }
-
-const EMPTY_ON_DISK = ["home", "tool", "services"];
 
 /** Where the tool's program for `path` is, since only a build could put it there. */
 export function streamedProgram(path: string): string {

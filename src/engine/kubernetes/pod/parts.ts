@@ -1,5 +1,9 @@
 // What all of patchlab's pods and containers have in common.
 
+import type { Limits } from "../../limits.ts";
+import type { ClusterAddress } from "../settings.ts";
+import { INSTANCE_LABEL, ROLE_LABEL, STATE_LABEL } from "./pod.ts";
+
 /** How long a pod stays on a node that has stopped answering. The cluster's own default is five minutes. */
 const LOST_NODE_SECONDS = 60;
 const LOST_NODE_TAINTS = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];

@@ -1,4 +1,8 @@
 // What the cluster says of a pod.
+import * as v from "valibot";
+import type { Parsed } from "../../../support/schemas.ts";
+import { readLines } from "../../../support/streams.ts";
+import type { Kubectl } from "../kubectl.ts";
 
 const ContainerPhase = v.object({
   waiting: v.optional(v.object({ reason: v.optional(v.string(), ""), message: v.optional(v.string(), "") })),
@@ -16,19 +20,19 @@ const ContainerStatus = v.object({
 });
 export type ContainerStatus = Parsed<typeof ContainerStatus>;
 
-const Texts = v.optional(v.record(v.string(), v.string()), {});
+const TextMap = v.optional(v.record(v.string(), v.string()), {});
 
 export const Pod = v.object({
   metadata: v.object({
     name: v.string(),
     uid: v.string(),
-    labels: Texts,
-    annotations: Texts,
+    labels: TextMap,
+    annotations: TextMap,
     deletionTimestamp: v.optional(v.string()),
   }),
   spec: v.object({
     containers: v.array(v.object({ name: v.string(), image: v.string() })),
-    nodeSelector: Texts,
+    nodeSelector: TextMap,
   }),
   status: v.object({
     phase: v.string(),
@@ -101,7 +105,10 @@ export function belongingTo(pod: Pod, purpose: string): { name: string; ownerRef
   return { name: belongingName(pod, purpose), ownerReferences: [{ apiVersion: "v1", kind: "Pod", name, uid }] };
 }
 
-export function belongingName({ metadata }: { metadata: Pick<Pod["metadata"], "name" | "labels"> }, purpose: string): string {
+export function belongingName(
+  { metadata }: { metadata: Pick<Pod["metadata"], "name" | "labels"> },
+  purpose: string,
+): string {
   return `${metadata.name}-${metadata.labels[INSTANCE_LABEL]}-${purpose}`;
 }
 

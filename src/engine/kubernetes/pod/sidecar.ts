@@ -2,6 +2,19 @@
 // files of the workspace, and other services, first. So each takes its variables from a Secret that does not exist
 // yet, and the node holds it back until we make that.
 
+import { PatchlabError } from "../../../support/errors.ts";
+import { contentHash } from "../../../support/hash.ts";
+import { type Runner, shellScript } from "../../../support/runner.ts";
+import type { Waiting } from "../../container.ts";
+import type { Limits } from "../../limits.ts";
+import { healthCommand, listensOnAny } from "../../probes.ts";
+import type { Service } from "../../service.ts";
+import type { Kubectl } from "../kubectl.ts";
+import { literal, resourcesOf, unprivileged } from "./parts.ts";
+import type { ContainerStatus } from "./pod.ts";
+import { belongingName, belongingTo, isOver, type Pod, readPod, statusOf, watchPod } from "./pod.ts";
+import { lastOutput, requirePulled } from "./start.ts";
+
 export const SERVICE_FILES_FOLDER = "/opt/patchlab/services";
 
 /** The user of the official images of Postgres, MySQL, MongoDB and Redis. A pod may not start as root. */
@@ -9,7 +22,8 @@ const USUAL_USER = 999;
 const LONGEST_START_SECONDS = 180;
 const LONGEST_CHECK_SECONDS = 30;
 const POLL_MS = 200;
-const COPY = '[ ! -e "$1" ] || { rm -rf "$2" && mkdir -p "${2%/*}" && cp -RH "$1" "$2" && chmod -R a+rX "${2%/*}"; }';
+const COPY =
+  '[ ! -e "$1" ] || { rm -rf "$2" && mkdir -p "$(dirname "$2")" && cp -RH "$1" "$2" && chmod -R a+rX "$2"; }';
 
 interface SidecarPlace {
   readonly metadata: Pick<Pod["metadata"], "name" | "labels">;
@@ -40,7 +54,11 @@ export function sidecarOf(service: Service, place: SidecarPlace): { container: o
     volumeMounts: [
       ...place.mounts,
       ...volumes.map(() => ({ name, mountPath: "/dev/shm" })),
-      ...service.files.map(({ target }, index) => ({ name: "services", subPath: `${name}/${index}`, mountPath: target })),
+      ...service.files.map(({ target }, index) => ({
+        name: "services",
+        subPath: `${name}/${index}`,
+        mountPath: target,
+      })),
     ],
   };
   return { container, volumes };
@@ -95,7 +113,8 @@ export async function startSidecar(
 async function prompt(kubectl: Kubectl, { metadata }: Pod, name: string): Promise<void> {
   const key = `patchlab/${name}`;
   const now = `${Math.floor(Date.now() / 1000)}`;
-  if (metadata.annotations[key] !== now) await kubectl.text(["annotate", "--overwrite", "pod", metadata.name, `${key}=${now}`]);
+  if (metadata.annotations[key] !== now)
+    await kubectl.text(["annotate", "--overwrite", "pod", metadata.name, `${key}=${now}`]);
 }
 
 function isReady({ runsOnce }: Service, status: ContainerStatus | undefined): boolean {
@@ -103,7 +122,13 @@ function isReady({ runsOnce }: Service, status: ContainerStatus | undefined): bo
 }
 
 async function isListening(owner: Runner, { ports, runsOnce }: Service): Promise<boolean> {
-  return runsOnce || listensOnAny(owner, ports.map(({ port }) => port));
+  return (
+    runsOnce ||
+    listensOnAny(
+      owner,
+      ports.map(({ port }) => port),
+    )
+  );
 }
 
 function probeOf({ healthCheck }: Service): object | undefined {

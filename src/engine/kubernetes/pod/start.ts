@@ -1,5 +1,14 @@
 // Waits for a pod to run. The cluster would leave one that never can as "Pending" for ever, so we say why.
 
+import * as v from "valibot";
+import { PatchlabError } from "../../../support/errors.ts";
+import { formatDuration } from "../../../support/text.ts";
+import type { Waiting } from "../../container.ts";
+import type { Kubectl } from "../kubectl.ts";
+import { SETTINGS_PLACE } from "../settings.ts";
+import type { ContainerStatus } from "./pod.ts";
+import { isOver, isRunning, type Pod, statusOf, watchPod } from "./pod.ts";
+
 /** An autoscaler looks at waiting pods every ten seconds. */
 const AUTOSCALER_MS = 12_000;
 const SCALING_UP = ["TriggeredScaleUp", "Nominated"];
@@ -13,14 +22,21 @@ const CANNOT_PULL = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "Er
 /** The node's own limit on pulls, which a batch can meet. */
 const PULL_LATER = /pull QPS exceeded|^Back-off pulling image "[^"]*"$/;
 
-const ClusterEvent = v.object({ type: v.optional(v.string()), reason: v.optional(v.string(), ""), message: v.optional(v.string(), "") });
+const ClusterEvent = v.object({
+  type: v.optional(v.string()),
+  reason: v.optional(v.string(), ""),
+  message: v.optional(v.string(), ""),
+});
 type ClusterEvent = v.InferOutput<typeof ClusterEvent>;
 
 export class PullError extends PatchlabError {}
 
 export async function untilRunning(kubectl: Kubectl, name: string, { events, signal }: Waiting): Promise<Pod> {
   const told = new Set<string>();
-  const tell = (message: string): void => void (told.has(message) || (told.add(message), events.info(message)));
+  const tell = (message: string): void => {
+    if (!told.has(message)) events.info(message);
+    told.add(message);
+  };
   const createdAt = performance.now();
   let placedAt: number | undefined;
   for await (const pod of watchPod(kubectl, name, signal)) {
@@ -41,7 +57,8 @@ export async function untilRunning(kubectl: Kubectl, name: string, { events, sig
     const waitedMs = performance.now() - placedAt;
     const latest = waitedMs > SLOW_MS ? (await eventsOf(kubectl, pod)).at(-1) : undefined;
     if (latest) tell(`Waiting for the pod: ${latest.message}`);
-    if (waitedMs > LONGEST_START_MS) throw new PatchlabError(`The pod did not start within ${formatDuration(waitedMs)}`);
+    if (waitedMs > LONGEST_START_MS)
+      throw new PatchlabError(`The pod did not start within ${formatDuration(waitedMs)}`);
   }
   throw new PatchlabError("The pod was removed as it started");
 }
