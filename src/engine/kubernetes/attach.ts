@@ -1,10 +1,9 @@
 // A program that the user talks to. `kubectl exec --tty` would lose its terminal with the connection, so the terminal
 // is made inside the pod, by `script`, and its keys and output cross the channel like any other bytes.
 
-import { PassThrough, Readable, type Writable } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import { PassThrough, Readable } from "node:stream";
 import { isatty } from "node:tty";
-import type { Child, PseudoTerminal, RunOptions, TerminalInput } from "../../support/process.ts";
+import type { Child, PseudoTerminal, RunOptions } from "../../support/process.ts";
 import { spawn } from "../../support/process.ts";
 import { shellScript, shellWord } from "../../support/runner.ts";
 import { CHANNELS_FOLDER } from "./pod/manifest.ts";
@@ -29,8 +28,8 @@ export async function attach(run: StartProgram, argv: readonly string[], request
   const { signal, terminal } = request;
   if (terminal) return inTerminal(run, argv, terminal, signal);
   if (!isatty(0) || !isatty(1)) return onOwnStreams(run, argv, signal);
-  await using own = await OwnTerminal.take();
-  return await inTerminal(run, argv, own, signal);
+  await using cleanUp = new AsyncDisposableStack();
+  return await inTerminal(run, argv, await takeOwnTerminal(cleanUp), signal);
 }
 
 async function inTerminal(
@@ -72,11 +71,17 @@ async function inTerminal(
 async function onOwnStreams(run: StartProgram, argv: readonly string[], signal?: AbortSignal): Promise<number> {
   using reader = readOwnInput();
   const child = run(argv, { input: reader.stream, signal });
-  const copy = (stream: ReadableStream<Uint8Array>, to: Writable): Promise<void> =>
+  const show = async (stream: ReadableStream<Uint8Array>, descriptor: 1 | 2): Promise<void> => {
     // Nobody reads any more, as after `| head`.
-    pipeline(stream, to, { end: false }).catch(() => child.kill());
-  await Promise.all([copy(child.stdout, process.stdout), copy(child.stderr, process.stderr)]);
+    if (!(await writeOwnOutput(stream, descriptor))) child.kill();
+  };
+  await Promise.all([show(child.stdout, 1), show(child.stderr, 2)]);
   return child.exited;
+}
+
+/** Returns whether all was written. The child is out of reach of Ctrl-C, so that a program's last words are shown. */
+async function writeOwnOutput(stream: ReadableStream<Uint8Array>, descriptor: 1 | 2): Promise<boolean> {
+  return (await spawn(["cat"], { stdin: stream, stdout: descriptor, stderr: "ignore", detached: true }).exited) === 0;
 }
 
 /** Through a child, since a read of our own could not be called off and would take the user's next line. */
@@ -85,34 +90,31 @@ function readOwnInput(): { readonly stream: ReadableStream<Uint8Array> } & Dispo
   return { stream: reader.stdout, [Symbol.dispose]: () => reader.kill() };
 }
 
-/** The user's terminal, which passes on every key and byte as it is until this is disposed of. */
-class OwnTerminal implements PseudoTerminal, AsyncDisposable {
-  readonly options = {
-    cols: process.stdout.columns,
-    rows: process.stdout.rows,
-    data: (_: unknown, output: Uint8Array): void => void process.stdout.write(output),
+/** The user's terminal, which passes on every key and byte as it is until `cleanUp` is disposed of. */
+async function takeOwnTerminal(cleanUp: AsyncDisposableStack): Promise<PseudoTerminal> {
+  const [settings, [cols, rows]] = await Promise.all([stty("-g"), ownSize()]);
+  await stty("raw", "-echo");
+  const screen = new PassThrough();
+  const shown = writeOwnOutput(Readable.toWeb(screen) as ReadableStream<Uint8Array>, 1);
+  cleanUp.defer(async () => {
+    screen.end();
+    await shown;
+    await stty(settings);
+  });
+  return {
+    options: { cols, rows, data: (_, output) => screen.write(output) },
+    adopt(program) {
+      const resize = async (): Promise<void> => program.resize(...(await ownSize()));
+      process.on("SIGWINCH", resize);
+      cleanUp.defer(() => void process.off("SIGWINCH", resize));
+      void cleanUp.use(readOwnInput()).stream.pipeTo(new WritableStream({ write: (keys) => program.write(keys) }));
+    },
   };
-  private readonly cleanUp = new AsyncDisposableStack();
+}
 
-  static async take(): Promise<OwnTerminal> {
-    const terminal = new OwnTerminal();
-    const settings = await stty("-g");
-    await stty("raw", "-echo");
-    terminal.cleanUp.defer(async () => void (await stty(settings)));
-    return terminal;
-  }
-
-  adopt(program: TerminalInput): void {
-    const { stream } = this.cleanUp.use(readOwnInput());
-    const resize = (): void => program.resize(process.stdout.columns, process.stdout.rows);
-    process.stdout.on("resize", resize);
-    this.cleanUp.defer(() => void process.stdout.off("resize", resize));
-    void stream.pipeTo(new WritableStream({ write: (keys) => program.write(keys) }));
-  }
-
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.cleanUp.disposeAsync();
-  }
+async function ownSize(): Promise<[columns: number, rows: number]> {
+  const [rows = 0, columns = 0] = (await stty("size")).split(" ").map(Number);
+  return [columns, rows];
 }
 
 async function stty(...args: readonly string[]): Promise<string> {

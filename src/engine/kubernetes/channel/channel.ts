@@ -44,7 +44,6 @@ export class Channel {
   private isClosed = false;
   private awaitsAnswer = false;
   private silentBeats = 0;
-  private failures = 0;
   private lastAnswerAt = performance.now();
 
   /** Once `onClose` has been called, it takes no more programs. */
@@ -85,11 +84,12 @@ export class Channel {
 
   private async keepConnected(): Promise<void> {
     while (!this.isClosed) {
+      const connectedAt = performance.now();
       const messages = await this.serveConnection();
       if (this.programs.size === 0) return this.close();
       trace(`The connection to the pod has ended: ${messages}`);
-      // After one that worked, the next is tried at once.
-      if (this.hasEverConnected && this.failures++ === 0) continue;
+      // After one that has worked for a while, the next is tried at once.
+      if (this.lastAnswerAt - connectedAt > BEAT_MS) continue;
       const waitedMs = performance.now() - this.lastAnswerAt;
       const reason = await this.target.whyGiveUp({ messages, hasEverConnected: this.hasEverConnected, waitedMs });
       if (reason !== undefined) return this.close(reason);
@@ -111,7 +111,7 @@ export class Channel {
       this.lastAnswerAt = performance.now();
       if (frame.kind === "refused") this.close(frame.reason);
       else if (frame.kind !== "ready") this.programs.get(frame.program)?.receive(frame);
-      else [this.hasEverConnected, this.awaitsAnswer, this.failures] = [true, false, 0];
+      else [this.hasEverConnected, this.awaitsAnswer] = [true, false];
     }
     this.connection = undefined;
     connection.cut();

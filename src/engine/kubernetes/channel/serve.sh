@@ -3,7 +3,8 @@
 # Arguments: the channel's folder, "new" or "again", and how many pieces of output may be under way.
 folder=$1 window=$3 image_path=$PATH
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:$PATH
-exec 2>/dev/null
+# The runtime closes stdin once stderr is closed, so that stays open, unused.
+exec 7>&2 2>/dev/null
 
 # Turns a program's output into pieces. Descriptor 5 says how many the host has taken, and 9 leads to the sender.
 pump() {
@@ -62,7 +63,7 @@ start() {
   mkfifo "$program/in" "$program/out" "$program/err"
   {
     (cd "$program" && feed | { { run_sealed 8>&7 7>&- | pump out; } 7>&1 | pump err 5<&6; }) &
-  } </dev/null >/dev/null 4<>"$program/in" 5<>"$program/out" 6<>"$program/err"
+  } </dev/null >/dev/null 7>&- 4<>"$program/in" 5<>"$program/out" 6<>"$program/err"
 }
 
 # The program lives on, with its input closed and its output thrown away.
