@@ -31,9 +31,12 @@ export async function wakeContainer(sandbox: LockedSandbox): Promise<ContainerSt
 }
 
 /** Their indexes, or nothing when the container cannot run the script. */
-async function findLostRepositories({ container, record }: Sandbox): Promise<number[] | undefined> {
+export async function findLostRepositories(
+  { container, record }: Sandbox,
+  signal?: AbortSignal,
+): Promise<number[] | undefined> {
   const paths = record.repositories.map(({ containerPath }) => containerPath);
-  const { exitCode, stdout } = await container.attempt(shellScript(examineScript, ...paths));
+  const { exitCode, stdout } = await container.attempt(shellScript(examineScript, ...paths), { signal });
   return exitCode === 0 ? stdout.toString().split("\n").filter(Boolean).map(Number) : undefined;
 }
 
