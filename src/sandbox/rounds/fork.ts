@@ -9,7 +9,6 @@ import { branchName, copyKeepingRefs } from "../../workspace/branches.ts";
 import { loadTool } from "../app.ts";
 import { collectWork, requireNoLeak } from "../collect.ts";
 import { removeSandbox } from "../destroy.ts";
-import { readyContainer } from "../provision/rebuild.ts";
 import { prepareTool } from "../session/prepare.ts";
 import { claimName } from "../state/names.ts";
 import type { SandboxRecord } from "../state/record.ts";
@@ -39,7 +38,7 @@ export async function forkSandbox(original: Sandbox, name: string | undefined, s
     await collectWork(made, { isAwake: false, commitsLeftovers: false });
     const { tool, network, conversation } = made.record;
     const prepared = await prepareTool(made, await loadTool(app, tool), { launch: NO_LAUNCH, network, conversation });
-    await readyContainer(made, prepared, undefined, signal);
+    await rebuildContainer(made, prepared, signal);
     signal.throwIfAborted();
     return made.unlocked;
   } catch (error) {
