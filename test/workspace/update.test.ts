@@ -28,9 +28,10 @@ test("commits that fit stay apart, and those that conflict become one, which the
     /gone deleted in patchlab-user.*binary files: logo/s,
   );
 
-  expect((await workspace.session("sed -i.old 1d a; rm a.old PATCHLAB-CONFLICTS.md; git mv a b")).conflicts).toEqual([
-    "b",
-  ]);
+  expect(
+    (await workspace.session("sed -i.old 1d a; rm a.old PATCHLAB-CONFLICTS.md; mv logo~patchlab-user logo; git mv a b"))
+      .conflicts,
+  ).toEqual(["b"]);
   expect(
     (await workspace.session(`rm b; echo both >a; ${commit("Resolve")}; echo 5 >five; ${commit("Five")}`)).conflicts,
   ).toEqual([]);
@@ -40,6 +41,7 @@ test("commits that fit stay apart, and those that conflict become one, which the
   await user.commit({ later: "later\n" });
   await workspace.update();
   expect(await workspace.subjects()).toEqual(["One", "Three", "Two", "Five"]);
+  expect(await workspace.changes()).toEqual(["M a", "A five", "A gone", "A one", "A three"]);
   expect(await workspace.inside("git log --patch --text")).not.toContain("<<<");
 });
 

@@ -32,7 +32,7 @@ export default appCommand({
       if (!only) continue;
       const range = round ? roundRange(sandbox, round, one) : workRange(record);
       if (!(await differs(repository.git, ...range, only))) {
-        log.info(`No changes in ${only.length > 0 ? `${nameList(paths)} of ` : ""}${record.root}`);
+        log.info(`No changes ${only.length > 0 ? `to ${nameList(paths)} ` : ""}in ${record.root}`);
         continue;
       }
       if (sandbox.repositories.length > 1) print(`# ${record.root}`);

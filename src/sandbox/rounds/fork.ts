@@ -9,6 +9,7 @@ import { branchName, copyKeepingRefs } from "../../workspace/branches.ts";
 import { loadTool } from "../app.ts";
 import { collectWork, requireNoLeak } from "../collect.ts";
 import { removeSandbox } from "../destroy.ts";
+import { rebuildContainer } from "../provision/rebuild.ts";
 import { prepareTool } from "../session/prepare.ts";
 import { claimName } from "../state/names.ts";
 import type { SandboxRecord } from "../state/record.ts";

@@ -1,6 +1,3 @@
-// A conflict that an update leaves is all in the files, so it survives whatever they survive.
-import { INNER_BASELINE_REF } from "../transfer.ts";
-
 /** The names of the two sides, which git writes into the marks. */
 export const LABELS = { agent: "patchlab-agent", user: "patchlab-user" } as const;
 
@@ -18,7 +15,7 @@ export function conflictList(descriptions: readonly string[]): string {
     "",
     `${LABELS.agent} is the agent's work, and ${LABELS.user} the user's later change.`,
     "Leave each of these files as it should be, or delete it. Then delete this list.",
-    `To see the user's version: git show ${INNER_BASELINE_REF}:PATH`,
+    `A file whose name ends in ~${LABELS.user} is the user's version. Leave none under that name.`,
     "",
     ...descriptions.map((description) => `- ${description.trim()}`),
     "",

@@ -10,8 +10,8 @@ import { toGitPath } from "../paths.ts";
 import { authoredBy } from "../repository.ts";
 import type { Scratch } from "../scratch.ts";
 import type { Origin } from "../translate.ts";
-import { diffCommits, diffTrees, editTree } from "../trees.ts";
-import { CONFLICT_LIST, conflictList, WITH_MARKS } from "./conflicts.ts";
+import { diffCommits, diffTrees, editTree, isBlob } from "../trees.ts";
+import { CONFLICT_LIST, conflictList, LABELS, WITH_MARKS } from "./conflicts.ts";
 import type { Merged, Side } from "./merger.ts";
 import { Merger } from "./merger.ts";
 
@@ -72,7 +72,10 @@ export class Replayer {
       if (merged.conflicts.length > 0) conflicting.push(commit);
       else await add(commit, merged.tree);
     }
-    await add(joinCommits(conflicting) ?? last, await this.listUnmarked(whole, onto));
+    await add(
+      joinCommits(conflicting) ?? last,
+      await this.listUnmarked(whole, onto, series.side === "user" ? last.tree : onto),
+    );
     return { tip, conflicts: [...new Set(whole.conflicts.flatMap(({ paths }) => paths))] };
   }
 
@@ -90,8 +93,8 @@ export class Replayer {
     return commits;
   }
 
-  /** Returns the tree with a list of the conflicts that no file shows. */
-  private async listUnmarked({ tree, conflicts }: Merged, onto: string): Promise<string> {
+  /** Returns the tree with a list of the conflicts that no file shows, and the user's side of each binary one. */
+  private async listUnmarked({ tree, conflicts }: Merged, onto: string, usersTree: string): Promise<string> {
     const { git, origin } = this;
     if (conflicts.length === 0) return tree;
     const marked = new Set((await diffTrees(git, onto, tree, WITH_MARKS)).map(({ path }) => path));
@@ -101,7 +104,11 @@ export class Replayer {
     const { stdout: earlier } = await git.attempt(["cat-file", "blob", `${tree}:${path}`]);
     const list = Buffer.from(conflictList(unmarked.map(({ description }) => description)), "latin1");
     const oid = await git.text(["hash-object", "-w", "--stdin"], { input: Buffer.concat([earlier, list]) });
-    return editTree(git, tree, [{ mode: "100644", oid, path: toGitPath(path) }]);
+    const paths = new Set(unmarked.flatMap((conflict) => conflict.paths));
+    const usersVersions = (await diffTrees(git, tree, usersTree))
+      .filter((file) => paths.has(file.path) && isBlob(file) && isBlob(file.before))
+      .map((file) => ({ ...file, path: `${file.path}~${LABELS.user}` }));
+    return editTree(git, tree, [{ mode: "100644", oid, path: toGitPath(path) }, ...usersVersions]);
   }
 }
 
