@@ -81,7 +81,7 @@ const SUBJECTS: Subject[] = [
     title: "Gemini CLI",
     tool: "gemini",
     model: "other",
-    ready: /Type your message/,
+    ready: />>loops.*1 MCP server.*Type your message/s,
     configure: (user, httpUrl) =>
       user.writeHome({
         ".gemini/GEMINI.md": INSTRUCTIONS,

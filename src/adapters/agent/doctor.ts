@@ -17,6 +17,8 @@ export async function examineAgent(context: AgentContext): Promise<Diagnosis | u
   const { missingLogin, loginNotice, provider } = await readAgentConfig(context, { mode: "prompt", passthrough: [] });
   if (missingLogin) return warning(`${title}: ${missingLogin.problem}`, ...missingLogin.advice);
   if (!provider) return ok(`${title}: ${loginNotice}`);
-  const keys = nameList(provider.keys.map(({ name }) => name)) || "no key";
+  const keys =
+    nameList([...provider.keys, ...(provider.logins ?? []).map(({ login }) => login)].map(({ name }) => name)) ||
+    "no key";
   return ok(`${title}, with ${keys} for ${parseBaseUrl(provider.baseUrl).host}`);
 }

@@ -34,7 +34,7 @@ export async function readCodexConfig(sources: ConfigSources): Promise<AgentConf
   const { folder, read } = sources;
   const { value: profile, rest: flags } = takeFlag(sources.flags, ["--profile", "-p"]);
   const own = mergeConfigs([await read(join(folder, "config.toml")), await readProfile(profile, sources)]);
-  const { id, table, ...login } = await chooseProvider(own, sources);
+  const { id, table, placeholders, ...login } = await chooseProvider(own, sources);
   const leftBehind = [
     ...HOST_BOUND.filter((key) => key in own),
     ...["hooks.json"].filter((name) => existsSync(join(folder, name))),
@@ -59,7 +59,10 @@ export async function readCodexConfig(sources: ConfigSources): Promise<AgentConf
           projects: Object.fromEntries(trustedFolders.map((path) => [path, { trust_level: "trusted" }])),
         },
       ]);
-      return { files: { ".codex/config.toml": Bun.TOML.stringify(config) }, environment: variables };
+      return {
+        files: { ".codex/config.toml": Bun.TOML.stringify(config) },
+        environment: { ...variables, ...placeholders },
+      };
     },
   };
 }

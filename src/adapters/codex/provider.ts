@@ -2,15 +2,18 @@
 
 import { join } from "node:path";
 import type { JsonObject } from "../../opencode/config-splice.ts";
+import type { HostLogin } from "../../support/host-login.ts";
 import type { Environment } from "../../support/process.ts";
 import { withoutScheme } from "../../support/secrets.ts";
 import type { AgentConfig, ConfigSources } from "../agent/agent.ts";
 import { referencedVariables, variablesWhere } from "../agent/read-config.ts";
-import { objectAt, textAt, textsIn, without } from "../shared/json.ts";
+import { mergeConfigs, objectAt, textAt, textsIn, without } from "../shared/json.ts";
+import { placeholderFor } from "../shared/placeholders.ts";
 import type { ProviderKey } from "../shared/provider.ts";
-import { cloudNotice, keyInHeader, keysIn } from "../shared/provider.ts";
+import { cloudNotice, keyInHeader, keysIn, parseBaseUrl } from "../shared/provider.ts";
 
 const USUAL_URL = "https://api.openai.com/v1";
+const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
 const LOCAL_URLS: Readonly<Record<string, string>> = {
   ollama: "http://localhost:11434/v1",
   lmstudio: "http://localhost:1234/v1",
@@ -18,12 +21,15 @@ const LOCAL_URLS: Readonly<Record<string, string>> = {
 /** A built-in provider cannot be redefined, and OpenAI's would show a dialog for its login. */
 const OWN_ID = "patchlab";
 const KEY = "OPENAI_API_KEY";
+const LOGIN_VARIABLE = "PATCHLAB_CHATGPT_LOGIN";
 const SIGN_IN_URLS = ["https://auth.openai.com", "https://chatgpt.com"];
 
 export interface ChosenProvider extends Pick<AgentConfig, "provider" | "missingLogin" | "loginNotice" | "variables"> {
   readonly id: string;
   /** Its entry in `model_providers`. Absent for one that Codex has built in. */
   readonly table?: JsonObject;
+  /** The variables that stand in for a login which stays on the host. */
+  readonly placeholders?: Readonly<Record<string, string>>;
 }
 
 export async function chooseProvider(config: JsonObject, sources: ConfigSources): Promise<ChosenProvider> {
@@ -45,8 +51,13 @@ async function signedIn(
   sources: ConfigSources,
 ): Promise<ChosenProvider> {
   const { env, folder, read } = sources;
-  const stored = await read(join(folder, "auth.json"));
-  const key = env.CODEX_API_KEY || textAt(stored, KEY) || env[KEY];
+  const path = join(folder, "auth.json");
+  const stored = await read(path);
+  const storedKey = textAt(stored, "auth_mode") === "chatgpt" ? undefined : textAt(stored, KEY);
+  const ownKey = env.CODEX_API_KEY || storedKey;
+  if (!ownKey && textAt(stored, "tokens", "refresh_token"))
+    return subscribed(table, baseUrl ?? CHATGPT_URL, path, textAt(stored, "tokens", "account_id"));
+  const key = ownKey ?? env[KEY];
   if (key) return declared(OWN_ID, { ...table, env_key: KEY }, baseUrl ?? USUAL_URL, { ...env, [KEY]: key });
   const missingLogin = {
     problem: "Codex has no key, and no login in a file",
@@ -55,6 +66,32 @@ async function signedIn(
     signInUrls: baseUrl ? [] : SIGN_IN_URLS,
   };
   return { id: "openai", variables: {}, provider: { baseUrl: USUAL_URL, keys: [] }, missingLogin };
+}
+
+/** The login renews itself with tokens that work once, so only the host ever has it. */
+function subscribed(table: JsonObject, baseUrl: string, path: string, account: string | undefined): ChosenProvider {
+  const login: HostLogin = {
+    name: "the ChatGPT login",
+    signIn: "codex login",
+    store: { kind: "json", path },
+    access: ["tokens", "access_token"],
+    refresh: ["tokens", "refresh_token"],
+    idToken: ["tokens", "id_token"],
+    renewedAt: ["last_refresh"],
+    issuer: { kind: "known", tokenUrl: "https://auth.openai.com/oauth/token", takesJson: true },
+    parameters: { client_id: "app_EMoamEEZ73f0CkXaXp7hrann" },
+  };
+  const placeholder = placeholderFor(LOGIN_VARIABLE);
+  const logins = [{ placeholder, basePath: parseBaseUrl(baseUrl).pathname.replace(/\/$/, ""), login }];
+  const headers: JsonObject = account ? { http_headers: { "ChatGPT-Account-ID": account } } : {};
+  return {
+    id: OWN_ID,
+    table: mergeConfigs([table, headers, { env_key: LOGIN_VARIABLE }]),
+    variables: {},
+    placeholders: { [LOGIN_VARIABLE]: placeholder },
+    provider: { baseUrl, keys: keysOf(table, {}), logins, pricing: { providers: [] } },
+    loginNotice: "Codex runs on your ChatGPT login, which stays on this machine",
+  };
 }
 
 function declared(id: string, table: JsonObject, baseUrl: string, env: Environment): ChosenProvider {

@@ -14,6 +14,7 @@ export interface Provider {
   /** As the tool on the host would use it. */
   readonly baseUrl: string;
   readonly keys: readonly ProviderKey[];
+  readonly logins?: ModelServer["logins"];
   /** Absent when the proxy cannot count its requests. */
   readonly pricing?: Pricing;
 }
@@ -57,6 +58,7 @@ export function providerNeeds(provider: Provider, keys: PrepareRequest["keys"], 
     // Anthropic's and Google's clients add the version themselves.
     basePaths: ["", "/v1", "/v1beta"].map((version) => pathname.replace(/\/$/, "") + version),
     keys: keys === "host" ? heldKeys(provider) : [],
+    logins: provider.logins,
     pricing: provider.pricing,
   };
   return {
