@@ -145,6 +145,10 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
   let mcp: ReturnType<typeof mcpServer>;
   const report = () => JSON.parse(user.read("../report.json"));
   const sent = (request?: ModelRequest) => JSON.stringify(request?.body);
+  const logOf = async (session: number) =>
+    Bun.JSONL.parse(await user.succeed("logs", "--json", "--session", String(session))).filter(({ kind }) =>
+      ["prompt", "action", "text", "ended"].includes(kind),
+    );
 
   beforeAll(async () => {
     user = stack.use(await SandboxUser.start(major ?? 1, script));
@@ -159,7 +163,6 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
     const task = ["-p", "- run: echo made | tee made", "--prompt-file", join(user.home, "plan.txt")];
     const flags = ["--network=locked", "--model", model, "--verify", "test -e mended", ...REPORT];
     const { stdout, stderr, exitCode } = await user.create("--tool", tool, ...task, ...flags);
-    console.log(stderr);
     expect({ stderr, exitCode, stdout }).toMatchObject({ exitCode: 0, stdout: "Mended\n" });
     expect(stderr).toMatch(/> \w+ echo made \| tee made\n/);
     expect(stderr).toMatch(/Left out.*mcp.tracker/);
@@ -177,6 +180,7 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
     for (const text of ["the heron", "brewing", "plan.txt"]) expect(sent(requests[1])).toContain(text);
     expect(sent(requests[3])).toContain("tee made");
     expect(mcp.methods).toContain("tools/list");
+    expect((await logOf(1))[1]).toMatchObject({ kind: "action", output: expect.stringMatching(/^made/) });
 
     const search = (input: string) => user.must([user.binary, "exec", "--", "sh", "-c", SEARCH], { input });
     expect(await search("real-secret")).toBe("");
@@ -187,7 +191,6 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
     await user.must(["docker", "rm", "--force", ...(await user.containers())]);
     const before = user.model.requests.length;
     const { stderr, exitCode } = await user.patchlab("resume", "-p", "Loop", "--max-tokens", "300", ...REPORT);
-    console.log(stderr);
     expect({ stderr, exitCode }).toMatchObject({ exitCode: 4 });
     const requests = user.model.requests.slice(before);
     expect(requests.map(({ model }) => model)).toEqual(Array(3).fill("other"));
@@ -200,20 +203,51 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
     test("opens its TUI at the prompt, waits there, and has its work in the log", async () => {
       await using terminal = await Terminal.open(user);
       await terminal.enter('patchlab resume; echo "exit=$?"');
-      console.log(await terminal.waitFor(ready));
+      await terminal.waitFor(ready);
       await submit(terminal, "run: expr 6000 + 42; exit 3", /Output:.*6042/s);
       await eventually(async () => (await user.inspect()).state === "waiting");
       const screen = await submit(terminal, "/quit", /exit=0/);
-      console.log(screen);
       expect(screen).not.toContain("refused");
       expect(sent(user.model.requests.at(-1))).toContain("tee made");
-      console.log(await user.succeed("logs", "--json"));
+      expect(await logOf(3)).toEqual([
+        expect.objectContaining({ kind: "prompt", text: "run: expr 6000 + 42; exit 3" }),
+        expect.objectContaining({
+          kind: "action",
+          hasFailed: true,
+          exitCode: 3,
+          output: expect.stringMatching(/^6042/),
+        }),
+        expect.objectContaining({ kind: "text", text: expect.stringContaining("6042") }),
+        expect.objectContaining({ kind: "ended", tokens: 220 }),
+      ]);
+    });
+
+    test("with copied keys, saves its conversation without them", async () => {
+      const answer = await user.succeed("resume", "--keys=copy", "-p", "run: sed s/^/seen:/ ~/.patchlab/environment");
+      expect(sent(user.model.requests.at(-1))).toContain(AGENT_KEY);
+      const saved = user.read(join((await user.inspect()).archive, "tool-state.tar"));
+      expect(saved).toContain("seen:export");
+      expect(answer + saved).not.toContain(AGENT_KEY);
+    });
+  }
+
+  if (tool === "codex") {
+    test("runs a model of OpenAI's, which calls its tools from JavaScript, on the host's ChatGPT login", async () => {
+      const tokens = { access_token: "real-secret-access", refresh_token: "real-secret-refresh", account_id: "me" };
+      user.writeHome({ ".codex/auth.json": { tokens } });
+      const prompt = "run: grep -rl real-secret-[ar] ~/.codex/*.* ~/.patchlab; expr 6000 + 43";
+      expect(await user.succeed("resume", "--model", "gpt-6.3-astra", "-p", prompt)).toMatch(/Output:\s*6043$/);
+      const { headers, toolNames } = user.model.requests.at(-1);
+      expect(toolNames).toContain("exec");
+      expect(headers.toJSON()).toMatchObject({
+        authorization: "Bearer real-secret-access",
+        "chatgpt-account-id": "me",
+      });
     });
   }
 
   test("fails with the provider's own error", async () => {
     const { stderr, exitCode } = await user.patchlab("resume", "-p", "Refuse", ...REPORT);
-    console.log(stderr);
     expect({ stderr, exitCode }).toMatchObject({ exitCode: 1 });
     expect(report()).toMatchObject({ status: "failed", error: expect.stringContaining("Not today") });
   });

@@ -52,6 +52,28 @@ test("a manifest's tool takes a prompt as text, and gets its artifacts but not i
   expect((await user.patchlab("diff")).stderr).toContain("One of your credentials");
 });
 
+test("a manifest's provider gets the key that a locked sandbox never has, until the cap", async () => {
+  await using user = await SandboxUser.start(1);
+  Object.assign(user.env, { OPENAI_BASE_URL: user.model.url, OPENAI_API_KEY: "real-secret-key" });
+  const body = JSON.stringify({ model: "main", stream: true, messages: [] });
+  const ask = `curl -sf -o /dev/null -H "Authorization: Bearer $OPENAI_API_KEY" --json '${body}' $OPENAI_BASE_URL/chat/completions`;
+  user.writeHome({
+    ".config/patchlab/tools/echo.yaml": manifest({
+      provider: { name: "openai" },
+      authentication: { method: "environment_variables", variable_names: ["OPENAI_API_KEY"] },
+      prompt_on_stdin: true,
+      prompt_launch_command: ["sh"],
+    }),
+  });
+  const flags = ["--tool=echo", "--network=locked", "--max-tokens", "200"];
+  const { stdout, stderr, exitCode } = await user.create(...flags, "-p", `env; for i in 1 2 3 4; do ${ask}; done`);
+  expect({ exitCode, stderr }).toMatchObject({ exitCode: 4, stderr: expect.not.stringContaining("Left out") });
+  expect(stdout).toContain("OPENAI_API_KEY=patchlab-placeholder");
+  expect(user.model.requests.map(({ headers }) => headers.get("authorization"))).toEqual(
+    Array(2).fill("Bearer real-secret-key"),
+  );
+});
+
 test("a repository that widens access is asked about once, and again when it changes", async () => {
   await using user = await LocalUser.start();
   using server = webServer();

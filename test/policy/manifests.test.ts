@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { join } from "node:path";
 import { LocalUser } from "../helpers/local-user.ts";
 import { manifest } from "../helpers/manifest.ts";
 
@@ -71,4 +72,43 @@ test("a manifest's tool gets its artifacts back in a new container", async () =>
   await user.succeed("create", "--tool=echo", "-p", "first");
   await user.removeContainers();
   expect(await user.succeed("resume", "-p", "second")).toBe("first\nsecond");
+});
+
+test("a manifest with no base takes any prompt on stdin, with its files' paths, and keeps the model that it was given", async () => {
+  await using user = await LocalUser.start();
+  user.writeHome({
+    "plan.txt": "",
+    ".config/patchlab/tools/echo.yaml": manifest({
+      base_image: undefined,
+      image_user: undefined,
+      authentication: undefined,
+      prompt_on_stdin: true,
+      model_flag: "-m",
+      prompt_launch_command: ["sh", "-c", 'echo "$@"; cat', "sh"],
+    }),
+  });
+  await user.commit({ "go.mod": "module sample\n\ngo 1.24\n" });
+  const flags = ["--model", "big", "--prompt-file", join(user.home, "plan.txt"), "--passthrough=--own", "--no-install"];
+  const { stdout, stderr } = await user.create("--tool=echo", "--prompt=--help me", ...flags);
+  expect(stderr).toContain("Base image golang:1.24");
+  expect(stdout).toMatch(/^-m big --own\n--help me\n\nRead these files.*\n- \/.*context\/plan.txt\n$/);
+  expect(await user.succeed("resume", "-p", "again")).toBe("-m big\nagain");
+});
+
+test("a script is told of attached files beside its text, and dots are a sign of life", async () => {
+  await using user = await LocalUser.start();
+  const script = "for i in $(seq 15); do printf .; sleep 0.2; done";
+  const flags = ["--prompt-file", "README.md", "--idle-timeout", "2s"];
+  expect(await user.create("--tool=shell", "-p", script, ...flags)).toMatchObject({
+    exitCode: 0,
+    stdout: `${".".repeat(15)}\n`,
+    stderr: expect.stringMatching(/finds the files at: .*context\/README.md/),
+  });
+});
+
+test("a repository's manifest must be trusted with its provider's key", async () => {
+  await using user = await LocalUser.start();
+  user.write({ ".patchlab/tools/echo.yaml": manifest({ provider: { name: "openai", key_variable: "MY_KEY" } }) });
+  const { stderr, exitCode } = await user.create("--tool=echo", "--no-interactive");
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/read your variable MY_KEY.*OPENAI_BASE_URL/s)]);
 });
