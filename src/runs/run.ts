@@ -23,6 +23,7 @@ import { type Attempt, makeAttempts, rejectionIn } from "./attempts.ts";
 import type { Throttle } from "./batch/throttle.ts";
 import type { Budget } from "./budget.ts";
 import { changesSince, handoffTo, tipsOf, type WorkUnit } from "./handoff.ts";
+import { outlastingLosses } from "./lost-container.ts";
 import { meterSession } from "./meter/meter.ts";
 import { saveLastRun } from "./report/last-run.ts";
 import { type AttemptReport, attemptReport, buildReport, type Report, unstartedAttempt } from "./report/report.ts";
@@ -72,6 +73,7 @@ class Run {
   private readonly workUnits: WorkUnit[] = [];
   private sandbox?: Sandbox;
   private hasStarted = false;
+  private lastCandidate?: Candidate;
   private lastTurn?: TurnOutcome;
   private deadline?: AbortSignal;
 
@@ -129,7 +131,8 @@ class Run {
     const { candidates, rules } = this.request;
     for (const [index, candidate] of candidates.entries()) {
       const next = candidates[index + 1];
-      const verdict = (this.sandbox && this.stopVerdict) ?? (await this.tryCandidate(candidate, next !== undefined));
+      const attempt = (): Promise<Verdict> => this.tryCandidate(candidate, next !== undefined);
+      const verdict = (this.sandbox && this.stopVerdict) ?? (await outlastingLosses(() => this.sandbox, attempt));
       if (this.sandbox) requireNoLeak(this.sandbox);
       if (!next || !verdict.mayEscalate) {
         const isUnverified = verdict.status === "failed" && rules.check !== undefined;
@@ -160,6 +163,7 @@ class Run {
     }
     this.hold(ready);
     this.sandbox = ready.sandbox;
+    this.lastCandidate = candidate;
     if (this.stopVerdict) return this.stopVerdict;
     return await this.holdSession(ready, candidate, hasNext);
   }
@@ -170,7 +174,11 @@ class Run {
     const signal = preparationSignal(this.request.rules, context.interruption);
     // Providers can reject one another's history, so a later candidate gets the files and no conversation.
     if (sandbox)
-      return resumeSandbox(sandbox, { ...request, context: {}, startsAfresh: true, note: undefined }, signal);
+      return resumeSandbox(
+        sandbox,
+        { ...request, context: {}, startsAfresh: candidate !== this.lastCandidate, note: undefined },
+        signal,
+      );
     return openSandbox(context.app, target, request, signal);
   }
 

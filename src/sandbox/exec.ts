@@ -1,7 +1,7 @@
 // The user's own commands in a sandbox, beside a running agent too.
 
 import { existsSync } from "node:fs";
-import { ExitCode, messageOf } from "../support/errors.ts";
+import { ExitCode, messageOf, PatchlabError } from "../support/errors.ts";
 import { catchInterruption } from "../support/interruption.ts";
 import type { Launch } from "../tools/tool.ts";
 import { NO_LAUNCH } from "../tools/tool.ts";
@@ -42,6 +42,8 @@ export async function enterSandbox(sandbox: Sandbox): Promise<Disposable> {
 /** Brings back a lost container or proxy, and leaves alone what works. `isInSession`: between the steps of our own. */
 export async function repairContainer(sandbox: LockedSandbox, { isInSession = false } = {}): Promise<void> {
   const state = await wakeContainer(sandbox);
+  // A check must not judge older work. The run goes on in a new session.
+  if (!state && isInSession && sandbox.engine.mayLoseContainers) throw new PatchlabError("The container was lost");
   const isAgentAtWork = isInSession || sandbox.isBusyElsewhere();
   // Now, since undoing the check later would undo the user's edits too.
   if (state && !isAgentAtWork && cutOffSession(sandbox)) await recoverFromCheck(sandbox);

@@ -66,6 +66,9 @@ export function isInside(folder: string, path: string): boolean {
 async function followLinks(path: string): Promise<string> {
   const real = await unlessMissing(realpath(path));
   if (real) return real;
-  const target = await unlessMissing(readlink(path));
+  // Another process may have made it meanwhile, as a plain file.
+  const target = await unlessMissing(readlink(path)).catch((error) => {
+    if (!hasErrorCode(error, "EINVAL")) throw error;
+  });
   return target ? followLinks(resolve(await realpath(dirname(path)), target)) : path;
 }

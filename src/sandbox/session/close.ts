@@ -50,7 +50,7 @@ export async function closeSession(
   if (collected.status === "rejected") throw collected.reason;
 }
 
-async function saveConversation(sandbox: LockedSandbox, tool: Tool, session: SessionRecord): Promise<void> {
+export async function saveConversation(sandbox: LockedSandbox, tool: Tool, session: SessionRecord): Promise<void> {
   try {
     const conversation = await tool.saveState(sandbox.container, {
       tarPath: sandbox.store.path("tool-state.tar"),

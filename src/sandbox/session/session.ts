@@ -9,6 +9,7 @@ import { guardAgainstOurDeath } from "./orphan-guard.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 import { ProgressFile } from "./progress.ts";
 import type { ReadySandbox } from "./request.ts";
+import { keepSafeMeanwhile } from "./safekeeping.ts";
 
 /** The tool at work in its container. */
 export interface ActiveSession {
@@ -63,7 +64,9 @@ export async function runSession(
     attach: (argv, terminal) => processes.attach(argv, terminal),
   };
 
+  const keeper = keepSafeMeanwhile(sandbox, tool);
   const [outcome] = await Promise.allSettled([processes.supervise(work(active), signal)]);
+  await keeper[Symbol.asyncDispose]();
   const ending = endingOf(outcome.status === "fulfilled" ? outcome.value : ExitCode.failed, interruption, signal);
   try {
     // After a crash or a lost connection to the engine, parts of the agent may still be writing.

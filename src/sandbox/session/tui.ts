@@ -4,10 +4,10 @@ import { ExitCode, messageOf } from "../../support/errors.ts";
 import { subjectOf } from "../../support/text.ts";
 import { trace } from "../../support/trace.ts";
 import { SharedTerminal } from "../../terminal/shared-terminal.ts";
-import { collectWork } from "../collect.ts";
 import { printable } from "../redact.ts";
 import { stopIfUnused } from "../stop.ts";
 import type { ReadySandbox } from "./request.ts";
+import { keepOnce } from "./safekeeping.ts";
 import type { ActiveSession, SessionOptions } from "./session.ts";
 import { recordOutcome, runSession } from "./session.ts";
 import { StopRequests, stoppable } from "./stop-request.ts";
@@ -93,7 +93,9 @@ class TuiWatcher {
   private catchUp(isWaiting: boolean): void {
     const read = async (): Promise<void> => {
       await this.logNewEntries();
-      if (isWaiting && this.hasUncollectedActions) await this.collect();
+      if (!isWaiting || !this.hasUncollectedActions) return;
+      this.hasUncollectedActions = false;
+      await keepOnce(this.ready.sandbox, this.ready.tool, this.session.signal);
     };
     this.reading = read()
       .catch((error) => trace(`The session was not read: ${messageOf(error)}`))
@@ -122,11 +124,5 @@ class TuiWatcher {
       if (entry.kind === "prompt" && !progress.current.title)
         progress.set({ title: subjectOf(printable(sandbox, entry.text)) });
     }
-  }
-
-  private async collect(): Promise<void> {
-    this.hasUncollectedActions = false;
-    using locked = await this.ready.sandbox.lock();
-    await collectWork(locked, { isAwake: true, commitsLeftovers: false });
   }
 }
