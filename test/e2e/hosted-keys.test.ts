@@ -1,16 +1,13 @@
 // The providers that OpenCode knows by name. A locked sandbox must send them what OpenCode on the host does.
+
 import { expect, test } from "bun:test";
 import type { ModelRequest, Reply } from "../../scripts/scripted-model.ts";
-import { hostedProviders } from "../helpers/hosted.ts";
+import { HOSTS, hostedProviders } from "../helpers/hosted.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { MAJORS } from "../helpers/user.ts";
 
 const CONFIG = ".config/opencode/opencode.json";
 const LOGINS = ".local/share/opencode/auth.json";
-const HOSTS = `api.anthropic.com gateway.test api.openai.com generativelanguage.googleapis.com openrouter.ai opencode.ai
-  team.openai.azure.com team.services.ai.azure.com bedrock-runtime.eu-west-3.amazonaws.com
-  bedrock-mantle.eu-west-3.api.aws ai-gateway.vercel.sh aiplatform.eu.rep.googleapis.com oauth2.googleapis.com
-  api.business.githubcopilot.com copilot-api.team.test`.split(/\s+/);
 
 /** One launch reaches every model: the first hands a task to a sub-agent on each of the others. */
 function delegate({ prompt, toolResults, toolNames }: ModelRequest): Reply {
@@ -111,11 +108,11 @@ test.each(MAJORS)("with copied logins, locked OpenCode %d reaches the hosts that
   expect(requests).toHaveLength(models.length + 1);
 });
 
-test("a ChatGPT login alone is refused before a locked sandbox is made", async () => {
+test("a Copilot login alone is refused before a locked sandbox is made", async () => {
   await using user = await SandboxUser.start(1);
-  const openai = { type: "oauth", access: "real-access", refresh: "real-refresh", expires: 1 };
-  user.writeHome({ [CONFIG]: {}, [LOGINS]: { openai } });
+  const login = { type: "oauth", access: "real-copilot", refresh: "real-copilot", expires: 0 };
+  user.writeHome({ [CONFIG]: {}, [LOGINS]: { "github-copilot": login } });
   const { stderr, exitCode } = await user.create("--network=locked", "-p", "Hello");
-  expect(stderr).toMatch(/your openai login is not an API key.*--keys copy.*OPENAI_API_KEY/s);
+  expect(stderr).toMatch(/your github-copilot login is not an API key.*--keys copy/s);
   expect([exitCode, user.archives(), await user.containers()]).toEqual([1, [], []]);
 });

@@ -138,9 +138,9 @@ test("OpenCode 2's logins come from its database, and a changed one replaces the
 test("an OAuth token that the sandbox renewed is not replaced by the host's older one", async () => {
   await using user = await SandboxUser.start(1);
   const login = (access: string, expires: number) => ({
-    ".local/share/opencode/auth.json": { xai: { type: "oauth", access, refresh: "r", expires } },
+    ".local/share/opencode/auth.json": { subscribed: { type: "oauth", access, refresh: "r", expires } },
   });
-  const stored = async () => JSON.parse(await user.inside("cat ~/.local/share/opencode/auth.json")).xai.access;
+  const stored = async () => JSON.parse(await user.inside("cat ~/.local/share/opencode/auth.json")).subscribed.access;
   user.writeHome(login("first", 100));
   await user.idle();
   await user.inside("sed -i s/first/renewed/\\;s/100/200/ ~/.local/share/opencode/auth.json");

@@ -4,7 +4,14 @@ import { CACHE } from "../../scripts/environment/cache.ts";
 import type { ScriptedModel } from "../../scripts/scripted-model.ts";
 import { contentHash } from "../../src/support/hash.ts";
 import { certificate, tcpServer, webServer } from "../proxy/fixture.ts";
+import { SingleUseIssuer } from "./issuer.ts";
 
+/** One list for all tests, so that they share a certificate and an image. */
+export const HOSTS =
+  `api.anthropic.com gateway.test api.openai.com generativelanguage.googleapis.com openrouter.ai opencode.ai
+  team.openai.azure.com team.services.ai.azure.com bedrock-runtime.eu-west-3.amazonaws.com
+  bedrock-mantle.eu-west-3.api.aws ai-gateway.vercel.sh aiplatform.eu.rep.googleapis.com oauth2.googleapis.com
+  api.business.githubcopilot.com copilot-api.team.test chatgpt.com auth.openai.com`.split(/\s+/);
 const FORTNIGHT_MS = 14 * 24 * 3600_000;
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 
@@ -15,9 +22,12 @@ const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 export async function hostedProviders(hosts: string[], model: ScriptedModel) {
   const { path, tls } = await lastingCertificate(hosts);
   const heard: string[] = [];
+  const issuer = new SingleUseIssuer();
   const server = webServer(async (request) => {
     const { method, headers } = request;
     const { host, pathname, search } = new URL(request.url);
+    if (host === "auth.openai.com") return issuer.renew(request);
+    if (host === "chatgpt.com" && !issuer.accepts(request)) return new Response("Signed out", { status: 401 });
     if (method !== "POST") return new Response("", { status: 404 });
     if (host === "oauth2.googleapis.com") return Response.json({ access_token: "google-token", expires_in: 3600 });
     // A signature differs from one request to the next.
@@ -34,6 +44,8 @@ export async function hostedProviders(hosts: string[], model: ScriptedModel) {
     }),
   );
   return {
+    /** Of the ChatGPT login. */
+    issuer,
     env: { HTTPS_PROXY: `http://127.0.0.1:${proxy.port}`, SSL_CERT_FILE: path, NODE_EXTRA_CA_CERTS: path },
     /** Each kind of request for a reply since the last call: its method, host, path and key. */
     takeRequests: () => [...new Set(heard.splice(0))].sort(),

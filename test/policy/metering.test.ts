@@ -37,7 +37,7 @@ test("the count goes on when the proxy is killed, and covers the check", async (
   await using user = await userOf(provider);
   const flags = ["--max-tokens=400", "--verify", `for i in 1 2 3; do ${ask()}; done; false`, "--attempts=2"];
   const { report, stderr } = await user.createWithReport(...flags, "-p", `run: ${ask()}; ${ask()}`);
-  expect(stderr).toMatch(/The cap is soft: the sandbox has your key.*--keys host.*estimated/s);
+  expect(stderr).toMatch(/The cap is soft: the sandbox has been given your keys.*--keys host.*estimated/s);
   expect([report.status, report.tokens, provider.requests.length]).toEqual(["over budget", 405, 3]);
 });
 
@@ -57,4 +57,14 @@ test("model traffic is a sign of life, and a failed command shows as one", async
     exitCode: 0,
     stderr: expect.stringContaining("false (exit code 1)"),
   });
+});
+
+test("a cap is not called hard in a sandbox that has once had the key", async () => {
+  using provider = webServer(answer);
+  await using user = await userOf(provider);
+  user.env.SCRIPTED_API_KEY = "sk-made-up-for-the-cap";
+  await user.idle();
+  expect((await user.patchlab("resume", "--keys=host", "--max-tokens=1k", "-p", "Hello")).stderr).toContain(
+    "cap is soft",
+  );
 });

@@ -3,13 +3,16 @@ import { nameList } from "../../support/text.ts";
 import type { ToolRequest } from "../../tools/registry.ts";
 import type { ToolSession } from "../../tools/session.ts";
 import type { PrepareRequest, Tool } from "../../tools/tool.ts";
+import { mergeConfigs } from "../shared/json.ts";
 import { buildDelivery, guardedFiles } from "./config/delivery.ts";
 import type { Extras } from "./config/extras.ts";
 import { extrasFor } from "./config/extras.ts";
 import { activate, withLogins } from "./credentials/activation.ts";
 import { cloudLoginAdvice } from "./credentials/cloud-logins.ts";
 import { stagedCredentials } from "./credentials/find.ts";
+import { holdLogins } from "./credentials/held-logins.ts";
 import { hideKeys } from "./credentials/host-keys.ts";
+import { borrowLogins } from "./credentials/lent-logins.ts";
 import { returnLogins } from "./credentials/renewed-logins.ts";
 import { dialectOf } from "./dialects/versions.ts";
 import { DEFAULT_VERSION, findHostOpenCode, imageRecipe } from "./install.ts";
@@ -19,6 +22,7 @@ import { ModelNotices } from "./models/notices.ts";
 import { hostedSideModels, sideModelLayer } from "./models/side-models.ts";
 import { EXECUTABLE } from "./paths.ts";
 import { findHostPorts } from "./providers/host-ports.ts";
+import { findLoginServers, loginServerLayer } from "./providers/login-servers.ts";
 import { isMetered, withPricing } from "./providers/metering.ts";
 import { findModelServers, ownUrls } from "./providers/model-servers.ts";
 import { interactiveCommand, type LaunchPlan, runTurn } from "./run/launcher.ts";
@@ -53,15 +57,14 @@ export async function openCodeTool(
   };
 }
 
-async function prepare(request: PrepareRequest, context: OpenCodeContext, toolExtras: Extras): Promise<ToolSession> {
+async function prepare(request: PrepareRequest, context: OpenCodeContext, extras: Extras): Promise<ToolSession> {
   const { settings, events } = context;
-  const configured = await readSessionConfig(request, context);
+  const configured = await borrowLogins(holdLogins(await readSessionConfig(request, context)));
   const withKeys = await withRunningModel(configured, context);
   for (const advice of cloudLoginAdvice(withKeys)) events.warn(advice);
   const replacedModels = settings.hosted_side_models ? [] : hostedSideModels(withKeys);
   const wasModelFound = withKeys !== configured;
   const notices = new ModelNotices(withKeys, replacedModels, wasModelFound);
-  const extras = { ...toolExtras, forcedConfig: sideModelLayer(withKeys, replacedModels) };
 
   const hidden = request.keys === "host" ? hideKeys(withKeys) : undefined;
   if (hidden?.tooShort.length)
@@ -78,10 +81,12 @@ async function prepare(request: PrepareRequest, context: OpenCodeContext, toolEx
       hostPorts: findHostPorts(session),
       modelServers: withPricing(session, servers),
       isMetered: isMetered(session, servers, usesProxy),
+      loginServers: findLoginServers(session),
       ownUrls: ownUrls(session),
     },
     async delivery(network) {
-      const delivery = await buildDelivery(session, extras, network);
+      const forcedConfig = mergeConfigs([sideModelLayer(withKeys, replacedModels), loginServerLayer(session, network)]);
+      const delivery = await buildDelivery(session, { ...extras, forcedConfig }, network);
       return withLogins(hidden?.scrub(delivery) ?? delivery, session, network);
     },
     activate: (sandbox, network) => activate(session, sandbox, network, usesProxy),

@@ -22,14 +22,9 @@ const lastForced = new Map<string, number>();
 
 /** `rejected` is a token to which the server has just answered 401. */
 export async function currentToken(login: HostLogin, outbound: Outbound, rejected?: string): Promise<string> {
-  const isDue = rejected !== undefined && Date.now() - (lastForced.get(login.name) ?? 0) > BETWEEN_FORCED_MS;
-  if (isDue) lastForced.set(login.name, Date.now());
-  const isUsable = ({ access, expiresAt = Infinity }: Tokens): boolean =>
-    access !== "" && expiresAt > Date.now() + EARLY_MS && !(isDue && access === rejected);
-  const stored = await readTokens(login);
-  if (isUsable(stored)) return stored.access;
-
-  const renewal = renew(login, outbound, (tokens) => tokens.access !== stored.access || isUsable(tokens));
+  const seen = await readTokens(login);
+  if (isAlive(seen) && seen.access !== rejected) return seen.access;
+  const renewal = renew(login, seen, outbound);
   underWay.add(renewal);
   return renewal.finally(() => underWay.delete(renewal));
 }
@@ -39,11 +34,16 @@ export async function finishRenewals(): Promise<void> {
   await Promise.allSettled(underWay);
 }
 
-async function renew(login: HostLogin, outbound: Outbound, isRenewed: (tokens: Tokens) => boolean): Promise<string> {
+async function renew(login: HostLogin, seen: Tokens, outbound: Outbound): Promise<string> {
+  const isRenewed = ({ access, expiresAt }: Tokens): boolean => access !== seen.access || expiresAt !== seen.expiresAt;
   // One for the whole file, since its other logins are written with it.
   using _turn = await lock(join(stateFolder(), "logins", `${contentHash(await realpath(login.store.path))}.lock`));
   const stored = await readTokens(login);
   if (isRenewed(stored)) return stored.access;
+  if (isAlive(stored)) {
+    if (Date.now() - (lastForced.get(login.name) ?? 0) < BETWEEN_FORCED_MS) return stored.access;
+    lastForced.set(login.name, Date.now());
+  }
   if (!stored.refresh) throw new LoginError(login, "has expired");
   await requireWritable(login);
   try {
@@ -56,4 +56,8 @@ async function renew(login: HostLogin, outbound: Outbound, isRenewed: (tokens: T
     if (isRenewed(latest)) return latest.access;
     throw error;
   }
+}
+
+function isAlive({ access, expiresAt = Infinity }: Tokens): boolean {
+  return access !== "" && expiresAt > Date.now() + EARLY_MS;
 }

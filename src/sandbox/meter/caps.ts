@@ -2,10 +2,10 @@
 
 import { setCapped } from "../../proxy/meter/cap.ts";
 import { UsageError } from "../../support/errors.ts";
-import type { ModelServer } from "../../tools/network.ts";
+import { fingerprintsOf } from "../../support/fingerprints.ts";
+import type { ModelServer, NetworkNeeds } from "../../tools/network.ts";
 import type { Launch, Tool } from "../../tools/tool.ts";
 import { isLocal } from "../network/routes.ts";
-import type { PreparedSession } from "../session/prepare.ts";
 import type { ReadySandbox } from "../session/request.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import { PriceList } from "./price-list.ts";
@@ -16,9 +16,9 @@ export function requireCountable({ name, capabilities }: Tool, { allowance }: La
 }
 
 /** Refuses a cap that the session could not keep to, and lifts that of an earlier run. */
-export async function prepareCap(sandbox: Sandbox, { tool, session, launch }: PreparedSession): Promise<void> {
+export async function prepareCap(sandbox: Sandbox, tool: Tool, launch: Launch, needs: NetworkNeeds): Promise<void> {
   const { allowance } = launch;
-  const { isMetered = false, modelServers } = session.needs;
+  const { isMetered = false, modelServers } = needs;
   if (allowance && !isMetered && !tool.capabilities.reportsUsage) throw uncountable(tool.name);
   if (allowance?.cost !== undefined && isMetered) {
     const prices = await PriceList.of(sandbox.app, modelServers);
@@ -30,18 +30,19 @@ export async function prepareCap(sandbox: Sandbox, { tool, session, launch }: Pr
   await setCapped(sandbox.store.folder, allowance !== undefined && isMetered);
 }
 
-export function describeCapKind({ sandbox, tool, session: { needs, credentials } }: ReadySandbox): string {
+export function describeCapKind({ sandbox, tool, session: { needs } }: ReadySandbox): string {
   const { keys, mode } = sandbox.record.network;
   const remedy = keys === "copy" ? " (--keys host makes it hard)" : "";
   if (!needs.isMetered)
     return `The cap is soft: it rests on what ${tool.name} reports from inside the sandbox${remedy}`;
-  const isKeyInside = needs.modelServers.some((server) => server.keys.some(({ value }) => credentials.includes(value)));
-  if (keys === "copy" || isKeyInside)
-    return `The cap is soft: the sandbox has your key, and could spend around this machine's count${remedy}`;
-  const isOpenToAll = (server: ModelServer): boolean => isLocal(server) && server.keys.length === 0 && !server.port;
+  const ofKeys = fingerprintsOf(needs.modelServers.flatMap((server) => server.keys.map(({ value }) => value)));
+  const hasHadKey = sandbox.record.fingerprints.some(({ sha256 }) => ofKeys.some((key) => key.sha256 === sha256));
+  if (keys === "copy" || hasHadKey)
+    return `The cap is soft: the sandbox has been given your keys, and could spend around this machine's count${remedy}`;
+  const isOpenToAll = (server: ModelServer): boolean => isLocal(server) && server.keys.length === 0;
   const open = mode === "open" ? needs.modelServers.find(isOpenToAll) : undefined;
   return open
-    ? `The cap is soft: the sandbox can also reach ${new URL(open.origin).host} directly (--network locked makes it hard)`
+    ? `The cap is soft: the sandbox may also reach ${new URL(open.origin).host} directly (--network locked makes it hard)`
     : "The cap is hard: this machine counts every model request";
 }
 

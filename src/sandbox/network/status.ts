@@ -28,8 +28,11 @@ export async function describeNetwork(sandbox: Sandbox): Promise<NetworkDescript
   };
 }
 
-export async function warnOfRefusals(sandbox: Sandbox, since: string): Promise<void> {
-  const refused = (await standingRefusals(sandbox)).filter(({ lastAt }) => lastAt >= since);
+/** `needless` are hosts that the tool asks for and does well without. */
+export async function warnOfRefusals(sandbox: Sandbox, since: string, needless: readonly string[] = []): Promise<void> {
+  const refused = (await standingRefusals(sandbox)).filter(
+    ({ host, lastAt }) => lastAt >= since && !needless.includes(host),
+  );
   if (refused.length === 0) return;
   sandbox.events.warn(
     `The locked network refused: ${nameList(refused.map(refusalLabel))}`,

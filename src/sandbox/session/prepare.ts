@@ -9,6 +9,7 @@ import type { ToolSession } from "../../tools/session.ts";
 import type { Conversation, Launch, Project, Tool } from "../../tools/tool.ts";
 import { readFiles } from "../../workspace/objects.ts";
 import { prepareCap } from "../meter/caps.ts";
+import { borrowLogin } from "../network/borrow-login.ts";
 import { approvePorts, requireModelServer } from "../network/host-ports.ts";
 import type { NetworkRecord } from "../state/record.ts";
 import type { Sandbox } from "../state/sandbox.ts";
@@ -32,7 +33,7 @@ interface SessionChoices {
 /** Also settles which host ports the session gets, and whether its model is up. */
 export async function prepareSession(sandbox: Sandbox, tool: Tool, choices: SessionChoices): Promise<PreparedSession> {
   const prepared = await prepareTool(sandbox, tool, choices);
-  await prepareCap(sandbox, prepared);
+  await prepareCap(sandbox, tool, choices.launch, prepared.session.needs);
   const { hostPorts } = prepared.session.needs;
   const approvedPorts = await approvePorts(hostPorts, choices.network, sandbox.app);
   if (choices.launch.mode !== "none") await requireModelServer(hostPorts);
@@ -50,6 +51,7 @@ export async function prepareTool(sandbox: Sandbox, tool: Tool, choices: Session
     stagingFolder: sandbox.store.staging(tool.name),
     project: projectOf(sandbox, launch),
     isContainerNew: !sandbox.record.isContainerFilled,
+    borrowLogin: (login) => borrowLogin(sandbox, login),
     note: () => agentNote(sandbox.record),
   });
   if (session.leftOut.length > 0) {

@@ -13,7 +13,7 @@ import { AUTH_FILE, MCP_AUTH_FILE, STAGED_IDS, stagedIds } from "../helper/inner
 import { routeLoopbackUrls } from "../providers/loopback-urls.ts";
 import { standInUrl } from "../providers/model-servers.ts";
 import type { SessionConfig } from "../session-config.ts";
-import type { Accounts } from "./logins.ts";
+import type { Accounts, Logins } from "./logins.ts";
 import { stageLogins } from "./renewed-logins.ts";
 
 /** Installs the logins, and finds out from inside what will not work. */
@@ -73,14 +73,18 @@ export function withLogins(delivery: Delivery, session: SessionConfig, network: 
 }
 
 function deliversLogins({ request, dialect, logins }: SessionConfig): boolean {
-  const needsImport = dialect.loginStore === "database" && Object.keys(logins.accounts).length > 0;
+  const needsImport = dialect.loginStore === "database" && Object.keys(accountsInside(logins)).length > 0;
   return request.isContainerNew && !needsImport;
 }
 
 function routedAccounts({ logins }: SessionConfig, network: NetworkView): Accounts {
   return Object.fromEntries(
-    Object.entries(logins.accounts).map(([id, login]) => [routeLoopbackUrls(id, network), login]),
+    Object.entries(accountsInside(logins)).map(([id, login]) => [routeLoopbackUrls(id, network), login]),
   );
+}
+
+function accountsInside({ accounts, held }: Logins): Accounts {
+  return { ...accounts, ...Object.fromEntries(held.flatMap(({ id, account }) => (account ? [[id, account]] : []))) };
 }
 
 /** Nothing for a model behind our proxy, both ends of which have been tried already. */

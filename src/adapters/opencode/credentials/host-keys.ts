@@ -58,20 +58,18 @@ function usableVariables({ variables }: SessionConfig, lost: readonly string[]):
   );
 }
 
-function keylessLogins(
-  { accounts, mcp }: Logins,
-  lost: readonly string[],
-  hide: Hide,
-): { logins: Logins; leftOut: string[] } {
+function keylessLogins(logins: Logins, lost: readonly string[], hide: Hide): { logins: Logins; leftOut: string[] } {
+  const { accounts, mcp, held } = logins;
   const all = Object.entries(accounts).map(([id, account]) => ({ id, account, ...describeLogin(id, account) }));
   const kept = all.filter(
     ({ login }) => (login.type === "api" || login.type === "key") && !lost.includes(textAt(login, "key") ?? ""),
   );
   return {
     logins: {
+      ...logins,
       accounts: Object.fromEntries(kept.map(({ id, account }) => [id, objectAt(mapTexts(account, hide))])),
       mcp: {},
-      providers: kept.map(({ provider }) => provider),
+      providers: [...kept, ...held].map(({ provider }) => provider),
     },
     leftOut: [
       ...all.filter((entry) => !kept.includes(entry)).map(({ provider }) => `the ${provider} login`),

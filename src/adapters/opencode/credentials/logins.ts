@@ -7,6 +7,7 @@ import { pathToFileURL } from "node:url";
 import * as v from "valibot";
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
+import type { HostLogin, SwappedLogin } from "../../../support/host-login.ts";
 import { parseJson, readJson } from "../../../support/json.ts";
 import type { Environment } from "../../../support/process.ts";
 import { isObject, textAt } from "../config/json.ts";
@@ -20,9 +21,26 @@ export interface Logins {
   /** The content of `mcp-auth.json`. */
   readonly mcp: Readonly<Record<string, JsonObject>>;
   readonly providers: readonly string[];
+  /** Those that are in neither list any more, because the proxy adds them. */
+  readonly held: readonly HeldLogin[];
+  /** Where the host keeps them: its data folder, and the database if the accounts are from there. */
+  readonly folder: string;
+  readonly database?: string;
 }
 
-export const NO_LOGINS: Logins = { accounts: {}, mcp: {}, providers: [] };
+export interface HeldLogin {
+  readonly id: string;
+  /** A model provider, or else the name of an MCP server. */
+  readonly provider: string;
+  /** Where the login is served. */
+  readonly url: string;
+  readonly placeholder: string;
+  readonly login: HostLogin;
+  /** What the sandbox gets in its place. An MCP server has none: its placeholder is in a header. */
+  readonly account?: JsonObject;
+}
+
+export const NO_LOGINS: Logins = { accounts: {}, mcp: {}, providers: [], held: [], folder: "" };
 
 const Entry = v.custom<JsonObject>(isObject);
 export const Entries = v.record(v.string(), Entry);
@@ -35,22 +53,25 @@ const Row = v.object({
 });
 
 export async function readHostLogins(env: Environment, store: LoginStore): Promise<Logins> {
-  const read = async (name: string): Promise<Accounts> =>
-    (await readJson(Entries, join(openCodeFolders(env).data, name))) ?? {};
+  const folder = openCodeFolders(env).data;
+  const read = async (name: string): Promise<Accounts> => (await readJson(Entries, join(folder, name))) ?? {};
   const mcp = await read("mcp-auth.json");
   if (store === "file") {
     const accounts = await read("auth.json");
-    return { accounts, mcp, providers: Object.keys(accounts) };
+    return { accounts, mcp, providers: Object.keys(accounts), held: [], folder };
   }
 
   // Once OpenCode 2 has run, `auth.json` is only a leftover.
+  const stored = readDatabase(databasePath(env));
   const accounts =
-    readDatabase(databasePath(env)) ??
-    Object.entries(await read("auth.json")).map(([provider, login]) => toDatabaseAccount(provider, login));
+    stored ?? Object.entries(await read("auth.json")).map(([provider, login]) => toDatabaseAccount(provider, login));
   return {
     accounts: Object.fromEntries(accounts.map((account) => [account.id, account])),
     mcp,
     providers: accounts.flatMap((account) => textAt(account, "integrationID") ?? []),
+    held: [],
+    folder,
+    database: stored && databasePath(env),
   };
 }
 
@@ -61,6 +82,15 @@ export function databasePath(env: Environment): string {
 /** The provider that a login is for, and its secrets, in either version's form. */
 export function describeLogin(id: string, account: JsonObject): { provider: string; login: JsonObject } {
   return { provider: textAt(account, "integrationID") ?? id, login: isObject(account.value) ? account.value : account };
+}
+
+/** For the requests at and below `url`. */
+export function swappedAt(url: string, { placeholder, login }: HeldLogin): SwappedLogin {
+  return { placeholder, login, basePath: new URL(url).pathname };
+}
+
+export function subscriptionsTo(provider: string, { held }: Logins): HeldLogin[] {
+  return held.filter((one) => one.account && one.provider === provider);
 }
 
 /** The logins to a provider, the active one first. */

@@ -8,7 +8,7 @@ import { allUrls, ownConfig, type Provider, providersIn } from "../providers/pro
 import { isPure } from "../providers/stand-in-plugin.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { keysOf } from "./key-plan.ts";
-import { loginsTo } from "./logins.ts";
+import { loginsTo, subscriptionsTo } from "./logins.ts";
 
 interface Obstacle {
   readonly reason: string;
@@ -38,7 +38,8 @@ export function requireUsableModel(session: SessionConfig, lost: readonly string
 function obstacleTo(provider: Provider, session: SessionConfig, lost: readonly string[]): Obstacle | undefined {
   const { id } = provider;
   const keys = keysOf(provider, session).map(({ value }) => value);
-  if (keys.some((key) => !lost.includes(key))) return pluginObstacle(provider, session);
+  const canBeAdded = keys.some((key) => !lost.includes(key)) || subscriptionsTo(id, session.logins).length > 0;
+  if (canBeAdded) return pluginObstacle(provider, session);
 
   const { cloud, needsRealKey, otherSecrets } = factsOf(id);
   const keyVariable = needsRealKey ? undefined : provider.variables[0];

@@ -7,6 +7,7 @@ import { parseModel } from "../../../opencode/model-choice.ts";
 import type { ModelServer, Price, Pricing } from "../../../tools/network.ts";
 import { objectAt, textAt, valueAt } from "../config/json.ts";
 import { section } from "../config/layers.ts";
+import { subscriptionsTo } from "../credentials/logins.ts";
 import { isDeclared, namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";
 import type { Provider } from "./providers.ts";
@@ -66,7 +67,10 @@ export function withPricing(session: SessionConfig, servers: readonly ModelServe
     // A repository may not say what a key's requests cost.
     const config = server.keys.length > 0 ? ownConfig(session) : session.config;
     const pricing: Pricing = {
-      providers: ids,
+      // A subscription is not paid by the token.
+      providers: ids.filter((id) =>
+        subscriptionsTo(id, session.logins).every(({ account }) => account?.active === false),
+      ),
       prices: Object.fromEntries(ids.flatMap((id) => configuredPrices(config, id))),
       plannedModels: plannedModels(session)
         // Any other is the catalogue's, where it may go by another name, or else a mistake that OpenCode explains.

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { ModelServer, NetworkView } from "../../../tools/network.ts";
 import { nest, textAt } from "../config/json.ts";
 import { mcpServers, mergeConfigs } from "../config/layers.ts";
-import { loginsTo } from "../credentials/logins.ts";
+import { loginsTo, subscriptionsTo, swappedAt } from "../credentials/logins.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { factsOf } from "./facts.ts";
 import { loopbackPortOf } from "./loopback-urls.ts";
@@ -16,7 +16,11 @@ export function findModelServers(
   keysOf: (provider: Provider) => ModelServer["keys"] = () => [],
 ): ModelServer[] {
   const own = providersIn(ownConfig(session), session).flatMap((provider) =>
-    allUrls(provider).map((url) => ({ url, keys: keysOf(provider) })),
+    allUrls(provider).map((url) => ({
+      url,
+      keys: keysOf(provider),
+      logins: subscriptionsTo(provider.id, session.logins).map((held) => swappedAt(url, held)),
+    })),
   );
   const ownOrigins = new Set(own.map(({ url }) => originOf(url)));
   // The port of a provider that is switched off opens too, so it needs the same guard.
@@ -26,12 +30,13 @@ export function findModelServers(
   const baseUrls = Object.entries(session.variables).flatMap(([name, url]) => (name.endsWith("_BASE_URL") ? url : []));
   const others = [...named, ...baseUrls, session.modelUrl ?? ""]
     .filter((url) => loopbackPortOf(url) !== undefined && !ownOrigins.has(originOf(url)))
-    .map((url) => ({ url, keys: [] }));
+    .map((url) => ({ url, keys: [], logins: [] }));
   return [...Map.groupBy([...own, ...others], ({ url }) => originOf(url))].map(([origin, uses]) => ({
     origin,
     port: loopbackPortOf(origin),
     basePaths: [...new Set(uses.map(({ url }) => new URL(url).pathname))],
     keys: uses.flatMap(({ keys }) => keys),
+    logins: uses.flatMap(({ logins }) => logins),
   }));
 }
 

@@ -1,8 +1,9 @@
 // The providers that a config puts to use, and where OpenCode sends the requests for each.
+
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { objectAt, textAt, textsAt } from "../config/json.ts";
 import { mergeConfigs, section } from "../config/layers.ts";
-import { loginsTo } from "../credentials/logins.ts";
+import { loginsTo, subscriptionsTo } from "../credentials/logins.ts";
 import { namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { factsOf, KNOWN_PROVIDERS } from "./facts.ts";
@@ -71,13 +72,17 @@ function describeProvider(config: JsonObject, id: string, { dialect, logins, var
   const usual = coversEveryModel ? undefined : usualUrl(id, inputs);
   // A base URL in the options would override those that the config gives its own models.
   const hasOtherUrls = written !== undefined || (ofModels.length > 0 && !isNative);
-  const keepsUsual = hasOtherUrls && usual !== undefined && loopbackPortOf(usual) === undefined;
+  // With a subscription, OpenCode chooses the address by the login that is active.
+  const subscriptions = subscriptionsTo(id, logins).map(({ url }) => url);
+  const keepsUsual =
+    (hasOtherUrls || subscriptions.length > 0) && usual !== undefined && loopbackPortOf(usual) === undefined;
   const ofUsual = usual && !keepsUsual ? at(hasOtherUrls ? ["api"] : baseUrlPath, usual) : [];
   const urls = [...(written ? [written] : ofUsual), ...ofModels];
   const keptUrls = [
     ...urls.map(({ url }) => url).filter(isAzure),
     ...(keepsUsual ? [usual] : []),
     ...(coversEveryModel ? [] : builtInOrigins(id, inputs)),
+    ...subscriptions,
   ];
   return {
     id,

@@ -13,6 +13,8 @@ export function mergeLogins(inside: Entries, host: Entries, stagedEarlier: reado
 function isRenewalOf(candidate: unknown, login: unknown): boolean {
   const expiry = (entry: unknown): number => Number(find(entry, /^expires(At)?$/));
   const account = (entry: unknown): unknown => find(entry, /^accountId$/i);
+  // It never expires, and is of no use once the proxy has stopped adding the login.
+  if (String(find(candidate, /^access$/)).startsWith("patchlab-placeholder-")) return false;
   return expiry(candidate) > expiry(login) && account(candidate) === account(login);
 }
 

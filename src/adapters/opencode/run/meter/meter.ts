@@ -70,7 +70,7 @@ export class Meter {
   }
 
   /** `status` is that of the reply that has failed, where it is known. */
-  noteRetry(message: string, at: number, status: number | undefined): void {
+  noteRetry(message: string, at: number, status?: number): void {
     const delayMs = Math.max(0, at - Date.now());
     if (status) this.send({ kind: "rejected", status, retryAfterMs: delayMs });
     this.send({ kind: "retry", message: firstWords(message, LONGEST_MESSAGE), delayMs });
