@@ -15,6 +15,7 @@ import { installFromConda } from "./environment/conda.ts";
 import { installGh } from "./environment/gh.ts";
 import { OLDEST_GIT } from "./environment/git.ts";
 import { type Launch, withEnvironment } from "./environment/index.ts";
+import { prepareCluster } from "./environment/kubernetes.ts";
 import { NOT_RUN_VARIABLE, unlessUnavailable } from "./environment/not-run.ts";
 import { reportingErrors } from "./environment/report.ts";
 import { downloadToolchains } from "./environment/toolchains/downloads.ts";
@@ -29,6 +30,7 @@ const TIMINGS = join(import.meta.dir, "../test/timings.json");
 /** What some files need besides. The tests themselves have no network. */
 const DOWNLOADS = [
   { what: "the toolchains", download: downloadToolchains, files: ["test/e2e/toolchains.test.ts"] },
+  { what: "Kubernetes", download: prepareCluster, files: ["test/e2e/kubernetes.test.ts"] },
   { what: "gh", download: installGh, files: ["test/e2e/ci.test.ts", "test/policy/pull-request.test.ts"] },
 ] as const;
 /** These are about git and need no engine. They run a second time, on the oldest git that we support. */
