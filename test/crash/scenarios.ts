@@ -141,6 +141,7 @@ function destroy(name: string, ...flags: string[]): Scenario {
   };
 }
 
+const BATCH = ["batch", "../one.md", "../two.md", "--jobs=1", "--verify=test -f second"];
 const FORK = ["fork", "--name=second"];
 const SYNC = ["sync", "--profile", "cheap:local/small"];
 const configFiles = (user: LocalUser): Files =>
@@ -189,6 +190,26 @@ export const SCENARIOS: readonly Scenario[] = [
       const [original = ""] = await sandboxIds(user);
       return [await workState(user, original), await workState(user, "second")];
     },
+  },
+  {
+    name: "stop",
+    prepare: withWork((user) => user.containers()[0]?.text(["touch", "workspace/uncollected"]) ?? assert.fail()),
+    command: ["stop"],
+    files: projectFiles,
+    carryOn: async (user) => void (await user.succeed("stop")),
+    outcome: async (user) => [await user.succeed("patch"), user.containers()[0]?.record?.isRunning],
+  },
+  {
+    name: "batch",
+    prepare: async (user) => writeFiles(user.root, { "one.md": TASK, "two.md": TASK }),
+    command: BATCH,
+    files: projectFiles,
+    carryOn: async (user) => void (await user.succeed(...BATCH)),
+    outcome: async (user) => [
+      (await sandboxIds(user)).length,
+      await user.succeed("patch", "one"),
+      await user.succeed("patch", "two"),
+    ],
   },
   destroy("destroy one"),
   destroy("destroy those applied", "--applied"),
