@@ -100,12 +100,13 @@ export class Workspace {
   }
 
   /** As `patchlab update` does, once the work is collected. */
-  async update() {
+  async update(bounds: Partial<Bounds> = {}) {
     const { scope, work, applications } = this;
     const { baseline, withheld } = this.snapshot;
     const repository = new Repository(this.repository.root, this.repository.store);
     const { head } = await findSource(repository.root);
-    const update = await planUpdate(repository, { id: "test", baseline, scope, withheld, work, applications, head });
+    const request = { id: "test", baseline, scope, withheld, work, applications, head };
+    const update = await planUpdate(repository, { ...request, bounds: { ...BOUNDS, ...bounds } });
     if (!update) return undefined;
     await repository.publish(update.baseline.commit, [head]);
     this.snapshot = { ...(update.snapshot ?? this.snapshot), baseline: update.baseline };

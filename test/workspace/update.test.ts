@@ -151,9 +151,9 @@ test.each([
   await user.initRepository({ a: "start\n", ...hidden });
   for (const text of ["1", "2", "3"]) await user.commit({ a: text });
   const workspace = await Workspace.open(user, ".", {}, { commits: 2 });
-  await workspace.session(`git branch old; echo new >new; ${commit("New")}`);
+  await workspace.session(`git branch old main~2; echo new >new; ${commit("New")}`);
   await user.commit({ a: "4" });
-  await workspace.update();
+  await workspace.update({ commits: 2 });
   expect(
     await workspace.inside("git fsck --connectivity-only --no-dangling; git log --oneline old >/dev/null; cat a"),
   ).toBe("4");

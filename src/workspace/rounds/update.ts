@@ -12,7 +12,7 @@ import { asFiltered } from "../filters.ts";
 import type { GitPath } from "../paths.ts";
 import { authoredBy, type Repository } from "../repository.ts";
 import { Scratch } from "../scratch.ts";
-import type { Snapshot } from "../snapshot.ts";
+import type { Snapshot, SnapshotOptions } from "../snapshot.ts";
 import { type Baseline, startingPoint, takeSnapshot } from "../snapshot.ts";
 import type { Origin } from "../translate.ts";
 import { diffTrees, editTree } from "../trees.ts";
@@ -21,7 +21,7 @@ import { Replayer } from "./replay.ts";
 import type { UserCommits } from "./user-commits.ts";
 import { readUserCommits } from "./user-commits.ts";
 
-export interface UpdateRequest extends Origin {
+export interface UpdateRequest extends Origin, Pick<SnapshotOptions, "bounds"> {
   readonly id: string;
   readonly work: Work;
   readonly applications: readonly Application[];
@@ -88,10 +88,13 @@ export async function planUpdate(repository: Repository, request: UpdateRequest)
 }
 
 async function snapshotIfNew(repository: Repository, request: UpdateRequest): Promise<Snapshot | undefined> {
-  const { head, scope, baseline: old } = request;
+  const { head, scope, bounds, baseline: old } = request;
   if (!head) return undefined;
   const { git } = repository;
-  const [snapshot, start] = await Promise.all([takeSnapshot(repository, head, scope), startingPoint(git, old)]);
+  const [snapshot, start] = await Promise.all([
+    takeSnapshot(repository, head, scope, { bounds }),
+    startingPoint(git, old),
+  ]);
   const treesOf = ({ commit, innerCommit }: Baseline): Promise<string> =>
     git.text(["rev-parse", `${commit}^{tree}`, `${innerCommit}^{tree}`]);
   const isSame = start.head === head && (await treesOf(old)) === (await treesOf(snapshot.baseline));
