@@ -31,17 +31,33 @@ export function join({ stream }: Exchange, socket: Socket): void {
   splice(socket, stream);
 }
 
-/** Sends the request's body on, or `read` where that has been read already, and waits for the head of the reply. */
-export async function pass(exchange: Exchange, request: ClientRequest, read?: Buffer): Promise<IncomingMessage> {
+export interface PassOptions {
+  /** Where it has been read already. */
+  readonly body?: Buffer;
+  /** When to give the request up, if not when its client leaves. */
+  readonly until?: Promise<unknown>;
+}
+
+/** Sends the request's body on, and waits for the head of the reply. */
+export async function pass(
+  exchange: Exchange,
+  request: ClientRequest,
+  { body, until }: PassOptions = {},
+): Promise<IncomingMessage> {
   const { stream } = exchange;
   request.setHeader("connection", "close");
   request.on("error", () => stream.headersSent && abort(stream));
-  stream.on("close", () => request.destroy());
-  if (stream.destroyed) request.destroy();
-  if (read) request.end(read);
+  void (until ?? clientLeft(exchange)).then(() => request.destroy());
+  if (body) request.end(body);
   else pipeBody(exchange, request);
   const [reply] = await once(request, "response");
   return reply;
+}
+
+export function clientLeft({ stream }: Exchange): Promise<undefined> {
+  return new Promise((resolve) =>
+    stream.destroyed ? resolve(undefined) : stream.once("close", () => resolve(undefined)),
+  );
 }
 
 function pipeBody({ stream, headers }: Exchange, request: ClientRequest): void {

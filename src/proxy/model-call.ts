@@ -4,7 +4,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Readable, Transform } from "node:stream";
 import zlib from "node:zlib";
 import type { Exchange } from "./exchange.ts";
-import { pass, readBounded, streamReply } from "./exchange.ts";
+import { clientLeft, pass, readBounded, streamReply } from "./exchange.ts";
 import type { ModelRoute, SwappedKey } from "./files.ts";
 import { currentToken } from "./logins/renew.ts";
 import type { Outbound } from "./outbound.ts";
@@ -33,6 +33,8 @@ const UNPACKERS = new Map<string, () => Transform>(
 export class ModelCall {
   /** Whether the server was reached, and so may have done work. */
   wasSent = false;
+  /** When set, the reply is read until then even if its client leaves. */
+  until?: Promise<unknown>;
 
   constructor(
     readonly exchange: Exchange,
@@ -67,7 +69,7 @@ export class ModelCall {
     if (body && !exchange.stream.endAfterHeaders) headers["content-length"] = String(body.length);
     const request = await this.outbound.request(this.url, exchange.method, headers);
     this.wasSent = true;
-    const reply = unpacked(await pass(exchange, request, body));
+    const reply = unpacked(await pass(exchange, request, { body, until: this.until }));
     const hidden = { ...reply, headers: mapHeaders(reply.headers, (text) => withPlaceholders(text, keys)) };
     if (reply.status < 300) return hidden;
     // Some servers quote the key that they reject.
@@ -79,19 +81,21 @@ export class ModelCall {
 
   /** Each piece goes out before `watch` sees it. Resolves to whether the server's reply came to its end. */
   async deliver({ status, headers, body, error }: ModelReply, watch?: (chunk: Buffer) => void): Promise<boolean> {
-    const { stream } = this.exchange;
-    if (stream.destroyed) return false;
+    const { exchange } = this;
+    const { stream } = exchange;
     if (error !== undefined) {
       const { "content-length": _, ...rest } = endToEnd(headers);
-      stream.respond({ ...rest, ":status": status });
+      if (!stream.destroyed) stream.respond({ ...rest, ":status": status });
       if (stream.writable) stream.end(error, "latin1");
       return true;
     }
-    streamReply(this.exchange, { statusCode: status, headers }, body);
+    if (!stream.destroyed) streamReply(exchange, { statusCode: status, headers }, body);
     if (watch) body.on("data", watch);
+    const left = clientLeft(exchange);
+    void left.then(() => body.unpipe(stream).resume());
     return new Promise((resolve) => {
-      body.on("end", () => resolve(true));
-      stream.on("close", () => resolve(false));
+      body.on("end", () => resolve(true)).on("error", () => resolve(false));
+      void (this.until ?? left).then(() => resolve(false));
     });
   }
 }

@@ -6,6 +6,7 @@ import { Budget } from "../../src/runs/budget.ts";
 import { Gate } from "../../src/runs/meter/gate.ts";
 import { watchRequests } from "../../src/sandbox/meter/requests.ts";
 import type { ReadySandbox } from "../../src/sandbox/session/request.ts";
+import { NO_NETWORK_NEEDS } from "../../src/tools/network.ts";
 import type { TurnEvent } from "../../src/tools/turn.ts";
 import { curl, openRoute, webServer } from "../proxy/fixture.ts";
 
@@ -23,8 +24,12 @@ async function metered(budget: Budget, answer: Parameters<typeof webServer>[0] =
   };
   const route = stack.use(await openRoute({ kind: "model", ...modelServer, onlyModelPaths: false }));
   await setCapped(route.folder, budget.allowance !== undefined);
-  const sandbox = { store: route, app: { tools: { builtIns: [] } } };
-  const ready = { sandbox, session: { needs: { isMetered: true, modelServers: [modelServer] } } };
+  const sandbox = {
+    store: route,
+    record: { network: { mode: "open", hostPorts: [] } },
+    app: { tools: { builtIns: [] } },
+  };
+  const ready = { sandbox, session: { needs: { ...NO_NETWORK_NEEDS, isMetered: true, modelServers: [modelServer] } } };
   const events: TurnEvent[] = [];
   const gate = new Gate(budget, (event) => events.push(event));
   const watch = stack.use(await watchRequests(ready as unknown as ReadySandbox, (request) => gate.observe(request)));
@@ -126,7 +131,7 @@ test.each(["the client", "the end of the run"])("a stream that %s cuts is charge
   const first = `data: {"delta":"${"x".repeat(3000)}"}\n\n`;
   using run = await metered(budget, () => new Response(new ReadableStream({ start: (out) => out.enqueue(first) })));
   const client = new AbortController();
-  const response = await run.send({}, "/v1/responses", { signal: client.signal });
+  const response = await run.send({ stream: true }, "/v1/responses", { signal: client.signal });
   // It arrives although its reply never ends.
   await response.body?.getReader().read();
   await until(() => run.events.length > 1);
@@ -135,6 +140,19 @@ test.each(["the client", "the end of the run"])("a stream that %s cuts is charge
   await until(() => budget.spent.tokens);
   expect(budget.spent.tokens).toBeWithin(1001, 1100);
   expect(run.events.at(-1)).toMatchObject({ message: expect.stringContaining("estimated") });
+});
+
+test("a request that is no stream is charged in full although its client has left", async () => {
+  const budget = new Budget({ tokens: 10_000 }, []);
+  const client = new AbortController();
+  using run = await metered(budget, async () => {
+    client.abort();
+    await Bun.sleep(200);
+    return reply();
+  });
+  await run.send({}, "/v1/messages", { signal: client.signal }).catch(() => {});
+  await until(() => budget.spent.tokens);
+  expect(budget.spent.tokens).toBe(110);
 });
 
 test("a rejected request costs nothing, and is told with its wait", async () => {

@@ -10,6 +10,7 @@ export interface ModelRequest {
   readonly ask: Ask;
   /** As it came. */
   readonly body: Buffer;
+  readonly isStream: boolean;
   /** Why its reply would not show what it spends. */
   readonly blindSpot?: string;
   /** For a chat stream that has not asked for its usage: a body that does. */
@@ -59,6 +60,7 @@ export function describeRequest(url: URL, headers: IncomingHttpHeaders, body: Bu
   return {
     ask: askFor(url, fields, inputBytes),
     body,
+    isStream: fields.stream === true || url.pathname.endsWith(":streamGenerateContent"),
     blindSpot: json ? inBackground : "its body is not JSON",
     bodyWithUsage: lacksUsage ? () => askingForUsage(body, encoding) : undefined,
   };

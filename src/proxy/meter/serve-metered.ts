@@ -2,6 +2,7 @@
 
 import type { IncomingHttpHeaders } from "node:http";
 import type { Exchange } from "../exchange.ts";
+import { clientLeft } from "../exchange.ts";
 import { LoginError } from "../logins/error.ts";
 import type { ModelCall, ModelReply } from "../model-call.ts";
 import { readBody } from "../request-body.ts";
@@ -17,14 +18,15 @@ const READING_EVERY_MS = 250;
 export async function serveMetered(call: ModelCall, link: MeterLink, isCapped: boolean): Promise<void> {
   const { exchange, url } = call;
   const { stream } = exchange;
-  const left = new Promise<undefined>((resolve) => stream.on("close", () => resolve(undefined)));
   const request = describeRequest(url, exchange.headers, await readBody(exchange));
   if (isCapped && request.blindSpot) return refuseUncounted(exchange, `this request, as ${request.blindSpot}`);
-  const answer = await Promise.race([link.ask(request.ask), left]);
+  const answer = await Promise.race([link.ask(request.ask), clientLeft(exchange)]);
   if (stream.destroyed) return;
   if (answer?.refusal) return refuseAsProvider(exchange, answer.refusal);
   if (!answer && isCapped) return refuseAfterRun(exchange);
   if (isCapped) void link.closed.then(() => stream.writableEnded || abort(stream));
+  // A provider stops a stream that is cut, but may finish and bill any other request.
+  if (isCapped && !request.isStream) call.until = link.closed;
 
   const started = performance.now();
   const tally = new Tally(request.ask);

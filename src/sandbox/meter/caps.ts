@@ -49,7 +49,7 @@ export function describeCapKind({ sandbox, tool, session: { needs } }: ReadySand
 export function unpriced(model: string): UsageError {
   return new UsageError(
     `--max-cost cannot be kept to, because ${model || "a request that names no model"} has no known price`,
-    "Use --max-tokens, or give the model a price: see `prices` in ~/.patchlab/configuration.yaml",
+    "Use --max-tokens, or give the model a price: under `prices` in ~/.patchlab/configuration.yaml with --keys host, or as its `cost` in your OpenCode config",
   );
 }
 

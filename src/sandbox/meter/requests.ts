@@ -1,8 +1,8 @@
 // The model requests that pass a sandbox's proxy, with their prices.
 
-import { listenToProxy } from "../../proxy/meter/listen.ts";
 import type { Reading, Rejected } from "../../proxy/meter/protocol.ts";
 import { NO_COUNTS } from "../../proxy/meter/protocol.ts";
+import { planRoutes } from "../network/routes.ts";
 import type { ReadySandbox } from "../session/request.ts";
 import { PriceList, tokensIn } from "./price-list.ts";
 
@@ -34,6 +34,10 @@ export async function watchRequests(
   observe: (request: PricedRequest) => RequestObserver,
 ): Promise<Disposable> {
   const { modelServers, isMetered } = session.needs;
+  const routes = planRoutes(sandbox.id, sandbox.record.network, session.needs);
+  if (!routes.some(({ kind }) => kind === "model")) return new DisposableStack();
+  // Loaded only here, as `node:net` would slow the start of every other run.
+  const { listenToProxy } = await import("../../proxy/meter/listen.ts");
   const prices = isMetered ? await PriceList.of(sandbox.app, modelServers) : undefined;
   return listenToProxy(sandbox.store.folder, (ask, answer) => {
     const chargeFor = (reading: Reading): Charge => ({
