@@ -55,20 +55,12 @@ export async function translateWork(translating: Translating, innerTip: string):
   // The tip comes last. It is translated even when it is not new, for what it has refused.
   for await (const batch of readCommits(git, baseline.innerCommit, ids.length > 0 ? ids : [innerTip])) {
     await filters.lookUp(batch.flatMap(({ changes }) => changes).filter((change) => !isRefused(change)));
-    const marksIn = baseline.hasMetConflicts
-      ? await diffCommits(
-          git,
-          baseline.innerCommit,
-          batch.map(({ id }) => id),
-          WITH_MARKS,
-        )
-      : undefined;
+    const marksIn = await findMarks(git, baseline, batch);
     for (const one of batch) {
       const { accepted, refused, unfiltered } = await divide(one.changes, filters, isRefused);
       const tip = await translateCommit(translating, isUsersCommit ? goingBackTo(one) : one, accepted);
       if (!isUsersCommit) cache.translated[one.id] = tip;
-      const marked = (marksIn?.get(one.id) ?? []).map(({ path }) => path);
-      const conflicts = marked.filter((path) => !refused.some((change) => change.path === path));
+      const conflicts = marksIn(one.id).filter((path) => !refused.some((change) => change.path === path));
       cache.marked = [...cache.marked.filter((id) => id !== one.id), ...(conflicts.length > 0 ? [one.id] : [])];
       translation = { tip, refused, unfiltered, conflicts };
     }
@@ -145,6 +137,18 @@ async function translateCommit(
   const parents = [first, ...others];
   const isSame = tree === commit.tree && Bun.deepEquals(parents, commit.parents);
   return isSame ? id : writeCommit(git, { ...commit, tree, parents });
+}
+
+/** Tells which files of a commit have the marks of an update's conflict. */
+async function findMarks(
+  git: Git,
+  baseline: Baseline,
+  commits: readonly ChangedCommit[],
+): Promise<(id: string) => GitPath[]> {
+  if (!baseline.hasMetConflicts) return () => [];
+  const ids = commits.map(({ id }) => id);
+  const marked = await diffCommits(git, baseline.innerCommit, ids, WITH_MARKS);
+  return (id) => (marked.get(id) ?? []).map(({ path }) => path);
 }
 
 /** What resolves a conflict takes the place of the commit that has the marks, so that no history keeps them. */

@@ -1,3 +1,4 @@
+import { requireNoLeak } from "../../sandbox/collect.ts";
 import { findSandbox } from "../../sandbox/find.ts";
 import { requireNoConflicts, warnOfWorkOffBranch } from "../../sandbox/review.ts";
 import type { RepositoryUpdate } from "../../sandbox/rounds/update.ts";
@@ -19,6 +20,7 @@ export default appCommand({
     if (updates.length === 0) return print(`Sandbox ${sandbox.label} is up to date`);
     for (const update of updates) report(sandbox, update);
     for (const one of sandbox.repositories) warnOfWorkOffBranch(sandbox, one);
+    requireNoLeak(sandbox);
     requireNoConflicts(
       sandbox,
       updates.flatMap(({ conflicts }) => conflicts.map(toText)),
@@ -36,7 +38,8 @@ function report(
       `Sandbox ${label} now starts from ${from.branch || "HEAD"} at ${from.head.slice(0, 7)} in ${from.root}${edits}`,
     );
   }
-  for (const { branch } of userCommits) print(`Your commits on ${branch.name} are now a part of the work`);
+  for (const { branch } of userCommits.filter(({ series }) => series.commits.length > 0))
+    print(`Your commits on ${branch.name} are now a part of the work`);
   print(changed.length > 0 ? `Changed inside: ${nameList(changed.map(toText))}` : "No file changed inside");
   const refused = conflicts.map(toText).filter((path) => repositories[one.index]?.record.work.refused.includes(path));
   if (refused.length > 0)

@@ -66,16 +66,15 @@ export class Replayer {
       tree = next;
     };
     const conflicting: Commit[] = [];
-    for (const commit of addsNothing || series.commits.length === 1 ? [] : series.commits) {
+    const oneByOne = addsNothing || series.commits.length === 1 ? [] : series.commits;
+    for (const commit of oneByOne) {
       const merged = await merge(previous, commit.tree, tip);
       previous = commit.tree;
       if (merged.conflicts.length > 0) conflicting.push(commit);
       else await add(commit, merged.tree);
     }
-    await add(
-      joinCommits(conflicting) ?? last,
-      await this.listUnmarked(whole, onto, series.side === "user" ? last.tree : onto),
-    );
+    const usersTree = series.side === "user" ? last.tree : onto;
+    await add(joinCommits(conflicting) ?? last, await this.listUnmarked(whole, onto, usersTree));
     return { tip, conflicts: [...new Set(whole.conflicts.flatMap(({ paths }) => paths))] };
   }
 
