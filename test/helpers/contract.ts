@@ -17,7 +17,8 @@ export interface ContractOptions {
 export async function keepsTheContract(user: RepositoryUser, options: ContractOptions) {
   const { outside, flags = [], keepsStopped = true } = options;
   using host = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("host") });
-  const callOutside = `curl -fsS -m 2 -o /dev/null ${outside} 2>/dev/null && echo open || echo locked`;
+  // Past the web proxy that a locked sandbox is told of, which would refuse whatever the engine has done.
+  const callOutside = `curl -fsS --noproxy '*' -m 2 -o /dev/null ${outside} 2>/dev/null && echo open || echo locked`;
   const look = `cat ~/at-setup; ${callOutside}; curl -fsS -m 20 http://host.patchlab.internal:${host.port}`;
   const LOCKED = "open\nlocked\nhost";
 

@@ -22,6 +22,8 @@ export interface Dialect {
   takesDetachKeys(clientVersion: string): boolean;
   /** The name by which to pull what Docker calls `image`. */
   pullName(image: string): string;
+  /** Whether a file that a container has written is among those that the engine keeps for it. */
+  keepsFile(docker: Runner, containerName: string, path: string): Promise<boolean>;
   /** Follows the disconnection of a container's networks, and throws unless it is then cut off for good. */
   finishIsolation(docker: Runner, container: Container): Promise<void>;
   /** For a container that was locked before its latest start. */
@@ -39,6 +41,7 @@ export const DOCKER_DIALECT: Dialect = {
   obeysRuntimeFlag: true,
   takesDetachKeys: () => true,
   pullName: (image) => image,
+  keepsFile: (docker, name, path) => docker.succeeds(["cp", `${name}:${path}`, "-"]),
   async finishIsolation(docker, { name }) {
     // A container with no network at all gets the default one back when it restarts.
     await docker.text(["network", "connect", "none", name]);
@@ -59,6 +62,8 @@ export const PODMAN_DIALECT: Dialect = {
   obeysRuntimeFlag: true,
   takesDetachKeys: () => true,
   pullName: withRegistry,
+  // Its `cp` looks through the runtime's own process.
+  keepsFile: async (docker, name, path) => (await docker.lines(["diff", name])).includes(`A ${path}`),
   finishIsolation: (_docker, container) => requireNoWayOut(container),
   repairLoopback: raiseLoopback,
 };

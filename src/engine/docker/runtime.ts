@@ -28,8 +28,11 @@ export async function requireLastingFiles(docker: DockerCommand, container: Cont
   const runtime = await runtimeOf(docker);
   if (PLAIN_RUNTIME.test(runtime)) return;
   const folder = await container.text(shellScript(': >"$1" && pwd', PROBE));
-  const isSeen = await docker.succeeds(["cp", `${container.name}:${folder}/${PROBE}`, "-"]);
-  if (isSeen) return void (await container.text(["rm", PROBE]));
+  const { dialect } = await docker.facts();
+  if (await dialect.keepsFile(docker, container.name, `${folder}/${PROBE}`)) {
+    await container.text(["rm", PROBE]);
+    return;
+  }
   await container.remove();
   throw new PatchlabError(
     `The runtime ${runtime} keeps a container's files to itself, so a restart would lose the workspace`,
