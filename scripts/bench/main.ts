@@ -1,4 +1,5 @@
 import { hostCommands } from "./host.ts";
+import { onKubernetes } from "./kubernetes.ts";
 import { largeFile } from "./large-file.ts";
 import type { Row } from "./measure.ts";
 import { printing } from "./output.ts";
@@ -17,6 +18,7 @@ const GROUPS: Readonly<Record<string, () => AsyncIterable<Row>>> = {
   proxy: proxying,
   output: printing,
   host: hostCommands,
+  kubernetes: onKubernetes,
 };
 
 function cellsOf({ work, measured, score }: Row): string[] {
