@@ -63,7 +63,7 @@ node() {
 configure_node() {
   rm -rf /etc/cni/net.d
   mkdir -p /etc/cni/net.d /etc/containerd/hosts/_default
-  printf 'server = "http://%s"\n' "$net.1:5000" >/etc/containerd/hosts/_default/hosts.toml
+  printf 'server = "http://%s"\n[host."http://%s"]\n' "$net.1:5000" "$net.1:5000" >/etc/containerd/hosts/_default/hosts.toml
   cat >/etc/cni/net.d/10-pods.conflist <<JSON
 { "cniVersion": "1.0.0", "name": "pods", "plugins": [{ "type": "ptp",
   "ipam": { "type": "host-local", "subnet": "10.244.$role.0/24", "routes": [{ "dst": "0.0.0.0/0" }] } }] }

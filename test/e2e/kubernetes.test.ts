@@ -119,7 +119,7 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
 
     const port = await freePort();
     const forward = startWatched(user, [BINARY, "forward", `${port}:9418`]);
-    await forward.says(`${port}`);
+    await forward.says("until you press Ctrl-C");
     await user.git("ls-remote", `git://127.0.0.1:${port}/${KEY}`);
     forward.child.kill("SIGINT");
 

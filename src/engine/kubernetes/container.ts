@@ -23,7 +23,7 @@ import { CHANNELS_FOLDER, ENVIRONMENT_FILE, sandboxManifest } from "./pod/manife
 import { isOver, isRunning, MAIN, type Pod, readPod, removePod, statusOf, watchPod } from "./pod/pod.ts";
 import { startSidecar } from "./pod/sidecar.ts";
 import { PullError, untilRunning } from "./pod/start.ts";
-import { countOomKills } from "./probes.ts";
+import { countOomKills } from "../probes.ts";
 
 const WITH_VARIABLES = `. ${ENVIRONMENT_FILE}; export PATCHLAB_RUN="$1"; shift; exec "$@"`;
 /** `kill -1` spares the first process and the caller, and no fork slips past it. */

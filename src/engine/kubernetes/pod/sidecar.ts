@@ -9,7 +9,7 @@ import type { Waiting } from "../../container.ts";
 import type { Limits } from "../../limits.ts";
 import type { Service } from "../../service.ts";
 import type { Kubectl } from "../kubectl.ts";
-import { healthCommand, listensOnAny } from "../probes.ts";
+import { healthCommand, listensOnAny } from "../../probes.ts";
 import { literal, resourcesOf, unprivileged } from "./parts.ts";
 import type { ContainerStatus } from "./pod.ts";
 import { belongingName, belongingTo, isOver, type Pod, readPod, statusOf, watchPod } from "./pod.ts";

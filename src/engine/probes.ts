@@ -1,5 +1,5 @@
 // What every engine finds out in the same way.
-import type { Runner } from "../../support/runner.ts";
+import type { Runner } from "../support/runner.ts";
 
 // The kernel's count, under cgroups 2 and 1. An engine's own flag does not say when or how often.
 const OOM_FILES = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
