@@ -1,11 +1,12 @@
 // `.patchlab.json`: which folders belong together, and what they need in the container.
 
 import { join } from "node:path";
-import { type ParseError, parse } from "jsonc-parser";
+import { findNodeAtLocation, type JSONPath, type Node, type ParseError, parse, parseTree } from "jsonc-parser";
 import * as v from "valibot";
 import { PatchlabError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { readSettingsText } from "../support/files.ts";
+import { describeMismatch } from "../support/mismatch.ts";
 import { VariableName } from "../support/schemas.ts";
 import { nameList } from "../support/text.ts";
 
@@ -46,15 +47,20 @@ const NEEDS = {
   allow_socket_mount: NoMounts,
 };
 
-const Source = v.union([
-  v.pipe(
-    v.string(),
-    v.transform((path) => ({ path })),
-  ),
-  v.object({ path: v.string(), mount: v.optional(v.string()) }),
-]);
+const Source = v.lazy((value) =>
+  typeof value === "object"
+    ? v.object({ path: v.string(), mount: v.optional(v.string()) })
+    : v.pipe(
+        v.string(({ received }) => `expected a path, or { "path": …, "mount": … }, but got ${received}`),
+        v.transform((path) => ({ path })),
+      ),
+);
 
-const FILE = { ...NEEDS, sources: v.optional(v.array(Source), []), requirements: v.optional(v.object(NEEDS), {}) };
+const FILE = {
+  ...NEEDS,
+  sources: v.optional(v.array(Source), []),
+  requirements: v.optional(v.object(NEEDS), {}),
+};
 
 export async function readProjectSettings(folder: string, events: Events): Promise<ProjectSettings | undefined> {
   const path = join(folder, ".patchlab.json");
@@ -65,13 +71,15 @@ export async function readProjectSettings(folder: string, events: Events): Promi
 export function parseProjectSettings(text: string, path: string, events: Events): ProjectSettings {
   const errors: ParseError[] = [];
   const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
-  if (errors[0])
-    throw new PatchlabError(`${path}:${text.slice(0, errors[0].offset).split("\n").length}: not valid JSON`);
-  const result = v.safeParse(v.object(FILE), value);
-  if (!result.success)
-    throw new PatchlabError(
-      [path, v.getDotPath(result.issues[0]), result.issues[0].message].filter(Boolean).join(": "),
-    );
+  const mistake = (offset: number, problem: string): PatchlabError =>
+    new PatchlabError(`${path}:${text.slice(0, offset).split("\n").length}: ${problem}`);
+  if (errors[0]) throw mistake(errors[0].offset, "not valid JSON");
+  const result = v.safeParse(v.object(FILE), value, { message: describeMismatch });
+  if (!result.success) {
+    const [issue] = result.issues;
+    const keys = (issue.path ?? []).map(({ key }) => (typeof key === "number" ? key : String(key)));
+    throw mistake(offsetOf(parseTree(text), keys), [keys.join("."), issue.message].filter(Boolean).join(": "));
+  }
   const unknown = Object.keys(value).filter((key) => !Object.hasOwn(FILE, key) && key !== "$schema");
   if (unknown.length > 0) events.warn(`${path} has keys that mean nothing to patchlab: ${nameList(unknown)}`);
 
@@ -85,4 +93,10 @@ export function parseProjectSettings(text: string, path: string, events: Events)
     environment: Object.fromEntries(variables.flatMap((set) => (Array.isArray(set) ? [] : Object.entries(set)))),
     hostVariables: variables.flatMap((set) => (Array.isArray(set) ? set : [])),
   };
+}
+
+/** Where the deepest of `keys` that exists is written. */
+function offsetOf(tree: Node | undefined, keys: JSONPath): number {
+  if (!tree || keys.length === 0) return 0;
+  return findNodeAtLocation(tree, keys)?.offset ?? offsetOf(tree, keys.slice(0, -1));
 }

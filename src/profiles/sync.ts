@@ -5,20 +5,25 @@ import { join } from "node:path";
 import { redirectCommandFiles } from "../opencode/agent-references.ts";
 import type { EditOptions } from "../opencode/config-file.ts";
 import { lockConfig, readConfigForEditing, saveConfigChange } from "../opencode/config-file.ts";
+import type { PlannedFile } from "../opencode/owned-files.ts";
 import { applyPlan, type Backup, type FilePlan, planInstall } from "../opencode/owned-files.ts";
 import { ownedPlugin } from "../plugins/installer.ts";
 import { unlessMissing } from "../support/files.ts";
+import { nearest } from "../support/nearest.ts";
 import { homeFolder } from "../support/paths.ts";
+import { nameList } from "../support/text.ts";
 import type { Assignments } from "./assignments.ts";
 import type { PromptFolder } from "./generate.ts";
 import type { SyncOutcome } from "./outcome.ts";
 import { type ConfigPlan, planProfileRemoval, planProfiles, type Strategy } from "./plan.ts";
-import { globalConfig } from "./profiles.ts";
+import { globalConfig, profileNames } from "./profiles.ts";
 import { withUndo } from "./undo.ts";
 import { workflowFiles } from "./workflow.ts";
 
 export interface SyncRequest extends EditOptions {
   readonly assignments: Assignments;
+  /** The profiles that only `--profile-phase` names. One that does not exist may be a slip of the hand. */
+  readonly expectedProfiles?: readonly string[];
   /** Left out, it is detected. */
   readonly strategy?: Strategy;
   /** Replaces edited prompts and commands, after a backup. */
@@ -35,7 +40,9 @@ export async function sync(request: SyncRequest): Promise<SyncOutcome & { readon
   const config = planProfiles(files, { assignments, strategy, promptFolder: promptFolder(folder) });
   const owned = [workflowFiles(folder), ownedPlugin("model-variants", folder)];
   const installs = await Promise.all(owned.map((set) => planInstall(set, { force })));
-  return { ...(await carryOut(folder, installs, config, dryRun)), strategy };
+  const outcome = await carryOut(folder, installs, config, dryRun);
+  const surprises = newProfileWarnings(request.expectedProfiles ?? [], profileNames(files));
+  return { ...outcome, warnings: [...surprises, ...outcome.warnings], strategy };
 }
 
 export async function deleteProfile(name: string, options: EditOptions): Promise<SyncOutcome> {
@@ -62,8 +69,27 @@ async function carryOut(
     for (const edit of edits) await saveConfigChange(edit);
   };
   if (!dryRun) await withUndo(folder, changes, write);
-  const kept = installs.flatMap((plan) => plan.files).filter((file) => file.action === "keep");
-  return { folder, changes, kept: kept.map((file) => file.name), backups, warnings: config.warnings };
+  const foreign = installs.flatMap((plan) => plan.files).filter((file) => file.action === "keep");
+  const { redirected = [], kept = [] } = Object.groupBy(foreign, (file) =>
+    edits.some(({ path }) => path === file.path) ? "redirected" : "kept",
+  );
+  const warnings = [...config.warnings, ...(redirected.length > 0 ? [redirectionWarning(redirected)] : [])];
+  return { folder, changes, kept: kept.map((file) => file.name), backups, warnings };
+}
+
+function newProfileWarnings(expected: readonly string[], existing: readonly string[]): string[] {
+  return expected
+    .filter((name) => !existing.includes(name))
+    .map((name) => {
+      const meant = nearest(name, existing);
+      const fact = `${name} is a new profile, with models only where --profile-phase gives them`;
+      return meant ? `${fact}. If you meant ${meant}, patchlab sync --undo takes a sync back` : fact;
+    });
+}
+
+function redirectionWarning(files: readonly PlannedFile[]): string {
+  const names = nameList(files.map(({ name }) => name));
+  return `Only the agent's name changes in ${names}; --force takes patchlab's versions, after a backup`;
 }
 
 async function detectStrategy(folder: string): Promise<Strategy> {

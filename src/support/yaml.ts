@@ -1,9 +1,11 @@
+import { existsSync, realpathSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { PatchlabError } from "./errors.ts";
 import { readSettingsText, unlessMissing } from "./files.ts";
+import { describeMismatch } from "./mismatch.ts";
 import { nearest } from "./nearest.ts";
 
 /** A mapping whose unknown keys are errors that name the nearest valid one. */
@@ -30,6 +32,17 @@ export async function listYamlFiles(folder: string): Promise<string[]> {
     .map((name) => join(folder, name));
 }
 
+/** `stem` with the ending that the user has given it, or with `.yaml` when there is no such file. */
+export function yamlPath(stem: string): string {
+  const [long, short] = [`${stem}.yaml`, `${stem}.yml`];
+  if (!existsSync(short)) return long;
+  if (!existsSync(long)) return short;
+  if (realpathSync(long) === realpathSync(short)) return long;
+  throw new PatchlabError(`Both ${long} and ${short} exist`, {
+    hints: ["Move their settings into one of them, and remove the other"],
+  });
+}
+
 export async function readYaml<T>(schema: v.GenericSchema<unknown, T>, path: string): Promise<T> {
   return parseYaml(schema, await readYamlText(path), path);
 }
@@ -46,11 +59,16 @@ export function parseYaml<T>(schema: v.GenericSchema<unknown, T>, text: string, 
   const mistake = (offset: number, problem: string): PatchlabError =>
     new PatchlabError(`${path}:${lineCounter.linePos(offset).line}: ${problem}`);
 
+  // First, because an unquoted `*.example.com` or `*` is read as an alias, and may cause other errors.
+  visit(document, (_, node) => {
+    if (!isAlias(node)) return;
+    const problem = node.resolve(document)
+      ? "YAML aliases are not supported; write the value out"
+      : `a value that starts with * needs quotes: "*${node.source}"`;
+    throw mistake(node.range?.[0] ?? 0, problem);
+  });
   const [error] = document.errors;
   if (error) throw mistake(error.pos[0], error.message);
-  visit(document, (_, node) => {
-    if (isAlias(node)) throw mistake(node.range?.[0] ?? 0, "YAML aliases are not supported; write the value out");
-  });
 
   // A key whose children are all commented out counts as absent.
   const value = document.toJS({ reviver: (_key, child) => child ?? undefined }) ?? {};
@@ -59,15 +77,6 @@ export function parseYaml<T>(schema: v.GenericSchema<unknown, T>, text: string, 
   const [issue] = result.issues;
   const keys = (issue.path ?? []).map(({ key }) => key);
   throw mistake(offsetOf(document.contents, keys), [keys.join("."), issue.message].filter(Boolean).join(": "));
-}
-
-function describeMismatch({ expected, received }: v.BaseIssue<unknown>): string {
-  const wording: Record<string, string> = {
-    string: "text (put it in quotes)",
-    boolean: "true or false",
-    Array: "a list",
-  };
-  return `expected ${wording[expected ?? ""] ?? expected}, but got ${received}`;
 }
 
 /** Where the deepest of `keys` that exists is written. */

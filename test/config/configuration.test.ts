@@ -30,6 +30,9 @@ test.each([
     'c.yaml:3: tool_configuration.opencode.copy_host_auth: expected true or false, but got "no"',
   ],
   ["tool_configuration:\n\topencode: {}\n", "c.yaml:2: Tabs are not allowed"],
+  ["allow_hosts:\n  - *.example.com\n", 'c.yaml:2: a value that starts with * needs quotes: "*.example.com"'],
+  ["allow_hosts: [*.example.com, a.org]\n", 'c.yaml:1: a value that starts with * needs quotes: "*.example.com"'],
+  ["allow_hosts:\n  - *\n", 'c.yaml:2: a value that starts with * needs quotes: "*"'],
   ["a: &x 1\nb: *x\n", "c.yaml:2: YAML aliases are not supported"],
 ])("a mistake is located: %j", (text, message) => {
   expect(() => parse(text)).toThrow(message);

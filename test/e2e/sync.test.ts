@@ -28,6 +28,14 @@ test("a first sync writes the workflow, and a second changes nothing", async () 
   expect(snapshot(user)).toEqual(synced);
 });
 
+test("--profile-phase says when it makes a profile, and which one may have been meant", async () => {
+  using user = new User();
+  const sync = async (...flags) => (await user.patchlab("sync", ...flags)).stderr;
+  expect(await sync("--profile=cheap:a/b", "--profile-phase=cheap:apply:c/d")).not.toContain("new profile");
+  const stderr = await sync("--profile-phase=chaep:apply:c/d", "--profile-phase=cheap:spec:c/d");
+  expect(stderr.match(/\w+ is a new profile.*meant \w+/g)).toEqual([expect.stringMatching(/^chaep.*cheap$/)]);
+});
+
 test("list, show and delete serve scripts", async () => {
   using user = new User();
   await user.must(["patchlab", "sync", "--profile=cheap:a/b", "--profile-phase=cheap:sdd-apply:c/d#high"]);
@@ -91,7 +99,9 @@ test("files that somebody else wrote are kept and named, and follow the migratio
     "prompts/sdd/sdd-apply.md": "Mine\n",
     "commands/sdd-new.md": "---\r\nagent: 'sdd-orchestrator'\r\n---\r\nagent: sdd-orchestrator\r\n",
   });
-  expect((await user.patchlab("sync")).stderr).toContain("wrote: commands/sdd-new.md, prompts/sdd/sdd-apply.md");
+  const { stderr } = await user.patchlab("sync");
+  expect(stderr).toContain("Kept 1 file that you or another tool wrote: prompts/sdd/sdd-apply.md\n");
+  expect(stderr).toContain("Only the agent's name changes in commands/sdd-new.md;");
   expect(read(user, "prompts/sdd/sdd-apply.md")).toBe("Mine\n");
   expect(read(user, "commands/sdd-new.md")).toBe(
     "---\r\nagent: 'gentle-orchestrator'\r\n---\r\nagent: sdd-orchestrator\r\n",

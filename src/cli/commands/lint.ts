@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { defaultLintTarget, lintTargetAt } from "../../packs/lint/choose-folder.ts";
 import type { Finding } from "../../packs/lint/finding.ts";
+import { RULES } from "../../packs/lint/finding.ts";
 import { fixLayout } from "../../packs/lint/fix.ts";
 import { lint } from "../../packs/lint/index.ts";
 import { actionOf, describeBackup, describeChange, shortPath } from "../../packs/report.ts";
@@ -22,13 +23,20 @@ export default command({
     },
     global: { type: "boolean", description: "Check OpenCode's global folder" },
     json: { type: "boolean", description: "Print JSON" },
+    ignore: {
+      type: "enum",
+      options: [...RULES],
+      multiple: true,
+      valueHint: "rule",
+      description: "Leave out a rule's findings (repeatable)",
+    },
     fix: {
       type: "boolean",
       description: "Convert subagents/, type: and config.json to what OpenCode loads, with a backup",
     },
     "dry-run": { type: "boolean", description: "With --fix, say what would change and change nothing" },
   },
-  async run({ dir, global, json, fix, "dry-run": dryRun }) {
+  async run({ dir, global, json, ignore, fix, "dry-run": dryRun }) {
     if (global && dir !== undefined) throw new UsageError("Name a folder or pass --global, not both");
     if (dryRun && !fix) throw new UsageError("--dry-run goes only with --fix", "Without --fix, lint changes nothing");
     const path = global ? globalTarget().folder : dir;
@@ -39,7 +47,7 @@ export default command({
       refusals = [],
     } = fix ? await fixLayout(target, { dryRun, events: terminalEvents }) : {};
     for (const { path, reason } of refusals) log.warn(`Cannot convert ${shortPath(path)}: ${reason}`);
-    const findings = lint(target);
+    const findings = lint(target).filter(({ rule }) => !ignore.includes(rule));
     const errors = findings.filter(({ severity }) => severity === "error").length;
     const warnings = findings.length - errors;
 

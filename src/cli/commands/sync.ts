@@ -54,8 +54,10 @@ export default command({
       return ExitCode.done;
     }
 
+    const wholeProfiles = parseAssignments(args.profile, []);
     const outcome = await sync({
       assignments,
+      expectedProfiles: [...assignments.keys()].filter((name) => !wholeProfiles.has(name)),
       strategy: chosenStrategy,
       force,
       dryRun: dryRun || check,

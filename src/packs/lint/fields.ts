@@ -92,13 +92,20 @@ function checkConfig(config: SourceFile): Finding[] {
       v.is(Mapping, fields) ? [partOf(config, [section, name], fields)] : [],
     );
   const refusedByVersion1 = [config, ...agentsUnder("agents")].filter(({ fields }) => "permissions" in fields);
-  const message = "Only OpenCode 2 reads permissions; OpenCode 1 rejects its whole config";
-  const fix = "Write permission instead, with agents under agent: both versions read that";
   return [
     ...checkValues(config, Config, (input) => typeof input === "string" && PLACEHOLDER.test(input)),
     ...agentsUnder("agent").flatMap(checkKeys),
-    ...refusedByVersion1.map((source) => warning("version-2-key", source.at("permissions"), message, fix)),
+    ...refusedByVersion1.map(checkVersion2Permissions),
   ];
+}
+
+function checkVersion2Permissions({ fields, at }: SourceFile): Finding {
+  const place = at("permissions");
+  const refusal = "OpenCode 1 rejects its whole config";
+  const fix = "Write permission instead, with agents under agent: both versions read that";
+  return Array.isArray(fields.permissions)
+    ? warning("version-2-key", place, `Only OpenCode 2 reads permissions; ${refusal}`, fix)
+    : error("version-2-key", place, `OpenCode 2 reads permissions only as a list; ${refusal}`, fix);
 }
 
 function checkValues(source: SourceFile, schema: v.GenericSchema, excuses?: (input: unknown) => boolean): Finding[] {
@@ -127,10 +134,12 @@ function checkKeys(agent: SourceFile): Finding[] {
       return error("leaked-key", agent.at(key), `OpenCode does not know ${key}, and sends it to the provider`, fix);
     }
     const fix = `Write ${portable}, which both versions read`;
-    if (!("permission" in agent.fields) || !agent.file.endsWith(".md")) {
-      return warning("version-2-key", agent.at(key), `OpenCode 1 does not know ${key}`, fix);
+    if ("permission" in agent.fields && agent.file.endsWith(".md")) {
+      return error("version-2-key", agent.at(key), `${key} makes OpenCode 2 discard this agent's permission`, fix);
     }
-    return error("version-2-key", agent.at(key), `${key} makes OpenCode 2 discard this agent's permission`, fix);
+    return key === "permissions"
+      ? error("version-2-key", agent.at(key), "OpenCode 1 ignores permissions, so what they deny still runs", fix)
+      : warning("version-2-key", agent.at(key), `OpenCode 1 does not know ${key}`, fix);
   });
 }
 

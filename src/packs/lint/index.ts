@@ -2,6 +2,7 @@ import type { Environment } from "../../support/process.ts";
 import type { Target } from "../target.ts";
 import { checkFields } from "./fields.ts";
 import type { Finding } from "./finding.ts";
+import { withoutIgnored } from "./ignore.ts";
 import { takeInventory } from "./inventory.ts";
 import { checkLayout } from "./layout.ts";
 import { checkNames } from "./names.ts";
@@ -9,7 +10,7 @@ import { checkReferences } from "./references.ts";
 import { checkRegistry } from "./registry.ts";
 import { readSurroundings } from "./surroundings.ts";
 
-/** Findings in the order of file and line. */
+/** Findings in the order of file and line, without those that a comment silences. */
 export function lint(target: Target, env?: Environment): Finding[] {
   const inventory = takeInventory(target);
   const around = readSurroundings(inventory, env);
@@ -21,5 +22,5 @@ export function lint(target: Target, env?: Environment): Finding[] {
     ...checkReferences(inventory, around),
     ...checkRegistry(inventory, around),
   ];
-  return findings.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+  return withoutIgnored(findings).sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
 }

@@ -1,9 +1,12 @@
 // References to agents, skills, context and files that are not there.
+
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { contextId } from "../items.ts";
+import type { Rule } from "./finding.ts";
 import { error, type Finding, type Place, warning } from "./finding.ts";
+import { IGNORE_COMMENT } from "./ignore.ts";
 import { type Inventory, type Item, namesOf } from "./inventory.ts";
 import { entriesOf, Mapping, readSourceText, type SourceFile } from "./source.ts";
 import { resolvePath, type Surroundings } from "./surroundings.ts";
@@ -26,7 +29,7 @@ export function checkReferences(inventory: Inventory, around: Surroundings): Fin
       ...checkFilePlaceholders(config, around),
     ]),
   ];
-  const prompts = items.flatMap(({ path, source }) => (path && source ? [source] : []));
+  const prompts = items.flatMap(({ kind, path, source }) => (path && source ? [{ ...source, kind }] : []));
   const contexts = paths.filter(contextId).map((path) => {
     const file = join(folder, path);
     return { file, text: readSourceText(file, (finding) => findings.push(finding)) ?? "" };
@@ -44,7 +47,7 @@ function checkItem({ kind, path, file, source }: Item, around: Surroundings): Fi
     return matchesIn(source, SKILL_FILE)
       .filter(([reference]) => !existsSync(join(dirname(file), reference)))
       .map(([reference, place]) =>
-        error("dangling-file", place, `This skill has no ${reference}`, "Add it, or correct the path"),
+        warning("dangling-file", place, `This skill has no ${reference}`, unlessExample("dangling-file")),
       );
   }
   const unexpanded = (path ? matchesIn(source, UNQUOTED_PLACEHOLDER) : []).map(([placeholder, place]) => {
@@ -99,7 +102,7 @@ function checkFilePlaceholders({ file, text }: SourceFile, { home }: Surrounding
     });
 }
 
-type Prose = Pick<SourceFile, "file" | "text">;
+type Prose = Pick<SourceFile, "file" | "text"> & Partial<Pick<Item, "kind">>;
 
 function checkProse(prose: Prose, { scope, folder }: Inventory, around: Surroundings): Finding[] {
   // In the global folder, `.opencode/` means that of whichever project is open.
@@ -112,9 +115,16 @@ function checkProse(prose: Prose, { scope, folder }: Inventory, around: Surround
     ...matchesIn(prose, SKILL_CALL).flatMap(([name, place]) => around.checkReference("skill", name, place)),
     ...matchesIn(prose, SUBAGENT_CALL).flatMap(([name, place]) => around.checkReference("agent", name, place)),
     ...missingContext.map(([path, place]) =>
-      error("dangling-context", place, `There is no ${path}`, "Add it, or correct the path"),
+      prose.kind === "skill"
+        ? warning("dangling-context", place, `There is no ${path}`, unlessExample("dangling-context"))
+        : error("dangling-context", place, `There is no ${path}`, "Add it, or correct the path"),
     ),
   ];
+}
+
+/** A skill teaches, so a path in it may well be an example. */
+function unlessExample(rule: Rule): string {
+  return `Add it, or correct the path. If it is only an example, add <!-- ${IGNORE_COMMENT} ${rule} --> to this file`;
 }
 
 /** The first group of each match, and where it stands. */
