@@ -1,4 +1,4 @@
-// `configuration.yaml`: the user's, and a repository's.
+// `configuration.yaml` or `.yml`: the user's, and a repository's.
 
 import { join } from "node:path";
 import * as v from "valibot";
@@ -6,7 +6,7 @@ import type { EngineChoice, Engines } from "../engine/engine.ts";
 import { LIMIT_VALUES, type Limits } from "../engine/limits.ts";
 import { stateFolder } from "../support/paths.ts";
 import type { Parsed } from "../support/schemas.ts";
-import { mapping, parseYaml, readYaml, readYamlText } from "../support/yaml.ts";
+import { mapping, parseYaml, readYaml, readYamlText, yamlPath } from "../support/yaml.ts";
 import type { ToolRegistry, ToolSettings } from "../tools/registry.ts";
 import { NETWORK_SETTINGS } from "./network-settings.ts";
 import { PRICE_SETTINGS } from "./prices.ts";
@@ -62,7 +62,7 @@ export interface RepositoryConfiguration extends Parsed<v.ObjectSchema<typeof RE
 }
 
 export function configurationPath(): string {
-  return join(stateFolder(), "configuration.yaml");
+  return yamlPath(join(stateFolder(), "configuration"));
 }
 
 export function configurationSchema(tools: ToolRegistry): v.GenericSchema<unknown, Configuration> {
@@ -86,7 +86,7 @@ export async function readEngineChoice({ kinds }: Engines): Promise<EngineChoice
 }
 
 export async function readRepositoryConfiguration(root: string, tools: ToolRegistry): Promise<RepositoryConfiguration> {
-  const path = join(root, ".patchlab/configuration.yaml");
+  const path = yamlPath(join(root, ".patchlab/configuration"));
   // A home folder can be a repository too.
   const text = path === configurationPath() ? "" : await readYamlText(path);
   // A repository's `tool_configuration` is checked, and then ignored.

@@ -2,19 +2,11 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scriptedConfig, startScriptedModel } from "../../scripts/scripted-model.ts";
+import { delegate, systemPrompt } from "../helpers/delegation.ts";
 import { eventually, Terminal } from "../helpers/terminal.ts";
 import { MAJORS, OFFLINE, User, writeFiles } from "../helpers/user.ts";
 
 const variants = { low: { reasoningEffort: "low" }, high: { reasoningEffort: "high" } };
-
-function delegate({ toolNames }, agent) {
-  const input = { description: "Apply", prompt: "Do the tasks" };
-  return toolNames.includes("task")
-    ? { tool: "task", input: { ...input, subagent_type: agent } }
-    : { tool: "subagent", input: { ...input, agent } };
-}
-
-const systemPrompt = ({ messages }) => messages.flatMap(({ role, text }) => (role === "system" ? [text] : [])).join();
 
 test.each(MAJORS)("OpenCode %d runs a profile within its own agents and the user's rules", async (major) => {
   using user = new User(major);
@@ -50,7 +42,8 @@ test.each(MAJORS)("OpenCode %d runs a profile within its own agents and the user
   expect(Object.keys(byModel)).toEqual(["lead", "team/worker:free"]);
   const [lead, worker] = [byModel.lead.at(-1), byModel["team/worker:free"].at(-1)];
   expect(systemPrompt(lead)).toContain("| apply | sdd-apply-cheap | scripted/team/worker:free#high |");
-  expect(systemPrompt(worker)).toContain("# Apply: do the tasks");
+  expect(systemPrompt(lead)).toContain("Pause for the user's approval");
+  expect(systemPrompt(worker)).toMatch(/# Apply: do the tasks.*`Base commit: <id>`/s);
   expect(worker.body.reasoning_effort).toBe("high");
   for (const field of ["__managed_by", "hidden", "mode", "description", "prompt"]) {
     expect({ ...lead.body, ...worker.body }).not.toHaveProperty(field);

@@ -20,12 +20,13 @@ interface Options {
   project?: Record<string, string>;
   settings?: object;
   mode?: Launch["mode"];
+  agent?: string;
   env?: Record<string, string>;
 }
 
-async function deliver(user: User, { project = {}, settings, mode = "prompt", env }: Options = {}) {
+async function deliver(user: User, { project = {}, settings, mode = "prompt", agent, env }: Options = {}) {
   const request = {
-    launch: { mode, passthrough: [] },
+    launch: { mode, agent, passthrough: [] },
     stagingFolder: user.root,
     project: {
       hostRoot: user.project,
@@ -213,4 +214,14 @@ test("undo data is off for a prompt, unless the user has a say about it", async 
   expect(await topLayer({ mode: "interactive" })).toEqual({});
   writeFiles(user.home, { [CONFIG]: { snapshot: true } });
   expect(await topLayer()).toEqual({});
+});
+
+test("only a profile's unattended run is told not to pause", async () => {
+  using user = new User();
+  const isTold = async (options: Options) =>
+    (await deliver(user, options)).paths.includes(".config/opencode/AGENTS.md");
+  expect(await isTold({ agent: "sdd-orchestrator-cheap" })).toBe(true);
+  expect(await isTold({ project: { "opencode.json": '{ "default_agent": "gentle-orchestrator" }' } })).toBe(true);
+  expect(await isTold({ agent: "sdd-orchestrator-cheap", mode: "interactive" })).toBe(false);
+  expect(await isTold({ agent: "build" })).toBe(false);
 });

@@ -2,8 +2,10 @@
 
 import { join, posix } from "node:path";
 import { type JsonObject, parseConfig } from "../../../opencode/config-text.ts";
+import { unattendedNote } from "../../../profiles/unattended.ts";
 import type { NetworkView } from "../../../tools/network.ts";
 import type { Delivery } from "../../../tools/session.ts";
+import { INNER_BASELINE_REF } from "../../../workspace/transfer.ts";
 import { hostHeaderLayer } from "../providers/host-headers.ts";
 import { routingLayer } from "../providers/host-ports.ts";
 import { routeLoopbackUrls } from "../providers/loopback-urls.ts";
@@ -76,14 +78,23 @@ export async function buildDelivery(session: SessionConfig, extras: Extras, netw
   return { files, replaces: STAGED_FOLDERS, environment };
 }
 
-/** In the TUI no prompt is ours, so it goes after the user's own instructions. */
-function addNote({ host: { files }, request }: SessionConfig): void {
-  const note = request.launch.mode === "interactive" && request.note?.();
+/** It goes after the user's own instructions, which every agent and subagent gets. */
+function addNote(session: SessionConfig): void {
+  const { files } = session.host;
+  const note = noteFor(session);
   if (!note) return;
   const path = join(CONFIG_FOLDER, "AGENTS.md");
   // OpenCode reads the second only while there is no first.
   const own = files.text(path) ?? files.text(".claude/CLAUDE.md");
   files.set(path, { content: own ? `${own}\n\n${note}` : note });
+}
+
+function noteFor({ request, choices, config }: SessionConfig): string | undefined {
+  // In the TUI no prompt is ours to carry it.
+  if (request.launch.mode === "interactive") return request.note?.();
+  const agent = choices.agent ?? request.conversation?.agent ?? config.default_agent;
+  const isUnattended = request.launch.mode === "prompt" && typeof agent === "string";
+  return isUnattended ? unattendedNote(agent, INNER_BASELINE_REF) : undefined;
 }
 
 /** The project's config files that OpenCode would write to. */
