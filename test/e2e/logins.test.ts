@@ -64,7 +64,8 @@ test("eight sandboxes on an expired login cause one renewal, and the host stays 
     [`${DATA}/mcp-auth.json`]: { notes: { tokens, clientInfo: { clientId: "client" }, serverUrl: mcp.url } },
   });
   // OpenCode takes seconds to start, so it runs in two of them. A shell asks in the others, while it renews.
-  const ids = await Promise.all(Array.from({ length: 6 }, () => user.idle()));
+  const ids: string[] = [];
+  while (ids.length < 6) ids.push(await user.idle());
   const compared = user.patchlab(
     "compare",
     "--image",
