@@ -1,4 +1,5 @@
 // One prompt, and what comes of it.
+import type { Price } from "./network.ts";
 
 export interface TurnRequest {
   readonly prompt: string;
@@ -10,6 +11,8 @@ export interface TurnRequest {
   readonly model?: string;
   /** What the turn may still spend. Not given where the proxy keeps the cap. */
   readonly allowance?: Allowance;
+  /** The user's own, by `provider/model` or by the model alone, for a tool that reports what it spends. */
+  readonly prices?: Readonly<Record<string, Price>>;
 }
 
 export interface Allowance {

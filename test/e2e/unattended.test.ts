@@ -16,7 +16,9 @@ describe.each(MAJORS)("OpenCode %i", (major) => {
       const input = { agent: "general", subagent_type: "general", description: "Repeat", prompt: "Loop" };
       return { tool: toolNames.includes("task") ? "task" : "subagent", input };
     });
-    price(user, { main: 1000 });
+    if (major === 1)
+      user.writeHome({ ".patchlab/configuration.yaml": "prices:\n  main: { input: 1000, output: 1000 }\n" });
+    else price(user, { main: 1000 });
     const cap = major === 1 ? ["--max-cost", "0.3"] : ["--max-tokens", "300"];
     const result = await user.create("-p", "Delegate", ...cap, ...REPORT);
     expect(result).toMatchObject({ exitCode: 4, stderr: expect.stringContaining(cap.join(" ")) });

@@ -1,6 +1,7 @@
 // Counts what a session spends: in the proxy where its requests pass there, and otherwise by the tool's reports.
 
 import { describeCapKind } from "../../sandbox/meter/caps.ts";
+import { ownPrices } from "../../sandbox/meter/price-list.ts";
 import { watchRequests } from "../../sandbox/meter/requests.ts";
 import type { ReadySandbox } from "../../sandbox/session/request.ts";
 import type { Events } from "../../support/events.ts";
@@ -16,11 +17,12 @@ export async function meterSession(ready: ReadySandbox, budget: Budget, events: 
   const { isMetered } = session.needs;
   const mailbox = new Mailbox();
   const gate = new Gate(isMetered ? budget : undefined, (event) => mailbox.put(event));
+  const terms = isMetered ? { allowance: undefined } : { prices: await ownPrices(sandbox.app) };
   const watch = await watchRequests(ready, (request) => gate.observe(request));
   if (budget.allowance) events.info(describeCapKind(ready));
 
   async function* ownEvents(runner: Runner, request: TurnRequest): AsyncIterable<TurnEvent> {
-    for await (const event of session.turn(runner, isMetered ? { ...request, allowance: undefined } : request)) {
+    for await (const event of session.turn(runner, { ...request, ...terms })) {
       if (event.kind === "exit") await gate.settled();
       if (event.kind === "usage" && isMetered) continue;
       if (event.kind === "usage") budget.add(event);

@@ -32,7 +32,7 @@ export async function prepareCap(sandbox: Sandbox, tool: Tool, launch: Launch, n
 
 export function describeCapKind({ sandbox, tool, session: { needs } }: ReadySandbox): string {
   const { keys, mode } = sandbox.record.network;
-  const remedy = keys === "copy" ? " (--keys host makes it hard)" : "";
+  const remedy = keys === "copy" ? " (--keys host can make it hard)" : "";
   if (!needs.isMetered)
     return `The cap is soft: it rests on what ${tool.name} reports from inside the sandbox${remedy}`;
   const ofKeys = fingerprintsOf(needs.modelServers.flatMap((server) => server.keys.map(({ value }) => value)));
@@ -49,7 +49,7 @@ export function describeCapKind({ sandbox, tool, session: { needs } }: ReadySand
 export function unpriced(model: string): UsageError {
   return new UsageError(
     `--max-cost cannot be kept to, because ${model || "a request that names no model"} has no known price`,
-    "Use --max-tokens, or give the model a price: under `prices` in ~/.patchlab/configuration.yaml with --keys host, or as its `cost` in your OpenCode config",
+    "Use --max-tokens, or give the model a price under `prices` in ~/.patchlab/configuration.yaml",
   );
 }
 

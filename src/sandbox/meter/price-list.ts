@@ -19,9 +19,9 @@ export class PriceList {
     private readonly catalogue: PriceTable,
   ) {}
 
-  static async of({ tools }: Pick<App, "tools">, servers: readonly ModelServer[]): Promise<PriceList> {
+  static async of(app: Pick<App, "tools">, servers: readonly ModelServer[]): Promise<PriceList> {
     const providers = servers.flatMap(({ pricing }) => pricing?.providers ?? []);
-    const [{ prices }, catalogue] = await Promise.all([readConfiguration(tools), readCatalogue(providers)]);
+    const [prices, catalogue] = await Promise.all([ownPrices(app), readCatalogue(providers)]);
     return new PriceList(servers, prices, catalogue);
   }
 
@@ -57,6 +57,10 @@ export class PriceList {
   private pricingAt(origin: string): Pricing {
     return this.servers.find((server) => server.origin === origin)?.pricing ?? { providers: [] };
   }
+}
+
+export async function ownPrices({ tools }: Pick<App, "tools">): Promise<Readonly<Record<string, Price>>> {
+  return (await readConfiguration(tools)).prices;
 }
 
 export function tokensIn({ input, cacheRead, cacheWrite, longCacheWrite, output }: Counts): number {

@@ -29,7 +29,7 @@ export async function* runTurn(sandbox: Runner, plan: LaunchPlan, request: TurnR
   const model: ChosenModel | undefined = request.model
     ? { ...parseModel(request.model), chosenBy: "flag" }
     : plan.model;
-  const argv = metered(turnCommand(plan, request, model), request.allowance);
+  const argv = metered(turnCommand(plan, request, model), request);
   yield { kind: "starting" };
   // Only on stdin does a prompt arrive verbatim.
   const child = sandbox.start(argv, { input: request.prompt });

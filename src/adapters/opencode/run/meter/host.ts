@@ -1,11 +1,12 @@
 // The host's side of the meter: a plugin that lives only in sandboxes, for the length of an unattended session.
+
 import { posix } from "node:path";
 import * as v from "valibot";
 import { bundle } from "../../../../support/embed.macro.ts" with { type: "macro" };
 import { shellScript } from "../../../../support/runner.ts";
-import type { Allowance } from "../../../../tools/turn.ts";
 import { CONFIG_FOLDER } from "../../config/host-config.ts";
 import script from "./metered.sh" with { type: "text" };
+import type { Terms } from "./protocol.ts";
 import { READING_MARK, type Reading } from "./protocol.ts";
 
 const PLUGIN = bundle("src/adapters/opencode/run/meter/plugin.ts", "plugin");
@@ -23,9 +24,9 @@ const ReadingLine = v.pipe(
   ]),
 );
 
-export function metered(argv: readonly string[], allowance: Allowance | undefined): string[] {
+export function metered(argv: readonly string[], { allowance, prices }: Terms): string[] {
   const path = posix.join(CONFIG_FOLDER, "plugins/patchlab-meter.js");
-  return shellScript(script, path, PLUGIN, allowance ? JSON.stringify(allowance) : "", ...argv);
+  return shellScript(script, path, PLUGIN, JSON.stringify({ allowance, prices }), ...argv);
 }
 
 /** Nothing for a line of OpenCode's own. A reading may follow a message that lacked its line feed. */

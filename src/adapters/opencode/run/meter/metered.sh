@@ -2,7 +2,7 @@
 # They go through a named pipe, because OpenCode 2 loads plugins in a child that does not share our stderr.
 plugin=$HOME/$1
 command -p mkdir -p "${plugin%/*}" && printf '%s' "$2" >"$plugin" || exit
-export PATCHLAB_ALLOWANCE="$3" PATCHLAB_METER="$HOME/.patchlab/meter"
+export PATCHLAB_TERMS="$3" PATCHLAB_METER="$HOME/.patchlab/meter"
 shift 3
 command -p rm -f "$PATCHLAB_METER" && command -p mkfifo "$PATCHLAB_METER" || exit
 
