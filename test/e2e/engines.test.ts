@@ -182,7 +182,7 @@ onEngine("rootless Podman", "podman-rootless", () => {
     expect(await user.must(["podman", "inspect", container, `${container}-store`])).not.toContain("secret@");
     const callOutside = ["podman", "exec", `${container}-store`, "curl", "-sm2", engine.outside];
     expect((await user.run(callOutside)).exitCode).toBe(7);
-    await user.must(["podman", "stop", "--time=0", container]);
+    await user.must(["podman", "restart", "--time=0", container]);
     expect(await user.inside(callStore)).toBe("not exported");
     expect((await user.run(callOutside)).exitCode).toBe(7);
     await user.succeed("destroy");

@@ -95,12 +95,13 @@ export class DockerContainer extends OwnProgramRunner implements Container {
   }
 
   async wake(): Promise<ContainerState | undefined> {
-    let found = await this.inspect();
-    if (found && (!found.State.Running || found.State.Paused)) {
-      await this.docker.text([found.State.Paused ? "unpause" : "start", this.name]);
-      found = await this.inspect();
-    }
-    return found && stateOf(await this.withLoopback(found));
+    const found = await this.inspect();
+    if (!found) return undefined;
+    const { Running, Paused } = found.State;
+    if (Running && !Paused) return this.withLoopback(found, { hasJustStarted: false });
+    await this.docker.text([Paused ? "unpause" : "start", this.name]);
+    const started = await this.inspect();
+    return started && this.withLoopback(started, { hasJustStarted: !Paused });
   }
 
   async stopped(signal: AbortSignal): Promise<void> {
@@ -210,15 +211,16 @@ export class DockerContainer extends OwnProgramRunner implements Container {
   private async restartAtOnce(): Promise<void> {
     await this.unlessMissing(["restart", "-t", "0", this.name]);
     const found = await this.inspect();
-    if (found) await this.withLoopback(found);
+    if (found) await this.withLoopback(found, { hasJustStarted: true });
   }
 
   /** Only a locked container on Podman is on no network, so no other pays for this. */
-  private async withLoopback(found: InspectedContainer): Promise<InspectedContainer> {
+  private async withLoopback(found: InspectedContainer, start: { hasJustStarted: boolean }): Promise<ContainerState> {
     const networks = Object.keys(found.NetworkSettings.Networks);
-    if (networks.some((name) => name !== DEAD_END)) return found;
-    await (await this.docker.facts()).dialect.repairLoopback?.(this.docker, this, networks);
-    return { ...found, NetworkSettings: { Networks: {} } };
+    if (networks.some((name) => name !== DEAD_END)) return stateOf(found);
+    const { dialect } = await this.docker.facts();
+    await dialect.repairLoopback?.(this.docker, this, { ...start, isOnDeadEnd: networks.length > 0 });
+    return { ...stateOf(found), address: "", gateway: "" };
   }
 
   private async unlessMissing(args: readonly string[]): Promise<void> {

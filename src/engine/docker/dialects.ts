@@ -27,7 +27,7 @@ export interface Dialect {
   /** Follows the disconnection of a container's networks, and throws unless it is then cut off for good. */
   finishIsolation(docker: Runner, container: Container): Promise<void>;
   /** For a container that was locked before its latest start. */
-  repairLoopback?(docker: Runner, container: Container, networks: readonly string[]): Promise<void>;
+  repairLoopback?(docker: Runner, container: Container, found: LockedContainer): Promise<void>;
 }
 
 export const DOCKER_DIALECT: Dialect = {

@@ -15,6 +15,12 @@ sed -n '/^ *eth/p' /proc/net/dev`;
 /** IPv4's routes have the interface first, and IPv6's have it last. */
 const HEADING_OR_LOOPBACK = /^(Iface|lo)\s|\slo\s*$/;
 
+export interface LockedContainer {
+  readonly hasJustStarted: boolean;
+  /** A command was killed while it raised the loopback. */
+  readonly isOnDeadEnd: boolean;
+}
+
 /** Podman lists no networks for a container on pasta or slirp4netns, connected as it is. So the kernel is asked. */
 export async function requireNoWayOut(container: Container): Promise<void> {
   const ways = await container.lines(shellScript(LIST_WAYS_OUT));
@@ -25,12 +31,9 @@ export async function requireNoWayOut(container: Container): Promise<void> {
 }
 
 /** A container that starts on no network has its loopback down, and Podman raises that only as it connects one. */
-export async function raiseLoopback(docker: Runner, container: Container, networks: readonly string[]): Promise<void> {
-  // A command that was killed here has left it connected.
-  if (!networks.includes(DEAD_END)) {
-    const { stdout } = await container.attempt(["cat", "/sys/class/net/lo/flags"]);
-    const isDown = parseInt(stdout.toString(), 16) % 2 === 0;
-    if (!isDown) return;
+export async function raiseLoopback(docker: Runner, container: Container, found: LockedContainer): Promise<void> {
+  if (!found.isOnDeadEnd) {
+    if (!found.hasJustStarted && !(await isLoopbackDown(container))) return;
     // It is there from the second time on.
     await docker.attempt(["network", "create", ...DEAD_END_FLAGS, DEAD_END]);
     await docker.text(["network", "connect", DEAD_END, container.name]);
@@ -38,4 +41,10 @@ export async function raiseLoopback(docker: Runner, container: Container, networ
   // Without aardvark-dns, this reports a failure after it has done its work.
   await docker.attempt(["network", "disconnect", DEAD_END, container.name]);
   await requireNoWayOut(container);
+}
+
+/** gVisor does not say. */
+async function isLoopbackDown(container: Container): Promise<boolean> {
+  const { stdout } = await container.attempt(["cat", "/sys/class/net/lo/flags"]);
+  return parseInt(stdout.toString(), 16) % 2 === 0;
 }
