@@ -80,5 +80,6 @@ export async function pruneEngine(env: Environment, age = "12h"): Promise<void> 
     ["volume", "prune"],
     ["builder", "prune", "--all"],
   ];
+  // So that the engine itself is asked, and no buildx is needed.
   for (const args of prunings) await tryRun(["docker", ...args, "--force"], { env: { ...env, DOCKER_BUILDKIT: "0" } });
 }

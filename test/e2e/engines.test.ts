@@ -3,8 +3,10 @@ import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { BoxKind } from "../../scripts/environment/box.ts";
+import { pruneEngine } from "../../scripts/environment/engine.ts";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { installCompose } from "../../scripts/environment/services.ts";
+import { addCompose } from "../helpers/compose.ts";
 import { keepsTheContract } from "../helpers/contract.ts";
 import {
   EngineUser,
@@ -22,9 +24,12 @@ setDefaultTimeout(480_000);
 
 const MEGABYTE = 1e6;
 const SHELL = ["--tool=shell", `--image=${BASE_IMAGE}`];
+const WITH_SERVICE = {
+  "compose.yaml": `services: { store: { image: "${BASE_IMAGE}", command: [git, daemon], ports: [9418] } }`,
+};
 const BIG_SETUP = ["--setup", "head -c 30M /dev/zero >~/big"];
 
-/** Of the group that is running. Its tests take turns, and each leaves no image behind. */
+/** Of the group that is running. Its tests take turns, and each but the last leaves no image behind. */
 let engine: StartedEngine;
 
 function onEngine(name: string, kind: BoxKind, tests: () => void) {
@@ -104,8 +109,13 @@ onEngine("the current Docker", "current", () => {
     ssh.configure(`ControlPath "${user.root}/unused"\nControlMaster no\n`);
     await user.succeed("images");
     expect(ssh.logins()).toBeGreaterThan(logins);
-    user.env.DOCKER_HOST = engine.box.host;
-    await collectsItsImages(user);
+
+    // The test run's own housekeeping spares what is recent, and the bases.
+    const names = () => user.must(["docker", "images", "--format={{.Repository}}"]);
+    await pruneEngine(engine.box.env);
+    expect(await names()).toContain("patchlab-tool");
+    await pruneEngine(engine.box.env, "0s");
+    expect(await names()).toBe("patchlab-test-base");
   });
 
   test("keeps the contract under gVisor, and refuses one that would lose the workspace", async () => {
@@ -124,6 +134,14 @@ onEngine("the current Docker", "current", () => {
       /^(?!.*probe).*gVisor/s,
     );
     await keepsAWarmCache(user);
+  });
+
+  test("refuses a service under gVisor", async () => {
+    using user = await EngineUser.start(engine, WITH_SERVICE);
+    await addCompose(user);
+    user.writeHome({ ".patchlab/configuration.yaml": "runtime: runsc" });
+    const { stderr } = await user.create("--tool=shell", "--service=store", "-p", "true");
+    expect(stderr).toContain("The service store cannot run under runsc");
   });
 });
 
@@ -168,8 +186,7 @@ onEngine("rootless Podman", "podman-rootless", () => {
   });
 
   test("locks a sandbox's services too, keeps the host's web proxy out, and refuses a lock that does not hold", async () => {
-    const compose = `services: { store: { image: "${BASE_IMAGE}", command: [git, daemon], ports: [9418] } }`;
-    using user = await EngineUser.start(engine, { "compose.yaml": compose });
+    using user = await EngineUser.start(engine, WITH_SERVICE);
     const bin = user.usePodman(engine, "podman");
     symlinkSync(join(await installCompose(), "docker-compose"), join(bin, "docker-compose"));
     await user.succeed("build-image", ...SHELL);

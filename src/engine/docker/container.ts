@@ -9,6 +9,7 @@ import { lastLines } from "../../support/text.ts";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../container.ts";
 import { HOST_NAME } from "../container.ts";
 import { OwnProgramRunner } from "../own-programs.ts";
+import { countOomKills, TERMINAL_VARIABLES } from "../probes.ts";
 import markedScript from "../scripts/marked-program.sh" with { type: "text" };
 import ownScript from "../scripts/own-program.sh" with { type: "text" };
 import stopScript from "../scripts/stop.sh" with { type: "text" };
@@ -35,11 +36,8 @@ type InspectedContainer = v.InferOutput<typeof InspectedContainer>;
 
 // Docker's own keys begin with Ctrl-P, which agents and shells use. Nobody types these.
 const DETACH_KEYS = "ctrl-^,ctrl-],ctrl-^,ctrl-]";
-const TERMINAL_VARIABLES = ["TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR"];
 // It runs again at each start, when the agent may have put a `sleep` of its own on PATH.
 const KEEPER = ["-i", "PATH=/usr/local/bin:/usr/bin:/bin", "sleep", "2147483647"];
-// The kernel's count, under cgroups 2 and 1. Docker's own flag does not say when or how often.
-const OOM_FILES = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
 // These act on a program before its first line, so a script cannot drop them in time.
 const WITHOUT_START_UP_VARIABLES = [
   "LD_PRELOAD",
@@ -130,9 +128,8 @@ export class DockerContainer extends OwnProgramRunner implements Container {
     return Number(stdout.toString()) || 0;
   }
 
-  async oomKills(): Promise<number> {
-    const { stdout } = await this.attempt(["cat", ...OOM_FILES]);
-    return Number(/^oom_kill (\d+)$/m.exec(stdout.toString())?.[1] ?? 0);
+  oomKills(): Promise<number> {
+    return countOomKills(this);
   }
 
   markedProcesses(mark: string): MarkedProcesses {

@@ -3,6 +3,7 @@
 import type { Environment } from "../../support/process.ts";
 import type { Runner } from "../../support/runner.ts";
 import type { Container } from "../container.ts";
+import type { LockedContainer } from "./podman-lock.ts";
 import { raiseLoopback, requireNoWayOut } from "./podman-lock.ts";
 
 export interface Dialect {

@@ -8,6 +8,7 @@ import { shellScript } from "../../support/runner.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { lastLines } from "../../support/text.ts";
 import type { Container } from "../container.ts";
+import { healthCommand, listensOnAny } from "../probes.ts";
 import type { Service, ServiceOptions } from "../service.ts";
 import { ensureBuiltBase } from "./build-base.ts";
 import type { DockerCommand } from "./command.ts";
@@ -20,7 +21,6 @@ import packScript from "./scripts/pack-for-service.sh" with { type: "text" };
 const POLL_MS = 200;
 const LONGEST_START_MS = 180_000;
 const LONGEST_CHECK_MS = 30_000;
-const LISTENING = /^\s*\d+: \w+:(\w{4}) \w+:\w+ 0A /gm;
 
 const Inspected = v.object({
   State: v.object({ Running: v.boolean(), ExitCode: v.number(), StartedAt: v.string(), Status: v.string() }),
@@ -115,22 +115,18 @@ export class DockerService {
   }
 
   /** A database's own check often passes while it is still initialising, with only a socket file open. */
-  private async isListening({ Config }: Inspected): Promise<boolean> {
+  private isListening({ Config }: Inspected): Promise<boolean> {
     const declared = this.service.ports.map(({ port }) => port);
     const exposed = Object.keys(Config.ExposedPorts).flatMap((port) =>
       port.endsWith("/tcp") ? parseInt(port, 10) : [],
     );
-    const ports = declared.length > 0 ? declared : exposed;
-    if (ports.length === 0) return true;
-    const { stdout } = await this.owner.attempt(["cat", "/proc/net/tcp", "/proc/net/tcp6"]);
-    return [...stdout.toString().matchAll(LISTENING)].some(([, port = ""]) => ports.includes(parseInt(port, 16)));
+    return listensOnAny(this.owner, declared.length > 0 ? declared : exposed);
   }
 
   /** We run the check ourselves, since the engine would wait out its interval, of 30 s by default. */
   private async isHealthy({ Config }: Inspected): Promise<boolean> {
-    const [form, ...words] = this.service.healthCheck ?? Config.Healthcheck?.Test ?? [];
-    if (form !== "CMD" && form !== "CMD-SHELL") return true;
-    const argv = form === "CMD" ? words : ["/bin/sh", "-c", words.join(" ")];
+    const argv = healthCommand(this.service.healthCheck ?? Config.Healthcheck?.Test ?? []);
+    if (!argv) return true;
     return this.docker.succeeds(["exec", this.name, ...argv], { signal: AbortSignal.timeout(LONGEST_CHECK_MS) });
   }
 
