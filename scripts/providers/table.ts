@@ -1,7 +1,8 @@
 // Joins both versions' catalogues and our additions into one line of facts for each provider.
+
 import { join } from "node:path";
 import type { ProviderFacts } from "../../src/adapters/opencode/providers/facts.ts";
-import { loopbackPortOf } from "../../src/adapters/opencode/providers/loopback-urls.ts";
+import { loopbackPortOf } from "../../src/adapters/shared/urls.ts";
 import { ADDITIONS, GENERAL_PROVIDERS } from "./additions.ts";
 import { type Listing, readCatalogue } from "./catalogue.ts";
 

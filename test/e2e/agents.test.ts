@@ -190,7 +190,8 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
   test("goes on with its conversation and model in a rebuilt container, until the cap stops it", async () => {
     await user.must(["docker", "rm", "--force", ...(await user.containers())]);
     const before = user.model.requests.length;
-    const { stderr, exitCode } = await user.patchlab("resume", "-p", "Loop", "--max-tokens", "300", ...REPORT);
+    const limits = ["--max-tokens", "300", "--timeout", "2m"];
+    const { stderr, exitCode } = await user.patchlab("resume", "-p", "Loop", ...limits, ...REPORT);
     expect({ stderr, exitCode }).toMatchObject({ exitCode: 4 });
     const requests = user.model.requests.slice(before);
     expect(requests.map(({ model }) => model)).toEqual(Array(3).fill("other"));

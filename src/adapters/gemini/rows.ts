@@ -5,8 +5,8 @@ import type { Fact, OutputReader, RowReader } from "../agent/agent.ts";
 import { Content, Count, Inputs, Recent, rowReader, said, summaryOf, used } from "../agent/rows.ts";
 
 const SHELL = "run_shell_command";
-/** Its own text, which it records as the user's. */
-const NOT_A_PROMPT = /^<(session_context|state_snapshot)>/;
+/** Texts of its own, which it records as the user's or the model's. */
+const OWN_TEXT = /^(<(session_context|state_snapshot)>|\[The previous response was interrupted)/;
 const RETRY = /^Attempt \d+ failed(.*?)\.? Retrying (?:after (\d+)ms|with backoff)/;
 
 const Failure = v.optional(v.object({ message: v.string() }));
@@ -120,8 +120,9 @@ export function storedReader(): RowReader {
       return [row.kind === "subagent" ? { kind: "delegated" } : { kind: "conversation", id: row.sessionId }];
     if ("$set" in row) return [{ kind: "title", text: row.$set.summary }];
     const { id, type, content, tokens, toolCalls } = row;
+    if (OWN_TEXT.test(content)) return [];
     if (type === "user")
-      return once(id, content && !NOT_A_PROMPT.test(content) ? [{ kind: "prompt", text: content }] : []);
+      return once(id, content ? [{ kind: "prompt", text: content }] : []);
     return [
       ...once(id, said(content)),
       ...once(`${id} usage`, used(tokens?.total ?? 0)),

@@ -6,11 +6,11 @@ import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
 import { DownloadError, downloadPackage } from "../../support/npm-package.ts";
 import { shellScript } from "../../support/runner.ts";
-import { CONTAINER_USER, npmArchitecture } from "../shared/container.ts";
+import { CONTAINER_HOME, CONTAINER_USER, npmArchitecture } from "../shared/container.ts";
 import type { HostProgram } from "../shared/host-program.ts";
 import { findHostProgram } from "../shared/host-program.ts";
 import { dialectOf } from "./dialects/versions.ts";
-import { CONTAINER_HOME, EXECUTABLE } from "./paths.ts";
+import { EXECUTABLE } from "./paths.ts";
 
 /** For a host that has no OpenCode. */
 export const DEFAULT_VERSION = "1.19.5";

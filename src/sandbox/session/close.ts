@@ -38,7 +38,7 @@ export async function closeSession(
     collectWork(sandbox, { isAwake, commitsLeftovers: true }),
     isAwake && saveConversation(sandbox, tool, session),
     isAwake && reportOomKills(sandbox),
-    isAwake && warnOfRefusals(sandbox, session.startedAt).catch(warn),
+    isAwake && warnOfRefusals(sandbox, session.startedAt, tool.needlessHosts).catch(warn),
     isAwake && tool.returnLogins?.(container, store.staging(tool.name)).catch(warn),
   ]);
   const { title, tokens, cost } = (await readProgress(sandbox)) ?? {};

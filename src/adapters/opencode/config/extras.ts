@@ -5,8 +5,8 @@ import type { JsonObject } from "../../../opencode/config-splice.ts";
 import { stagePack } from "../../../packs/staged.ts";
 import { pluginFile } from "../../../plugins/catalogue.ts";
 import { INNER_BASELINE_REF } from "../../../workspace/transfer.ts";
+import { CONTAINER_HOME } from "../../shared/container.ts";
 import { TURN_LOG } from "../helper/inner/protocol.ts";
-import { CONTAINER_HOME } from "../paths.ts";
 import type { OpenCodeSettings } from "../settings.ts";
 import { CONFIG_FOLDER } from "./host-config.ts";
 

@@ -6,7 +6,7 @@ import type { Json, JsonObject } from "../../../opencode/config-text.ts";
 import { parseConfig } from "../../../opencode/config-text.ts";
 import { ModelObject } from "../../../opencode/model-object.ts";
 import { messageOf } from "../../../support/errors.ts";
-import { isObject, mergeConfigs, nest, objectAt } from "../../shared/json.ts";
+import { isObject, nest, objectAt } from "../../shared/json.ts";
 import { readField } from "./frontmatter.ts";
 
 export interface Layer {
@@ -26,8 +26,6 @@ export type OnBroken = (problem: string) => void;
 export const CONFIG_NAMES = ["opencode.json", "opencode.jsonc"];
 export const MODEL_KEY = /^(small_)?model$/;
 export const AGENT_FILE = /(?:^|\/)agents?\/(.+)\.md$/;
-
-export { mergeConfigs };
 
 export function parseLayer(source: string, text: string, onBroken?: OnBroken): JsonObject | undefined {
   try {

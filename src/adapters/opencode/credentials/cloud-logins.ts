@@ -1,8 +1,9 @@
 // A cloud's own logins open far more than models, so they are not copied unasked. This says how to hand them over.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { displayCommand } from "../../../support/text.ts";
-import { objectAt, textAt } from "../config/json.ts";
+import { objectAt, textAt } from "../../shared/json.ts";
 import { section } from "../config/layers.ts";
 import { factsOf } from "../providers/facts.ts";
 import { ownConfig } from "../providers/providers.ts";

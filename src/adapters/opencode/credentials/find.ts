@@ -1,26 +1,15 @@
 // Finds the credentials in what a sandbox would get from the host.
+
 import { basename, resolve } from "node:path";
-import type { Json } from "../../../opencode/config-text.ts";
 import { readText } from "../../../support/files.ts";
-import {
-  isSecretName,
-  looksLikeToken,
-  secretsInFile,
-  secretsInLine,
-  secretsOf,
-  withoutScheme,
-} from "../../../support/secrets.ts";
+import { looksLikeToken, secretsInFile, withoutScheme } from "../../../support/secrets.ts";
 import { isSecretFile } from "../../../workspace/scope.ts";
+import type { Credential } from "../../shared/credentials.ts";
+import { locateCredentials } from "../../shared/credentials.ts";
+import { textsIn } from "../../shared/json.ts";
 import type { HostConfig } from "../config/host-config.ts";
-import { textsIn } from "../config/json.ts";
 import type { Layer } from "../config/layers.ts";
 import type { SessionConfig } from "../session-config.ts";
-
-export interface Credential {
-  /** The keys that lead to it. */
-  readonly path: readonly string[];
-  readonly value: string;
-}
 
 const PLACEHOLDER = /\{file:(?:\{env:[^}]*\}|[^}])+\}|\{env:[^}]+\}/;
 /** Where plugins keep logins, and backups keep older keys. */
@@ -50,19 +39,7 @@ export function loginFiles(host: HostConfig): string[] {
   return [...host.files.keys()].filter((path) => isLogin(path) && !path.includes("/node_modules/"));
 }
 
-/** A value is marked by its key, by the flag before it in a command, or by its place in a URL. */
-export function locateCredentials(source: Json): Credential[] {
-  const texts = [...textsIn(source)].filter(({ path }) => !path.includes("permission") && path[0] !== "keybinds");
-  return texts.flatMap(({ path, text }, index) => {
-    const key = path.at(-1) ?? "";
-    const flag = /^--[\w-]+$/.exec(texts[index - 1]?.text ?? "")?.[0] ?? "";
-    const isWord = key === "command" && !isSecretName(flag);
-    const values = isWord ? secretsInLine(text) : secretsOf(key === "command" ? flag : key, text);
-    return values.map((value) => ({ path, value }));
-  });
-}
-
-/** Besides those, what the user has kept out of the file with `{env:}` or `{file:}`, where a credential can go. */
+/** Besides those that are marked, what the user has kept out of the file with `{env:}` or `{file:}`, where a credential can go. */
 export function configCredentials({ config, values }: Pick<Layer, "config" | "values">): Credential[] {
   const filled = [...textsIn(values)];
   const keptOut = [...textsIn(config)].flatMap(({ path, text }, index) => {

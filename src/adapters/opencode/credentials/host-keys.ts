@@ -1,13 +1,16 @@
 // `--keys host`: a session that holds no credential, only placeholders for the proxy to swap.
+
 import { nameList } from "../../../support/text.ts";
 import type { ModelServer } from "../../../tools/network.ts";
 import type { Delivery } from "../../../tools/session.ts";
-import { mapTexts, objectAt, textAt } from "../config/json.ts";
+import { mapTexts, objectAt, textAt } from "../../shared/json.ts";
+import type { Hide } from "../../shared/placeholders.ts";
+import { replacer } from "../../shared/placeholders.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { planKeys } from "./key-plan.ts";
 import { describeLogin, type Logins } from "./logins.ts";
 import { requireUsableModel } from "./missing-keys.ts";
-import { type Hide, opaqueFiles, replacer, scrubDelivery } from "./scrub.ts";
+import { opaqueFiles, scrubDelivery } from "./scrub.ts";
 
 export interface HiddenKeys {
   readonly session: SessionConfig;

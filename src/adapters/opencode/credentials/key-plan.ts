@@ -1,14 +1,17 @@
 // `--keys host`: which credentials the proxy can add for the sandbox, and which the sandbox must do without.
-import { fingerprintsOf, SHORTEST_CREDENTIAL } from "../../../support/fingerprints.ts";
-import { contentHash } from "../../../support/hash.ts";
+
+import { fingerprintsOf } from "../../../support/fingerprints.ts";
 import type { ModelServer } from "../../../tools/network.ts";
-import { textAt } from "../config/json.ts";
+import type { Credential } from "../../shared/credentials.ts";
+import { locateCredentials } from "../../shared/credentials.ts";
+import { textAt } from "../../shared/json.ts";
+import { isTooShortToHide, KEY_HEADERS, placeholderFor } from "../../shared/placeholders.ts";
 import { namedProviders } from "../models/choose.ts";
 import { factsOf } from "../providers/facts.ts";
 import { findModelServers } from "../providers/model-servers.ts";
 import type { Provider } from "../providers/providers.ts";
 import type { SessionConfig } from "../session-config.ts";
-import { type Credential, configCredentials, locateCredentials } from "./find.ts";
+import { configCredentials } from "./find.ts";
 import { loginsTo } from "./logins.ts";
 
 export interface KeyPlan {
@@ -30,10 +33,6 @@ interface NamedCredential {
   readonly isLogin: boolean;
 }
 
-const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
-/** What people write where a server wants no key, and switches whose name only sounds secret. */
-const NO_KEY = /^(.|x+|none|empty|n\/?a|dummy|local|ollama|vllm|true|false)$/i;
-
 export function planKeys(session: SessionConfig): KeyPlan {
   const credentials = nameCredentials(session);
   const secrets = credentials.filter(({ value }) => fingerprintsOf([value]).length > 0);
@@ -50,7 +49,7 @@ export function planKeys(session: SessionConfig): KeyPlan {
     replacements: values.map((value) => [value, placeholders.get(value) ?? ""]),
     lost: values.filter((value) => !placeholders.has(value)),
     leftOut: namesOf(secrets.filter(isLeftOut)),
-    tooShort: namesOf(credentials.filter(({ value }) => value.length < SHORTEST_CREDENTIAL && !NO_KEY.test(value))),
+    tooShort: namesOf(credentials.filter(({ value }) => isTooShortToHide(value))),
   };
 }
 
@@ -82,10 +81,9 @@ function swappableKeys(
   });
 }
 
-/** From the credential's name, so that a running agent's placeholder holds when other credentials come and go. */
 function placeholderOf(secret: NamedCredential, secrets: readonly NamedCredential[]): string {
   const place = secrets.filter(({ name }) => name === secret.name).indexOf(secret);
-  return `patchlab-placeholder-${contentHash([secret.name, place]).slice(0, 12)}-key`;
+  return placeholderFor(secret.name, place);
 }
 
 function nameCredentials({ variables, host, logins, config }: SessionConfig): NamedCredential[] {

@@ -10,7 +10,7 @@ import { openCodeFolders } from "../../../opencode/paths.ts";
 import type { HostLogin, SwappedLogin } from "../../../support/host-login.ts";
 import { parseJson, readJson } from "../../../support/json.ts";
 import type { Environment } from "../../../support/process.ts";
-import { isObject, textAt } from "../config/json.ts";
+import { isObject, textAt } from "../../shared/json.ts";
 import type { LoginStore } from "../helper/inner/protocol.ts";
 
 export type Accounts = Readonly<Record<string, JsonObject>>;

@@ -9,7 +9,7 @@ import { openCodeFolders } from "../../../opencode/paths.ts";
 import { readJson, writePrivateJson } from "../../../support/json.ts";
 import type { Environment } from "../../../support/process.ts";
 import type { Runner } from "../../../support/runner.ts";
-import { textAt } from "../config/json.ts";
+import { textAt } from "../../shared/json.ts";
 import { readLoginsInside } from "../helper/host.ts";
 import type { OpenCodeContext } from "../session-config.ts";
 import { type Accounts, databasePath, describeLogin, Entries, readDatabase, readHostLogins } from "./logins.ts";

@@ -1,10 +1,10 @@
 import { modelName } from "../../../opencode/model-choice.ts";
-import { textsAt } from "../config/json.ts";
+import { flag } from "../../shared/flag.ts";
+import { textsAt } from "../../shared/json.ts";
 import { selectModelInside } from "../helper/host.ts";
 import type { ChosenModel } from "../models/choose.ts";
 import { EXECUTABLE } from "../paths.ts";
 import { type Addressing, RESOURCE_OF_LOGIN, SNOWFLAKE_ACCOUNT, VERTEX_LOCATION } from "../providers/addressing.ts";
-import { flag } from "../run/flag.ts";
 import type { Dialect, ModelHold } from "./dialect.ts";
 
 const ADDRESSING: Addressing = {

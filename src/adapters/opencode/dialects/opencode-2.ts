@@ -1,8 +1,8 @@
 import { spellModel } from "../../../opencode/model-choice.ts";
+import { flag } from "../../shared/flag.ts";
 import { EXECUTABLE } from "../paths.ts";
 import { type Addressing, RESOURCE_OF_LOGIN, SNOWFLAKE_ACCOUNT, VERTEX_LOCATION } from "../providers/addressing.ts";
 import { factsOf } from "../providers/facts.ts";
-import { flag } from "../run/flag.ts";
 import type { Dialect } from "./dialect.ts";
 
 const ADDRESSING: Addressing = {

@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { type Model, parseModel } from "../../../opencode/model-choice.ts";
 import type { Conversation } from "../../../tools/tool.ts";
-import { objectAt, textAt, textsAt, textsIn, valueAt } from "../config/json.ts";
+import { objectAt, textAt, textsAt, textsIn, valueAt } from "../../shared/json.ts";
 import { MODEL_KEY, section } from "../config/layers.ts";
 import { factsOf } from "../providers/facts.ts";
 import { defaultLoopbackUrl } from "../providers/loopback-urls.ts";

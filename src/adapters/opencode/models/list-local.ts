@@ -1,9 +1,10 @@
 import { modelName } from "../../../opencode/model-choice.ts";
+import { mergeConfigs, objectAt } from "../../shared/json.ts";
+import { loopbackPortOf } from "../../shared/urls.ts";
 import { HostConfig } from "../config/host-config.ts";
-import { objectAt } from "../config/json.ts";
-import { mergeConfigs, section } from "../config/layers.ts";
+import { section } from "../config/layers.ts";
 import type { Dialect } from "../dialects/dialect.ts";
-import { defaultLoopbackUrl, loopbackPortOf } from "../providers/loopback-urls.ts";
+import { defaultLoopbackUrl } from "../providers/loopback-urls.ts";
 import { chooseModel, modelServer, namedProviders } from "./choose.ts";
 import { findRunningModels } from "./local-servers.ts";
 

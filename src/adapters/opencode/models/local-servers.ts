@@ -1,9 +1,11 @@
 // Questions to the model servers on the user's own machines.
+
 import * as v from "valibot";
 import type { Model } from "../../../opencode/model-choice.ts";
 import { endpointOf } from "../../../proxy/hosts.ts";
 import { isPrivateAddress } from "../../../proxy/private-addresses.ts";
-import { defaultLoopbackUrl, loopbackPortOf } from "../providers/loopback-urls.ts";
+import { loopbackPortOf } from "../../shared/urls.ts";
+import { defaultLoopbackUrl } from "../providers/loopback-urls.ts";
 
 /** A session waits for the answer, and can do without it. */
 const PATIENCE_MS = 1000;

@@ -1,9 +1,9 @@
 // OpenCode sends the conversation to other models for titles, summaries and compaction.
+
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { Model } from "../../../opencode/model-choice.ts";
 import { modelName, parseModel } from "../../../opencode/model-choice.ts";
-import { nest, textAt } from "../config/json.ts";
-import { mergeConfigs } from "../config/layers.ts";
+import { mergeConfigs, nest, textAt } from "../../shared/json.ts";
 import { urlVariables } from "../providers/addressing.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { modelServer } from "./choose.ts";

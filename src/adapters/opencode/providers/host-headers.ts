@@ -2,11 +2,12 @@
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { NetworkView } from "../../../tools/network.ts";
-import { nest, objectAt, textAt } from "../config/json.ts";
-import { mergeConfigs, section } from "../config/layers.ts";
+import { mergeConfigs, nest, objectAt, textAt } from "../../shared/json.ts";
+import { loopbackPortOf } from "../../shared/urls.ts";
+import { section } from "../config/layers.ts";
 import { configuredUrl, namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";
-import { defaultLoopbackUrl, loopbackPortOf } from "./loopback-urls.ts";
+import { defaultLoopbackUrl } from "./loopback-urls.ts";
 
 /** A top layer in which each relayed provider is sent the `Host` that it gets on the host. */
 export function hostHeaderLayer({ config, model, modelUrl }: SessionConfig, network: NetworkView): JsonObject {

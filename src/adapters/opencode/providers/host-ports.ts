@@ -3,17 +3,12 @@
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import { modelName } from "../../../opencode/model-choice.ts";
 import type { HostPort, NetworkView } from "../../../tools/network.ts";
+import { mapTexts, mergeConfigs, nest, objectAt, valueAt } from "../../shared/json.ts";
+import { findLoopbackUrls, hostHeaderFor, loopbackPortOf, routeLoopbackUrls } from "../../shared/urls.ts";
 import { connectionTexts } from "../config/addresses.ts";
-import { mapTexts, nest, objectAt, valueAt } from "../config/json.ts";
-import { type Layer, mcpServers, mergeConfigs } from "../config/layers.ts";
+import { type Layer, mcpServers } from "../config/layers.ts";
 import { type ChosenModel, configuredUrl, namedProviders } from "../models/choose.ts";
-import {
-  defaultLoopbackUrl,
-  findLoopbackUrls,
-  hostHeaderFor,
-  loopbackPortOf,
-  routeLoopbackUrls,
-} from "./loopback-urls.ts";
+import { defaultLoopbackUrl } from "./loopback-urls.ts";
 
 export interface PortSources {
   readonly layers: readonly Layer[];

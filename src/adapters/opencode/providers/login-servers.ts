@@ -3,11 +3,11 @@
 import type { JsonObject } from "../../../opencode/config-splice.ts";
 import type { LoginServer, NetworkView } from "../../../tools/network.ts";
 import { mergeConfigs, nest, objectAt } from "../../shared/json.ts";
+import { loopbackPortOf } from "../../shared/urls.ts";
 import { mcpServers } from "../config/layers.ts";
 import type { HeldLogin, Logins } from "../credentials/logins.ts";
 import { swappedAt } from "../credentials/logins.ts";
 import type { SessionConfig } from "../session-config.ts";
-import { loopbackPortOf } from "./loopback-urls.ts";
 
 export function findLoginServers({ logins }: SessionConfig): LoginServer[] {
   return mcpLogins(logins).map((held) => {

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../../opencode/config-splice.ts";
 import type { Model } from "../../../opencode/model-choice.ts";
 import { parseModel } from "../../../opencode/model-choice.ts";
 import type { ModelServer, Price, Pricing } from "../../../tools/network.ts";
-import { objectAt, textAt, valueAt } from "../config/json.ts";
+import { objectAt, textAt, valueAt } from "../../shared/json.ts";
 import { section } from "../config/layers.ts";
 import { subscriptionsTo } from "../credentials/logins.ts";
 import { isDeclared, namedProviders } from "../models/choose.ts";

@@ -2,12 +2,12 @@
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
 import type { ModelServer, NetworkView } from "../../../tools/network.ts";
-import { nest, textAt } from "../config/json.ts";
-import { mcpServers, mergeConfigs } from "../config/layers.ts";
+import { mergeConfigs, nest, textAt } from "../../shared/json.ts";
+import { loopbackPortOf, standInUrl } from "../../shared/urls.ts";
+import { mcpServers } from "../config/layers.ts";
 import { loginsTo, subscriptionsTo, swappedAt } from "../credentials/logins.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { factsOf } from "./facts.ts";
-import { loopbackPortOf } from "./loopback-urls.ts";
 import { allUrls, ownConfig, type Provider, providersIn } from "./providers.ts";
 
 /** Of the repository's servers, only those on host ports, which open with the user's approval. They get no key. */
@@ -62,12 +62,6 @@ export function standInLayer(session: SessionConfig, network: NetworkView): Json
       return isRedirected && redirectedOptions ? [...rewritten, nest(optionsPath, redirectedOptions)] : rewritten;
     }),
   );
-}
-
-export function standInUrl(url: string, network: NetworkView): string | undefined {
-  const { pathname, search } = new URL(url);
-  const origin = network.standIn(originOf(url));
-  return origin && origin + pathname.replace(/\/$/, "") + search;
 }
 
 function originOf(url: string): string {

@@ -1,6 +1,7 @@
 // The addresses that OpenCode works out for a provider from a login, a resource name or a region.
+
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import { textAt } from "../config/json.ts";
+import { textAt } from "../../shared/json.ts";
 import type { Addressing, UrlSource } from "./addressing.ts";
 import { factsOf } from "./facts.ts";
 

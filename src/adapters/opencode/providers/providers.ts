@@ -1,13 +1,14 @@
 // The providers that a config puts to use, and where OpenCode sends the requests for each.
 
 import type { JsonObject } from "../../../opencode/config-text.ts";
-import { objectAt, textAt, textsAt } from "../config/json.ts";
-import { mergeConfigs, section } from "../config/layers.ts";
+import { mergeConfigs, objectAt, textAt, textsAt } from "../../shared/json.ts";
+import { loopbackPortOf } from "../../shared/urls.ts";
+import { section } from "../config/layers.ts";
 import { loginsTo, subscriptionsTo } from "../credentials/logins.ts";
 import { namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { factsOf, KNOWN_PROVIDERS } from "./facts.ts";
-import { defaultLoopbackUrl, loopbackPortOf } from "./loopback-urls.ts";
+import { defaultLoopbackUrl } from "./loopback-urls.ts";
 import { builtInOrigins, fillUrl, type ProviderInputs } from "./origins.ts";
 
 export interface Provider {

@@ -9,12 +9,12 @@ import type { Runner } from "../../../support/runner.ts";
 import { outputLines } from "../../../support/streams.ts";
 import { nameList } from "../../../support/text.ts";
 import type { TurnEvent, TurnRequest } from "../../../tools/turn.ts";
+import { flag } from "../../shared/flag.ts";
 import { guarded } from "../config/schema-guard.ts";
 import type { Dialect, Selection } from "../dialects/dialect.ts";
 import { modelAdvice, NO_MODEL } from "../models/advice.ts";
 import type { ChosenModel } from "../models/choose.ts";
 import type { ModelNotices } from "../models/notices.ts";
-import { flag } from "./flag.ts";
 import { metered } from "./meter/host.ts";
 import { TurnOutput } from "./turn-output.ts";
 
