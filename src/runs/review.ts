@@ -39,12 +39,15 @@ export async function describePullRequest(sandbox: Sandbox): Promise<{ title: st
   return { title, body };
 }
 
-function checkStanding({ record }: Sandbox, { attempts, repositories, status }: LastRun): CheckStanding {
-  const check = attempts.at(-1)?.check;
-  if (!check) return { hasPassed: false, outcome: `did not run to its end (${status})` };
+export function checkStanding(sandbox: Sandbox, run: LastRun): CheckStanding {
+  const check = run.attempts.at(-1)?.check;
+  if (!check) return { hasPassed: false, outcome: `did not run to its end (${run.status})` };
   const outcome = check.passed ? "passed" : `failed with exit code ${check.exitCode}`;
-  const isCurrent = record.repositories.every(({ work }, index) => work.tip === repositories[index]?.tip);
-  return isCurrent
+  return isOfCurrentWork(sandbox, run)
     ? { hasPassed: check.passed, outcome }
     : { hasPassed: false, outcome: `${outcome}, but the work has changed since` };
+}
+
+export function isOfCurrentWork({ record }: Sandbox, { repositories }: LastRun): boolean {
+  return record.repositories.every(({ work }, index) => work.tip === repositories[index]?.tip);
 }

@@ -64,8 +64,10 @@ test("creates, edits and deletes a profile among thousands of models, with effor
   await terminal.press("Enter");
   await press(terminal, "Models of loud", "Down", "Down", "Enter");
   await answer(terminal, "Provider for sdd-init", "elsewhere");
-  await answer(terminal, "Model for sdd-init", "unlisted:7b");
-  await press(terminal, /sdd-init +elsewhere\/unlisted:7b/, "s");
+  await answer(terminal, "Model for sdd-init", `unlisted-${"long-".repeat(50)}model:7b`);
+  await press(terminal, /sdd-init +elsewhere\/unlisted.*….*model:7b/, "Escape");
+  await press(terminal, "Discard your changes to loud?", "Enter");
+  await press(terminal, /^(?!.*Discard).*Models of loud/s, "s");
   await press(terminal, "Save loud and sync?", "Enter");
   await terminal.waitFor("phases: 2 models");
   expect((await show(user, "loud")).orchestrator.variant).toBe("medium");

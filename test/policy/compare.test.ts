@@ -34,7 +34,7 @@ test("three candidates are ranked by check and then cost, beside one whose serve
   ]);
   expect([exitCode, JSON.parse(user.read("../report.json"))]).toEqual([0, reports]);
   expect(new Set(reports.flatMap(({ repositories }) => repositories.map(({ baseline }) => baseline))).size).toBe(1);
-  expect(user.read("../page.html")).toMatch(new RegExp(`patchlab apply ${reports[0]?.id}.*\\+42.*\\+&lt;b&gt;41`, "s"));
+  expect(user.read("../page.html")).toMatch(new RegExp(`patchlab apply ${reports[0]?.id}.*>42<.*>&lt;b&gt;41<`, "s"));
   expect(await user.git("status", "--short")).toBe("");
 });
 

@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { renderPage } from "../../src/runs/compare/page.ts";
+import { formatRanking } from "../../src/runs/compare/table.ts";
 import { byRank, describeWinner } from "../../src/runs/compare/ranking.ts";
 import { isTestOrCi } from "../../src/runs/report/changes.ts";
 import { type Report, reportOfFailure } from "../../src/runs/report/report.ts";
 import { stepSummary } from "../../src/runs/report/step-summary.ts";
+import { describeChange } from "../../src/runs/report/wording.ts";
 
 function report(candidate: string, cost: number | null, lines: number, rest: Partial<Report> = {}): Report {
   const file = {
@@ -44,22 +45,24 @@ test("only work that succeeded is offered for applying", () => {
   expect(describeWinner(RANKED.slice(-2))).toBe("No candidate succeeded");
 });
 
-test("no text adds an element to the page, or hides part of a diff", () => {
-  const pageWith = (text: string) => {
-    const entry = report(text, 1, 1, { answer: text, error: text, check: text });
-    return renderPage(text, [
-      { report: entry, diff: { lines: [`diff --git ${text}`, `+${text}`], isCutShort: false } },
-    ]);
-  };
-  const tagsOf = (page: string) => page.match(/<[^>]*>/g);
-  const pieces = fc.constantFrom("<script>", "</pre>", "<!--", '"', "'", ">", "<", "&", "x");
-  fc.assert(
-    fc.property(fc.string({ unit: pieces, minLength: 1 }), (text) => {
-      expect(tagsOf(pageWith(text))).toEqual(tagsOf(pageWith("plain")));
-    }),
-    { seed: 9 },
-  );
-  expect(pageWith("a\u202eb\u001b[8m")).toContain("+a&lt;U+202E&gt;b&lt;U+001B&gt;[8m");
+test("a rename counts as git counts it", () => {
+  const moved = report("moved", 1, 400);
+  const [file] = moved.changedFiles;
+  const changedFiles = [
+    { ...file, renamed: { from: "old", insertions: 2, deletions: 1 } },
+    { ...file, path: "old", change: "deleted", insertions: 0, deletions: 399 },
+  ] as const;
+  const ranked = [report("edited", 1, 4), { ...moved, changedFiles }].toSorted(byRank);
+  expect(ranked.map(describeChange)).toEqual(["1 file +2 -1", "1 file +4 -0"]);
+});
+
+test("the ranking gives up what matters least, to fit its terminal", () => {
+  const ranked = [report("anthropic/claude-sonnet-4-5", 0.25, 1422, { id: "0cfc68ae", status: "check failed" })];
+  expect(formatRanking(ranked, 120)).toMatch(/Time +Tokens.*1 file \+1422/s);
+  expect(formatRanking(ranked, 80).split("\n")).toEqual([
+    "Rank  Candidate                    Result        Cost     Change    Sandbox",
+    "1     anthropic/claude-sonnet-4-5  check failed  $0.2500  +1422 -0  0cfc68ae",
+  ]);
 });
 
 test("an answer cannot leave its block in the step summary", () => {

@@ -5,9 +5,10 @@ import type { NamedBatchContext } from "../../runs/batch/named-batch.ts";
 import { runNamedBatch } from "../../runs/batch/named-batch.ts";
 import { BatchReportFile } from "../../runs/batch/report-file.ts";
 import type { TaskWatcher } from "../../runs/batch/task.ts";
+import { batchPage } from "../../runs/page/of-runs.ts";
+import { writePage } from "../../runs/page/page.ts";
 import type { RunOutcome } from "../../runs/run.ts";
 import { NO_EVENTS } from "../../support/events.ts";
-import { writePage } from "../output/outcomes.ts";
 import type { BatchJob } from "../worker/protocol.ts";
 import type { WorkerContext } from "../worker/serve.ts";
 
@@ -26,7 +27,7 @@ export async function runBatchJob(
       async onEnd(all) {
         outcomes = all;
         await reportFile?.publish(all.map(({ report }) => report));
-        if (pagePath !== undefined) await writePage(pagePath, undefined, all);
+        if (pagePath !== undefined) await writePage(pagePath, batchPage(all));
       },
     },
     request,

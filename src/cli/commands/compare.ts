@@ -1,12 +1,13 @@
 import type { CompareContext } from "../../runs/compare/compare.ts";
 import { compare } from "../../runs/compare/compare.ts";
-import { describeWinner, rankingRows } from "../../runs/compare/ranking.ts";
+import { describeWinner } from "../../runs/compare/ranking.ts";
+import { comparisonPage } from "../../runs/page/of-runs.ts";
+import { writePage } from "../../runs/page/page.ts";
 import { publishComparison, requireWritable, withReport } from "../../runs/report/publish.ts";
 import type { RunOutcome } from "../../runs/run.ts";
 import type { App } from "../../sandbox/app.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
 import { catchInterruption } from "../../support/interruption.ts";
-import { formatTable } from "../../support/text.ts";
 import type { Arguments } from "../command.ts";
 import { appCommand, inGroup } from "../command.ts";
 import { MOST_CANDIDATES, readCandidates } from "../flags/candidates.ts";
@@ -17,9 +18,11 @@ import { readTaskFlags, TASK_FLAGS } from "../flags/task.ts";
 import { parseCount } from "../flags/values.ts";
 import { Board } from "../output/board.ts";
 import { print, printJson } from "../output/log.ts";
-import { warnOfEach, writePage } from "../output/outcomes.ts";
+import { warnOfEach } from "../output/outcomes.ts";
+import { formatRanking } from "../../runs/compare/table.ts";
 
 const DEFAULT_JOBS = 4;
+const USUAL_WIDTH = 80;
 
 const FLAGS = {
   ...TASK_FLAGS,
@@ -28,7 +31,7 @@ const FLAGS = {
     with: { type: "string", valueHint: "A,B,C", description: "The profiles, models or TOOL:MODEL to compare" },
     jobs: { type: "string", default: `${DEFAULT_JOBS}`, valueHint: "N", description: "How many work at a time" },
     json: { type: "boolean", description: "Print the reports as a JSON array, the best first" },
-    html: { type: "string", valueHint: "FILE", description: "Write a page with the answers and diffs side by side" },
+    html: { type: "string", valueHint: "FILE", description: "Write a page to review the answers and diffs on" },
   }),
   ...RUN_FLAGS,
   "max-cost": { ...RUN_FLAGS["max-cost"], description: "What each candidate may spend before it is stopped" },
@@ -52,8 +55,8 @@ export default appCommand({
       setReports(ranked);
       warnOfEach(outcomes, ({ candidate }) => candidate);
       if (args.json) printJson(ranked);
-      else print(`${formatTable(rankingRows(ranked))}\n\n${describeWinner(ranked)}`);
-      if (args.html !== undefined) await writePage(args.html, prompt, outcomes);
+      else print(`${formatRanking(ranked, process.stdout.columns || USUAL_WIDTH)}\n\n${describeWinner(ranked)}`);
+      if (args.html !== undefined) await writePage(args.html, comparisonPage(prompt, outcomes));
       return wasInterrupted ? ExitCode.interrupted : ranked[0]?.exitCode;
     }),
 });

@@ -3,6 +3,7 @@
 import { statSync } from "node:fs";
 import type { ContextFiles } from "../../sandbox/provision/context.ts";
 import { nameContextFiles } from "../../sandbox/provision/context.ts";
+import { foreignEncodingOf, readSample } from "../../support/encoding.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Arguments } from "../command.ts";
 import { inGroup } from "../command.ts";
@@ -50,8 +51,10 @@ export async function readTaskFlags(args: Arguments<typeof TASK_FLAGS>): Promise
   const folder = promptFiles.find((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (folder)
     throw new UsageError(`--prompt-file takes a file, and ${folder} is a folder`, "Pass a folder with --context");
+  const context = nameContextFiles([...args.context, ...promptFiles]);
+  for (const path of promptFiles) refuseForeignEncoding(await readSample(path), path);
   return {
-    context: nameContextFiles([...args.context, ...promptFiles]),
+    context,
     promptFiles,
     prompt: args.prompt === undefined ? undefined : await readPrompt(args.prompt),
   };
@@ -73,5 +76,17 @@ async function readStdin(): Promise<string> {
       throw new UsageError("The prompt is longer than 16 MiB", "Pass large input with --context");
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  refuseForeignEncoding(bytes, "The prompt on stdin");
+  return new TextDecoder().decode(bytes);
+}
+
+/** The tool would read such text as UTF-8, and the model would get it garbled. An image or a PDF passes. */
+function refuseForeignEncoding(bytes: Uint8Array, subject: string): void {
+  const encoding = foreignEncodingOf(bytes);
+  if (!encoding) return;
+  throw new UsageError(
+    `${subject} is not UTF-8 text: it looks like ${encoding}`,
+    "Save it as UTF-8, or hand the file over as it is with --context",
+  );
 }

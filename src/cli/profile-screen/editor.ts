@@ -1,4 +1,5 @@
 // The steps that create or edit one profile. They only collect answers: the caller saves.
+
 import { confirm, note, text } from "@clack/prompts";
 import type { ConfigFile } from "../../opencode/config-file.ts";
 import type { ModelCatalogue } from "../../opencode/model-catalogue.ts";
@@ -6,13 +7,16 @@ import type { ModelChoice } from "../../opencode/model-choice.ts";
 import type { RoleModels } from "../../profiles/assignments.ts";
 import { PHASES, problemWithName, ROLES, type Role } from "../../profiles/names.ts";
 import { clashOfNewProfile, type Profile, profileNames } from "../../profiles/profiles.ts";
-import { formatTable, stripControlCodes } from "../../support/text.ts";
 import { describeModel } from "../output/profiles.ts";
 import { chooseFrom } from "./menu.ts";
 import { pickModel } from "./model-picker.ts";
+import { fitTable } from "./table.ts";
 import { ask, clearScreen, output } from "./terminal.ts";
 
 export type CatalogueSource = () => Promise<ModelCatalogue>;
+
+/** The box that clack draws around a note. */
+const NOTE_MARGIN = 7;
 
 type Step = Role | "all phases" | "save";
 
@@ -47,18 +51,22 @@ export async function editModels(
   };
 
   if (isNew && !(await assign("the orchestrator", ["orchestrator"]))) return undefined;
-  let step: Step | undefined = isNew ? "all phases" : "orchestrator";
-  while (step) {
-    step = await chooseStep(profile.name, row, step);
-    if (step === "save") {
+  const hasEdits = (): boolean =>
+    ROLES.some((role) => describeModel(role, modelOf(role)) !== describeModel(role, profile.agents[role].model));
+  let step: Step = isNew ? "all phases" : "orchestrator";
+  for (;;) {
+    const chosen: Step | undefined = await chooseStep(profile.name, row, step);
+    step = chosen ?? step;
+    if (!chosen) {
+      if (!(isNew || hasEdits()) || (await confirmDiscard(profile.name))) return undefined;
+    } else if (step === "save") {
       if (await confirmSummary(profile.name, ROLES.map(row))) return changed;
     } else if (step === "all phases") {
       if (await assign("all phases", PHASES)) step = "save";
-    } else if (step) {
+    } else {
       await assign(step === "orchestrator" ? "the orchestrator" : labelOf(step), [step]);
     }
   }
-  return undefined;
 }
 
 async function chooseStep(name: string, row: (role: Role) => string[], initial: Step): Promise<Step | undefined> {
@@ -73,14 +81,18 @@ async function chooseStep(name: string, row: (role: Role) => string[], initial: 
     ],
     initial,
     keys: ["s"],
-    help: "Enter change · s review and save · Esc discard",
+    help: "Enter change · s review and save · Esc back",
   });
   return choice?.key ? "save" : choice?.value;
 }
 
 function confirmSummary(name: string, rows: readonly string[][]): Promise<boolean | undefined> {
-  note(stripControlCodes(formatTable(rows)), `Profile ${name}`, { output });
+  note(fitTable(rows, NOTE_MARGIN), `Profile ${name}`, { output });
   return ask(confirm({ message: `Save ${name} and sync?`, output }));
+}
+
+function confirmDiscard(name: string): Promise<boolean | undefined> {
+  return ask(confirm({ message: `Discard your changes to ${name}?`, initialValue: false, output }));
 }
 
 function labelOf(role: Role): string {

@@ -1,8 +1,11 @@
 import { styleText } from "node:util";
 import { SelectPrompt } from "@clack/core";
 import { limitOptions, S_BAR, S_BAR_END, S_RADIO_ACTIVE, S_RADIO_INACTIVE, symbol } from "@clack/prompts";
-import { formatTable, stripControlCodes } from "../../support/text.ts";
+import { fitTable } from "./table.ts";
 import { ask, output } from "./terminal.ts";
+
+/** The bar and the dot before a row, and the last column, in which a terminal may wrap. */
+const MARGIN = 6;
 
 export interface Menu<T> {
   readonly title: string;
@@ -27,7 +30,10 @@ export async function chooseFrom<T>({
   keys = [],
   help,
 }: Menu<T>): Promise<Choice<T> | undefined> {
-  const labels = formatTable(rows.map(({ cells }) => cells.map(stripControlCodes))).split("\n");
+  const labels = fitTable(
+    rows.map(({ cells }) => cells),
+    MARGIN,
+  ).split("\n");
   const options = rows.map(({ value }, index) => ({ value, label: labels[index] ?? "" }));
   const bar = styleText("cyan", S_BAR);
   const style = ({ label }: { label: string }, isActive: boolean): string =>

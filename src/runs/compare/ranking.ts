@@ -1,4 +1,5 @@
 import { formatDuration } from "../../support/text.ts";
+import { lineCounts } from "../report/changes.ts";
 import type { Report } from "../report/report.ts";
 import { describeChange, formatCost, formatTokens } from "../report/wording.ts";
 
@@ -44,7 +45,10 @@ function tierOf({ exitCode, status, attempts, changedFiles }: Report): number {
   return changedFiles.length > 0 ? 3 : 4;
 }
 
-/** Lines, with a binary or empty file as one. */
+/** Lines, with a binary, empty or only renamed file as one. */
 function sizeOf({ changedFiles }: Report): number {
-  return changedFiles.reduce((sum, file) => sum + Math.max(1, (file.insertions ?? 0) + (file.deletions ?? 0)), 0);
+  return lineCounts(changedFiles).reduce(
+    (sum, file) => sum + Math.max(1, (file.insertions ?? 0) + (file.deletions ?? 0)),
+    0,
+  );
 }

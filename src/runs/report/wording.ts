@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { formatDuration, nameList, plural } from "../../support/text.ts";
 import type { ChangeSize } from "../../workspace/patch.ts";
 import type { Spending } from "../budget.ts";
+import { lineCounts } from "./changes.ts";
 import type { AttemptReport, Report } from "./report.ts";
 
 const UNKNOWN = "unknown";
@@ -37,9 +38,9 @@ export function attemptRows({ attempts }: Report): string[][] {
 
 export function describeChange({ changedFiles }: Report): string {
   if (changedFiles.length === 0) return "none";
-  const sum = (key: "insertions" | "deletions"): number =>
-    changedFiles.reduce((lines, file) => lines + (file[key] ?? 0), 0);
-  return describeSize({ files: changedFiles.length, insertions: sum("insertions"), deletions: sum("deletions") });
+  const files = lineCounts(changedFiles);
+  const sum = (key: "insertions" | "deletions"): number => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+  return describeSize({ files: files.length, insertions: sum("insertions"), deletions: sum("deletions") });
 }
 
 export function describeSize({ files, insertions, deletions }: ChangeSize): string {
@@ -49,15 +50,19 @@ export function describeSize({ files, insertions, deletions }: ChangeSize): stri
 /** Why the check's result may not hold for the branch. Nothing when there was no check, or no such reason. */
 export function describeDoubts({ check, changedFiles, repositories }: Report): string | undefined {
   const prefix = (root: string): string => pathPrefix(root, repositories.length);
-  const altered = changedFiles
-    .filter(({ altersChecks }) => altersChecks)
-    .map(({ repository, path, change }) => `${prefix(repository)}${path} (${change})`);
   const refused = repositories.flatMap(({ root, refused }) => refused.map((path) => prefix(root) + path));
   const doubts = [
-    altered.length > 0 && `The work alters test or CI files: ${nameList(altered)}`,
+    describeAlteredChecks(changedFiles, repositories.length),
     refused.length > 0 && `The check saw changes that are not on the branch: ${nameList(refused)}`,
   ];
   return (check !== null && doubts.filter(Boolean).join(". ")) || undefined;
+}
+
+export function describeAlteredChecks(files: Report["changedFiles"], repositoryCount: number): string | undefined {
+  const altered = files
+    .filter(({ altersChecks }) => altersChecks)
+    .map(({ repository, path, change }) => `${pathPrefix(repository, repositoryCount)}${path} (${change})`);
+  return altered.length > 0 ? `The work alters test or CI files: ${nameList(altered)}` : undefined;
 }
 
 export function describeFailedSetup({ setupFailures }: Report): string | undefined {

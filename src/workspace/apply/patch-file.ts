@@ -16,6 +16,7 @@ import type { Entry } from "../trees.ts";
 import { diffTrees, indexRecords, isRegularFile } from "../trees.ts";
 import { statInside } from "./disk.ts";
 import { requireNothingInTheWay } from "./obstacles.ts";
+import { findDamage } from "./patch-damage.ts";
 import { requireNoNewFilter } from "./rules.ts";
 import { currentRef, gitAt, hasUnfinishedApply, lockRepository, runTransaction } from "./transaction.ts";
 
@@ -34,7 +35,7 @@ export async function applyPatchFile(
   // Paths in a patch start at the repository's root. From a subfolder, git would silently skip the others.
   const top = await new Git(folder).attempt(["rev-parse", "--show-toplevel"]);
   const root = top.exitCode === 0 ? top.stdout.toString().replace(/\n$/, "") : await realpath(folder);
-  if (dryRun) return gitApply(new Git(root), "--stat", "--check", patch);
+  if (dryRun) return gitApply(new Git(root), patch, "--stat", "--check");
 
   const source = await findSource(root).catch(() => undefined);
   const gitFolder = source?.gitFolder ?? join(stateFolder(), "patching", contentHash(root));
@@ -70,7 +71,7 @@ async function applyToIndex(
     await indexed.text(["update-index", "-z", "--force-remove", "--stdin"], { input: joinRecords(absent) });
     await indexed.text(["update-index", "-z", "--add", "--replace", "--stdin"], { input: joinRecords(files) });
     const before = await indexed.text(["write-tree"]);
-    const summary = await gitApply(indexed, "--stat", "--apply", "--cached", patch);
+    const summary = await gitApply(indexed, patch, "--stat", "--apply", "--cached");
     await cleanPlainFiles(indexed, await diffTrees(indexed, before, await indexed.text(["write-tree"])));
     return { before, after: await indexed.text(["write-tree"]), summary };
   });
@@ -99,11 +100,14 @@ async function cleanPlainFiles(indexed: Git, changes: readonly Entry[]): Promise
   }
 }
 
-async function gitApply(git: Git, ...args: string[]): Promise<string> {
+async function gitApply(git: Git, patch: string, ...flags: string[]): Promise<string> {
+  const args = [...flags, patch];
   const { exitCode, stdout, stderr } = await git.attempt(["apply", "--whitespace=nowarn", ...args]);
   if (exitCode === 0) return stdout.toString().trimEnd();
   if (await git.succeeds(["apply", "--reverse", "--check", ...args.filter((arg) => arg !== "--apply")]))
     throw new PatchlabError("The files have this patch already, and nothing was changed");
+  const damage = await findDamage(patch, stderr);
+  if (damage) throw damage;
   throw new PatchlabError(`The patch does not apply, and nothing was changed\n${lastLines(stderr, 20)}`, {
     hints: ["To merge it with conflict markers, commit your edits and run: git apply --3way PATCH_FILE"],
   });
