@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { formatRanking } from "../../src/runs/compare/table.ts";
 import { byRank, describeWinner } from "../../src/runs/compare/ranking.ts";
+import { formatRanking } from "../../src/runs/compare/table.ts";
 import { isTestOrCi } from "../../src/runs/report/changes.ts";
 import { type Report, reportOfFailure } from "../../src/runs/report/report.ts";
 import { stepSummary } from "../../src/runs/report/step-summary.ts";

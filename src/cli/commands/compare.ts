@@ -1,6 +1,7 @@
 import type { CompareContext } from "../../runs/compare/compare.ts";
 import { compare } from "../../runs/compare/compare.ts";
 import { describeWinner } from "../../runs/compare/ranking.ts";
+import { formatRanking } from "../../runs/compare/table.ts";
 import { comparisonPage } from "../../runs/page/of-runs.ts";
 import { writePage } from "../../runs/page/page.ts";
 import { publishComparison, requireWritable, withReport } from "../../runs/report/publish.ts";
@@ -19,7 +20,6 @@ import { parseCount } from "../flags/values.ts";
 import { Board } from "../output/board.ts";
 import { print, printJson } from "../output/log.ts";
 import { warnOfEach } from "../output/outcomes.ts";
-import { formatRanking } from "../../runs/compare/table.ts";
 
 const DEFAULT_JOBS = 4;
 const USUAL_WIDTH = 80;

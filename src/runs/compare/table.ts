@@ -1,8 +1,8 @@
 // The table of `compare`.
 
-import { rankingRows } from "./ranking.ts";
-import type { Report } from "../report/report.ts";
 import { formatTable } from "../../support/text.ts";
+import type { Report } from "../report/report.ts";
+import { rankingRows } from "./ranking.ts";
 
 type Rows = readonly (readonly string[])[];
 

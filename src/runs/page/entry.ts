@@ -1,6 +1,6 @@
 // One sandbox's part of the page.
 
-import { stripControlCodes } from "../../support/text.ts";
+import { stripControlCodes, subjectOf } from "../../support/text.ts";
 import type { RunStatus } from "../verdict.ts";
 import { command, counts, renderFiles } from "./files.ts";
 import { markdown } from "./markdown.ts";
@@ -79,6 +79,7 @@ ${answer.trim() && html`<div class="answer"><h3>The agent's answer</h3>${fitted(
 function renderCheck({ command: script, outcome, hasPassed, output }: Check, room: number): Markup {
   const block = (text: string): Markup => html`<pre>${text}</pre>`;
   return html`<details class="check" ${!hasPassed && "open"}>
-<summary><span class="${hasPassed ? "good" : "bad"}">The check ${outcome}</span></summary>
-${fitted(`$ ${script}`, room, block)}${output.trim() && fitted(stripControlCodes(output), room, block, "end")}</details>`;
+<summary><span class="${hasPassed ? "good" : "bad"}">The check ${outcome}</span> <code class="quiet">${subjectOf(script)}</code></summary>
+${subjectOf(script) !== script && fitted(`$ ${script}`, room, block)}
+${fitted(stripControlCodes(output).trimEnd() || "It printed nothing", room, block, "end")}</details>`;
 }

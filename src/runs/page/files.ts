@@ -57,10 +57,12 @@ export function command(argv: readonly string[]): Markup {
 
 /** In the page's order. Their names take up to half of the room, and `size` is how much. */
 function chooseListed(all: readonly PageFile[], place: Place): { listed: PageFile[]; size: number } {
-  const ordered = all.toSorted((a, b) => Number(!!a.generated) - Number(!!b.generated));
+  const ordered = all.toSorted(
+    (a, b) => Number(!!a.generated) - Number(!!b.generated) || compareText(groupOf(a), groupOf(b)),
+  );
   const listed: PageFile[] = [];
   let size = 0;
-  for (const file of [...Map.groupBy(ordered, groupOf).values()].flat()) {
+  for (const file of ordered) {
     const frame = html`${groupOf(file)}${listItem(file, place.anchor)}${section(file, place.anchor, leftOut(file, place))}`;
     const grown = size + Buffer.byteLength(frame.text);
     if (grown > place.room / 2) break;
@@ -70,22 +72,31 @@ function chooseListed(all: readonly PageFile[], place: Place): { listed: PageFil
   return { listed, size };
 }
 
+function compareText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
 function groupOf(file: PageFile): string {
   return file.generated ? "Lockfiles and generated" : `${dirname(nameOf(file))}/`;
 }
 
 function nameOf({ selection, path }: PageFile): string {
-  return selection.prefix + path;
+  return oneLine(selection.prefix + path);
+}
+
+/** A browser would show these as a space. */
+function oneLine(path: string): string {
+  return path.replaceAll("\n", "␊").replaceAll("\t", "␉");
 }
 
 function listItem(file: PageFile, anchor: string | undefined): Markup {
-  const name = file.generated ? nameOf(file) : basename(file.path);
+  const name = file.generated ? nameOf(file) : basename(nameOf(file));
   const letter = file.change === "retyped" ? "T" : file.change.charAt(0).toUpperCase();
   return html`<a href="#${anchor}"><abbr title="${file.change}">${letter}</abbr><span>${name}</span>${counts([file])}</a>\n`;
 }
 
 function section(file: PageFile, anchor: string | undefined, lines: Content): Markup {
-  const from = file.change === "renamed" && html`<span class="quiet">${file.oldPath} →</span> `;
+  const from = file.change === "renamed" && html`<span class="quiet">${oneLine(file.oldPath)} →</span> `;
   const tags = tagsOf(file).map((tag) => html` <small>${tag}</small>`);
   const body = hasLines(file) ? html`<div class="lines">${lines}</div>` : html`<p>${whyNoLines(file)}</p>`;
   return html`<details class="file" id="${anchor}" ${!isFolded(file) && "open"}>

@@ -60,7 +60,7 @@ article > header a { padding: 0.6rem; }
 article > header a:not([href]) { color: var(--line); }
 article [id] { scroll-margin-top: calc(var(--bar) + 0.75rem); }
 
-.account { display: flex; flex-direction: column; max-width: 62rem; margin: 0.4rem 0 1.25rem; }
+.account { display: grid; grid-template-columns: minmax(0, 1fr); column-gap: 1.25rem; align-items: start; margin: 0.4rem 0 1.25rem; }
 .answer { margin-top: 0.75rem; padding: 0.7rem 1rem 0.3rem; border: 1px solid var(--line); border-radius: 8px; }
 .markdown { max-height: 32rem; overflow: auto; }
 .markdown h4 { margin: 0.8rem 0 0.3rem; }
@@ -70,7 +70,7 @@ article [id] { scroll-margin-top: calc(var(--bar) + 0.75rem); }
 .markdown table { margin: 0.6rem 0; overflow-wrap: normal; }
 .markdown blockquote { margin: 0; padding-left: 0.8rem; border-left: 3px solid var(--line); color: var(--quiet); }
 summary { cursor: pointer; }
-.check summary { font-weight: 600; }
+.check summary span { font-weight: 600; }
 .check pre { max-height: 20rem; margin-top: 2px; overflow: auto; padding: 0.4rem 0.7rem; background: var(--panel); }
 
 .changes { display: grid; grid-template-columns: 18rem minmax(0, 1fr); gap: 1.25rem; align-items: start; }
@@ -97,9 +97,11 @@ abbr[title=renamed] { color: var(--link); }
 .file small { padding: 0 0.45rem; border: 1px solid var(--line); border-radius: 1rem; color: var(--quiet); font: 11px system-ui, sans-serif; white-space: nowrap; }
 .file p { margin: 0.7rem; color: var(--quiet); font: 0.9rem/1.5 system-ui, sans-serif; }
 
+.lines { content-visibility: auto; contain-intrinsic-size: auto 30rem; }
 /* Numbers and signs are drawn, not written, so that copying and searching get the code alone. */
-.lines > div { position: relative; min-height: 1.6em; padding: 0 0.6rem 0 calc(2 * var(--number) + 3ch); white-space: pre-wrap; overflow: clip; }
-.lines > div::before, .lines > div::after { position: absolute; top: 0; color: var(--quiet); text-align: right; white-space: pre; }
+.lines > div { position: relative; min-height: 1.6em; overflow: clip; white-space: pre-wrap; }
+.lines > div { padding: 0 0.6rem 0 calc(2 * var(--number) + 5ch); text-indent: -2ch; }
+.lines > div::before, .lines > div::after { position: absolute; top: 0; color: var(--quiet); text-align: right; text-indent: 0; white-space: pre; }
 .lines > div::before { content: attr(data-old); left: 0; width: var(--number); }
 .lines > div::after { content: attr(data-new) "  "; left: 0; width: calc(2 * var(--number) + 2ch); }
 .lines > .added::after { content: attr(data-new) " +"; }
@@ -111,6 +113,9 @@ abbr[title=renamed] { color: var(--link); }
 .lines ins { background: var(--added-word); }
 .lines del { background: var(--removed-word); }
 
+@media (min-width: 1200px) {
+  .account:has(.answer) { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); }
+}
 @media (max-width: 900px) {
   .changes { grid-template-columns: minmax(0, 1fr); }
   .changes > nav { position: static; max-height: none; }
@@ -125,6 +130,7 @@ abbr[title=renamed] { color: var(--link); }
   body > header th { width: 100%; }
   body > header td { color: var(--quiet); font-size: 0.85rem; }
   body > header td:nth-child(n + 6) { display: none; }
+  h2 { max-height: 2.4em; font-size: 0.85rem; line-height: 1.2; white-space: normal; }
   article > header { gap: 0.4rem; }
   article > header a { padding-inline: 0.4rem; }
   .file { margin-inline: calc(-1 * var(--edge)); border-inline: 0; border-radius: 0; }
