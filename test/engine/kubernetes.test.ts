@@ -14,7 +14,7 @@ import { Events } from "../../src/support/events.ts";
 
 const pod = v.parse(Pod, {
   metadata: { name: "patchlab-1", uid: "u", labels: podLabels("owner", "sandbox", "abc") },
-  spec: { containers: [] },
+  spec: { containers: [{ name: "sandbox", image: "i", resources: { requests: { memory: "2Gi" } } }] },
   status: { phase: "Running" },
 });
 const allowing = (podSelector: object, more = {}) =>
@@ -66,6 +66,12 @@ test.each([
   ["requests.cpu=2", "requests.cpu=1900m", false],
 ])("%s can ever fit a quota of %s: %p", (requested, limited, fits) => {
   expect(fitsWithin(requested, limited)).toBe(fits);
+});
+
+test("a witness does not wait for the room that its own sandbox holds", () => {
+  expect(fitsWithin("pods=1", "pods=1", pod)).toBe(false);
+  expect(fitsWithin("limits.memory=64Mi", "limits.memory=2Gi", pod)).toBe(false);
+  expect(fitsWithin("count/pods=1,limits.memory=64Mi", "count/pods=2,limits.memory=3Gi", pod)).toBe(true);
 });
 
 test("the settings and the limits reach the pod, and the repository's variables do not reach our programs", () => {

@@ -1,11 +1,13 @@
 import { messageOf, PatchlabError } from "../../support/errors.ts";
 import { Events } from "../../support/events.ts";
 import type { Child, RunOptions, RunResult } from "../../support/process.ts";
+import { finish } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses, Waiting } from "../container.ts";
 import { TOOL_FOLDER } from "../images.ts";
 import { OwnProgramRunner } from "../own-programs.ts";
+import { countOomKills } from "../probes.ts";
 import markedScript from "../scripts/marked-program.sh" with { type: "text" };
 import ownScript from "../scripts/own-program.sh" with { type: "text" };
 import stopScript from "../scripts/stop.sh" with { type: "text" };
@@ -23,7 +25,6 @@ import { CHANNELS_FOLDER, ENVIRONMENT_FILE, sandboxManifest } from "./pod/manife
 import { isOver, isRunning, MAIN, type Pod, readPod, removePod, statusOf, watchPod } from "./pod/pod.ts";
 import { startSidecar } from "./pod/sidecar.ts";
 import { PullError, untilRunning } from "./pod/start.ts";
-import { countOomKills } from "../probes.ts";
 
 const WITH_VARIABLES = `. ${ENVIRONMENT_FILE}; export PATCHLAB_RUN="$1"; shift; exec "$@"`;
 /** `kill -1` spares the first process and the caller, and no fork slips past it. */
@@ -56,7 +57,7 @@ export class PodContainer extends OwnProgramRunner implements Container {
       await inTurn(kubectl, waiting, async (admit) => {
         const pod = await admit(manifest);
         isMade = true;
-        if (options.willBeIsolated) await admit(witnessManifest(kubectl.address, pod));
+        if (options.willBeIsolated) await admit(witnessManifest(kubectl.address, pod), pod);
       });
       await untilRunning(kubectl, name, waiting);
       await images.complete(this, options, waiting);
@@ -69,6 +70,8 @@ export class PodContainer extends OwnProgramRunner implements Container {
 
   async state(): Promise<ContainerState | undefined> {
     this.lastSeen = await readPod(this.kubectl, this.name);
+    // A connection to a lost node would take long to fail.
+    if (!this.lastSeen) closeChannelTo(this.kubectl, this.name, `The pod ${this.name} is gone`);
     return this.lastSeen && stateOf(this.lastSeen);
   }
 
@@ -161,9 +164,9 @@ export class PodContainer extends OwnProgramRunner implements Container {
     closeChannelTo(kubectl, name, "All processes of the container were ended");
     const args = ["exec", name, `--container=${MAIN}`, "--", ...shellScript(END_ALL)];
     for (let tries = 1; ; tries++) {
-      const result = await kubectl.attempt(args);
-      if (result.stdout.toString() === "ended\n") break;
       if (!(await this.state())?.isRunning) return;
+      const result = await finish(kubectl.start(args));
+      if (result.stdout.toString() === "ended\n") break;
       if (tries === END_ALL_TRIES) throw this.failure(args, result);
     }
     await kubectl.text(["annotate", "--overwrite", "pod", name, `${ENDED_ANNOTATION}=${new Date().toISOString()}`]);

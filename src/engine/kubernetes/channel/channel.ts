@@ -26,8 +26,8 @@ export interface ConnectionFailure {
 }
 
 const BEAT_MS = 5000;
-/** A connection can die without a word. */
-const MOST_SILENT_BEATS = 6;
+/** A connection can die without a word. A slow one is silent too while it carries a piece, so each cut doubles this. */
+const SILENT_BEATS = { first: 2, most: 32 };
 /** The next step usually comes at once, and saves the cost of connecting. */
 const IDLE_MS = 3000;
 const FIRST_PAUSE_MS = 250;
@@ -44,6 +44,7 @@ export class Channel {
   private isClosed = false;
   private awaitsAnswer = false;
   private silentBeats = 0;
+  private mostSilentBeats = SILENT_BEATS.first;
   private lastAnswerAt = performance.now();
 
   /** Once `onClose` has been called, it takes no more programs. */
@@ -119,7 +120,10 @@ export class Channel {
   }
 
   private beat(): void {
-    if (++this.silentBeats > MOST_SILENT_BEATS) this.connection?.cut();
+    if (this.connection && ++this.silentBeats > this.mostSilentBeats) {
+      this.mostSilentBeats = Math.min(2 * this.mostSilentBeats, SILENT_BEATS.most);
+      this.connection.cut();
+    }
     if (this.awaitsAnswer) return;
     for (const program of this.programs.values()) program.askIfQuiet();
     this.ping();

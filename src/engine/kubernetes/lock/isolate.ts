@@ -47,7 +47,7 @@ async function ensureWitness(kubectl: Kubectl, pod: Pod, waiting: Waiting): Prom
   const name = witnessName(pod);
   if (await readPod(kubectl, name)) return name;
   await removePod(kubectl, name);
-  await inTurn(kubectl, waiting, (admit) => admit(witnessManifest(kubectl.address, pod)));
+  await inTurn(kubectl, waiting, (admit) => admit(witnessManifest(kubectl.address, pod), pod));
   return name;
 }
 

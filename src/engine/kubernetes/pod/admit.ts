@@ -19,7 +19,8 @@ const UNITS: Readonly<Record<string, number>> = {
   ...Object.fromEntries([..."KMGTPE"].map((unit, index) => [`${unit}i`, 1024 ** (index + 1)])),
 };
 
-export type Admit = (manifest: object) => Promise<Pod>;
+/** `beside` is a pod that stays for as long as the new one waits, so its share never comes free. */
+export type Admit = (manifest: object, beside?: Pod) => Promise<Pod>;
 
 /** Of this process. Only the first in it asks, so a hundred waiting tasks cost the cluster no more than one. */
 const queue: { last: Promise<unknown>; obstacle?: string } = { last: Promise.resolve() };
@@ -36,11 +37,11 @@ export async function inTurn<T>(kubectl: Kubectl, waiting: Waiting, work: (admit
     hasExplained = true;
     events.info(`Waiting for room in ${kubectl.place}: ${queue.obstacle}`);
   };
-  const admit: Admit = async (manifest) => {
+  const admit: Admit = async (manifest, beside) => {
     for (; ; await pause(RETRY_MS, signal)) {
       signal?.throwIfAborted();
       const result = await kubectl.tryApply(manifest);
-      queue.obstacle = result.exitCode === 0 ? undefined : obstacleIn(kubectl, result);
+      queue.obstacle = result.exitCode === 0 ? undefined : obstacleIn(kubectl, result, beside);
       if (!queue.obstacle) return parseJson(Pod, result.stdout.toString(), "The cluster's answer");
       explain();
     }
@@ -58,27 +59,42 @@ export async function inTurn<T>(kubectl: Kubectl, waiting: Waiting, work: (admit
 }
 
 /** Throws unless waiting can help. */
-function obstacleIn(kubectl: Kubectl, result: RunResult): string {
+function obstacleIn(kubectl: Kubectl, result: RunResult, beside?: Pod): string {
   const refusal = lastLines(result.stderr, 1).replace(/^Error from server \(\w+\): /, "");
   if (CONFLICT.test(refusal)) return "its quota is being counted";
   const [, quota, requested = "", used, limited = ""] = QUOTA.exec(refusal) ?? [];
-  if (quota && fitsWithin(requested, limited)) return `the quota ${quota} allows ${limited}, and ${used} is in use`;
+  if (quota && fitsWithin(requested, limited, beside))
+    return `the quota ${quota} allows ${limited}, and ${used} is in use`;
   if (!/is forbidden: (?!User)|is invalid/.test(refusal)) throw kubectl.failure(["apply"], result);
   const isAboutSize = /quota|m(ax|in)imum \w+ usage/.test(refusal);
-  throw new PatchlabError(`The cluster refuses the pod\n${refusal}`, {
+  const subject = beside ? "the second pod that proves the lock" : "the pod";
+  throw new PatchlabError(`The cluster refuses ${subject}\n${refusal}`, {
     hints: [isAboutSize ? "Give --memory and --cpus that the namespace allows" : `Check ${SETTINGS_PLACE}`],
   });
 }
 
 /** Each is a list such as `limits.memory=2Gi,pods=1`. */
-export function fitsWithin(requested: string, limited: string): boolean {
+export function fitsWithin(requested: string, limited: string, beside?: Pod): boolean {
   const limits = amountsIn(limited);
-  return [...amountsIn(requested)].every(([name, amount]) => amount <= (limits.get(name) ?? amount));
+  return [...amountsIn(requested)].every(
+    ([name, amount]) => amount + (beside ? shareOf(beside, name) : 0) <= (limits.get(name) ?? Number.POSITIVE_INFINITY),
+  );
+}
+
+/** `name` is a quota's, such as `count/pods` or `limits.cpu`. */
+function shareOf({ spec }: Pod, name: string): number {
+  const resource = name.replace(/^(limits\.|requests\.|count\/)/, "");
+  if (resource === "pods") return 1;
+  return spec.containers.reduce((sum, { resources }) => sum + amountOf(resources.requests[resource] ?? "0"), 0);
 }
 
 function amountsIn(list: string): Map<string, number> {
-  const pairs = [...list.matchAll(/([^,=]+)=([\d.]+(?:e\d+)?)([A-Za-z]*)/g)];
-  return new Map(pairs.map(([, name = "", amount, unit = ""]) => [name, Number(amount) * (UNITS[unit] ?? 1)]));
+  const pairs = list.split(",").map((pair) => pair.split("="));
+  return new Map(pairs.map(([name = "", quantity = ""]) => [name, amountOf(quantity)]));
+}
+
+function amountOf(quantity: string): number {
+  return Number.parseFloat(quantity) * (UNITS[/[A-Za-z]*$/.exec(quantity)?.[0] ?? ""] ?? 1);
 }
 
 /** Returns whether `until` has ended the pause. Throws once `signal` aborts. */

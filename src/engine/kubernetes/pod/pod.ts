@@ -31,7 +31,9 @@ export const Pod = v.object({
     deletionTimestamp: v.optional(v.string()),
   }),
   spec: v.object({
-    containers: v.array(v.object({ name: v.string(), image: v.string() })),
+    containers: v.array(
+      v.object({ name: v.string(), image: v.string(), resources: v.optional(v.object({ requests: TextMap }), {}) }),
+    ),
     nodeSelector: TextMap,
   }),
   status: v.object({
@@ -114,7 +116,7 @@ export function belongingName(
 
 /** Returns once its share of the quota is free. */
 export async function removePod(kubectl: Kubectl, name: string): Promise<void> {
-  if ((await kubectl.tryDelete("pod", name, "--timeout=8s")).exitCode === 0) return;
+  if ((await kubectl.tryDelete("pod", name, "--timeout=5s")).exitCode === 0) return;
   // A node that is lost never confirms.
   const forced = await kubectl.tryDelete("pod", name, "--force", "--wait=false");
   if (forced.exitCode !== 0) throw kubectl.failure(["delete", "pod", name], forced);
