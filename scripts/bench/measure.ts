@@ -51,8 +51,13 @@ export function ratioRow(work: string, seconds: number, against: number, unit: s
   return { work, measured, score: { value: seconds / against, unit: `× ${unit}`, target } };
 }
 
-export function peerRow(peer: string, seconds: number, ours: number): Row {
-  return { work: `↳ ${peer}`, measured: `${duration(seconds)}, ${(seconds / ours).toFixed(1)} × ours` };
+/** A peer that fails costs its own row, and no other. */
+export async function peerRow(name: string, peer: Contender, floor: Contender, rounds: number): Promise<Row> {
+  const measured = await race(rounds, { floor, peer }).then(
+    (times) => `${duration(times.peer)} against ${duration(times.floor)}: ${(times.peer / times.floor).toFixed(2)} × floor`,
+    (error) => `failed: ${messageOf(error).split("\n")[0]}`,
+  );
+  return { work: `↳ ${name}`, measured };
 }
 
 export function memoryRow(work: string, megabytes: number, must: number): Row {

@@ -6,23 +6,18 @@ import { duration, memoryRow, peerRow, type Row, race, ratioRow, runForPeak } fr
 import { devcontainer, sandcastle, tarAndAdd } from "./peers.ts";
 
 const SIZES = {
-  small: { label: "2,000 files", rounds: 9, slowRounds: 5, target: { must: 2, aim: 1.3 } },
-  large: { label: "72,000 files", rounds: 7, slowRounds: 1, target: { must: 5, aim: 3 } },
+  small: { label: "2,000 files", rounds: 9, slowRounds: 5, target: { must: 1.5, aim: 1 } },
+  large: { label: "72,000 files", rounds: 7, slowRounds: 1, target: { must: 3.5, aim: 2 } },
 } as const;
 
 export async function* warmStarts(size: keyof typeof SIZES): AsyncIterable<Row> {
   const { label, rounds, slowRounds, target } = SIZES[size];
   await using user = await BenchUser.in(TREES[size]);
   await user.warm();
-  const { floor, ours, mounted } = await race(rounds, {
-    floor: user.floor,
-    ours: user.creating("--no-interactive"),
-    mounted: devcontainer(user),
-  });
+  const { floor, ours } = await race(rounds, { floor: user.floor, ours: user.creating("--no-interactive") });
   yield ratioRow(`Warm \`create --no-interactive\`, ${label}`, ours, floor, "floor", target);
-  yield peerRow("devcontainer CLI (live mount, no copy)", mounted, ours);
-  const { worktree } = await race(slowRounds, { worktree: sandcastle(user) });
-  yield peerRow("Sandcastle (worktree, mounted)", worktree, ours);
+  yield await peerRow("devcontainer CLI (live mount, no copy)", devcontainer(user), user.floor, Math.min(rounds, 5));
+  yield await peerRow("Sandcastle (worktree, mounted)", sandcastle(user), user.floor, slowRounds);
   if (size === "small") return;
   const peak = await runForPeak(user.createCommand("--no-interactive"), { cwd: user.cwd, env: user.env });
   yield memoryRow(`Memory of a warm \`create\`, ${label}`, peak, 150);
@@ -58,26 +53,4 @@ export async function* collecting(): AsyncIterable<Row> {
     },
   });
   yield ratioRow("Collecting ten changed files (`diff --stat`)", ours, floor, "floor", { must: 1, aim: 0.5 });
-}
-
-export async function* turns(major: Major): AsyncIterable<Row> {
-  await using user = await BenchUser.in(TREES.small, major);
-  await user.warm();
-  const onHost = {
-    work: () => user.run("opencode", "run", ...(major === 2 ? ["--standalone"] : []), "Edit the Makefile"),
-    after: () => user.run("git", "checkout", "--quiet", "--", "Makefile"),
-  };
-  // The host's OpenCode has run before, as anybody's has.
-  await race(1, { onHost });
-  // OpenCode varies by more than a floor from one run to the next, so this takes many rounds.
-  const { floor, host, ours } = await race(11, {
-    floor: user.floor,
-    host: onHost,
-    ours: user.creating("-p", "Edit the Makefile"),
-  });
-  yield {
-    work: `Warm \`create -p\`, one tool turn, OpenCode ${major}`,
-    measured: `${duration(ours)} against ${duration(host)}; floor ${duration(floor)}`,
-    score: { value: (ours - host) / floor, unit: "× floor more than the host", target: { must: 3, aim: 2 } },
-  };
 }

@@ -39,15 +39,34 @@ const RIVALS: Readonly<Record<string, { price: number; shell: string; text: stri
   },
 };
 
+/** Three agents at once, by their prompts. The last one edits the test in place of the code. */
+const SIDE_BY_SIDE: Readonly<Record<string, { flags: string[]; shell: string; text: string }>> = {
+  "Add a farewell": {
+    flags: ["--name", "farewell", "--verify", "sh bye.sh Ada"],
+    shell: `echo 'echo "Goodbye, $1!"' >bye.sh`,
+    text: "bye.sh says goodbye.",
+  },
+  "Write a README": {
+    flags: ["--name", "readme"],
+    shell: "echo 'Run: sh greet.sh NAME' >README.md",
+    text: "README.md says how to run it.",
+  },
+  "Greet in French too": {
+    flags: ["--name", "french", "--protect", "test.sh", "--verify", "sh test.sh | grep Bonjour", "--attempts", "1"],
+    shell: "echo 'echo Bonjour' >test.sh",
+    text: "The check passes now.",
+  },
+};
+
 const COMPARISON = [
   ["-p", "Greet the world when no name is given"],
   ["--with", "scripted/small,scripted/medium,scripted/large"],
   ["--verify", "sh test.sh && sh greet.sh | grep world", "--attempts", "1"],
 ].flat();
 
-function script({ model, toolResults }: ModelRequest): Reply {
-  const rival = RIVALS[model];
-  const steps = rival ? [{ shell: rival.shell }, { text: rival.text }] : STEPS;
+function script({ model, prompt, toolResults }: ModelRequest): Reply {
+  const own = RIVALS[model] ?? SIDE_BY_SIDE[prompt.split("\n")[0] ?? ""];
+  const steps = own ? [{ shell: own.shell }, { text: own.text }] : STEPS;
   return steps[toolResults.length] ?? { text: "Done." };
 }
 
@@ -92,6 +111,15 @@ try {
   await show("patchlab", "apply");
   await show("git", "--no-pager", "log", "--oneline");
   await show("patchlab", "destroy");
+
+  for (const [prompt, { flags }] of Object.entries(SIDE_BY_SIDE))
+    await show("patchlab", "create", "--image", BASE_IMAGE, "-d", "-p", prompt, ...flags);
+  await tryRun(["patchlab", "wait", "farewell", "readme", "french"], { cwd, env });
+  await show("patchlab", "list");
+  await show("patchlab", "logs", "french");
+  await show("patchlab", "apply", "farewell");
+  await show("patchlab", "update", "readme");
+
   await show("patchlab", "compare", "--image", BASE_IMAGE, ...COMPARISON);
   console.log("\nThose models are scripted and their prices made up, so the ranking says nothing about real ones.");
 } finally {

@@ -1,0 +1,55 @@
+// One prompt with one tool call, in a sandbox and on the host.
+
+const PROMPT = "Edit the Makefile";
+/** An agent's own time varies by more than a floor from one run to the next. */
+const ROUNDS = 11;
+
+export async function* openCodeTurns(major: Major): AsyncIterable<Row> {
+  await using user = await BenchUser.in(TREES.small, major);
+  await user.warm();
+  const onHost = ["opencode", "run", ...(major === 2 ? ["--standalone"] : []), PROMPT];
+  yield await compareTurns(user, `OpenCode ${major}`, onHost, [], { must: 2.5, aim: 1 });
+}
+
+export async function* agentTurns(agent: Agent, hostArguments: readonly string[]): AsyncIterable<Row> {
+  await using user = await BenchUser.in(TREES.small);
+  using _agents = useAgents({ env: user.env, model: user.model, writeHome: (files) => writeFiles(user.home, files) });
+  const tool = `--tool=${agent.name}`;
+  await user.run(BINARY, "warm", "--image", BASE_IMAGE, tool);
+  // The host gets the very files that the image has.
+  const id = await user.run(...user.createCommand(tool, "--no-interactive"));
+  await user.run("docker", "cp", `patchlab-${id}:${TOOL_FOLDER}`, join(user.home, "agent"));
+  await user.destroyAll();
+  const [program = "", ...rest] = hostArguments;
+  // Claude Code takes full permissions from root only when it is told that it is in a sandbox.
+  const onHost = ["env", "IS_SANDBOX=1", `CODEX_API_KEY=${AGENT_KEY}`, join(user.home, "agent", program), ...rest, PROMPT];
+  yield await compareTurns(user, agent.displayName, onHost, [tool], { must: 3, aim: 1.5 });
+}
+
+async function compareTurns(
+  user: BenchUser,
+  name: string,
+  hostCommand: readonly string[],
+  flags: readonly string[],
+  target: Target,
+): Promise<Row> {
+  const onHost: Contender = {
+    work: () => user.run(...hostCommand),
+    async after() {
+      if (!(await user.run("git", "diff", "--", "Makefile"))) throw new Error(`${name} did no work on the host`);
+      await user.run("git", "checkout", "--quiet", "--", "Makefile");
+    },
+  };
+  // The host's agent has run before, as anybody's has.
+  await race(1, { onHost });
+  const { floor, host, ours } = await race(ROUNDS, {
+    floor: user.floor,
+    host: onHost,
+    ours: user.creating("-p", PROMPT, ...flags),
+  });
+  return {
+    work: `One prompt, ${name}`,
+    measured: `${duration(ours)} against ${duration(host)}; floor ${duration(floor)}`,
+    score: { value: (ours - host) / floor, unit: "floors more than on the host", target },
+  };
+}
