@@ -1,5 +1,15 @@
 // Many shell tasks: whether the cost of each grows with their number.
 
+import { join } from "node:path";
+import { BINARY } from "../build.ts";
+import { BASE_IMAGE } from "../environment/images.ts";
+import { Cluster } from "../environment/kubernetes.ts";
+import { BenchUser } from "./bench-user.ts";
+import { useCluster } from "./kubernetes.ts";
+import { TREES } from "./materials.ts";
+import type { Row } from "./measure.ts";
+import { duration, ratioRow, runForPeak } from "./measure.ts";
+
 const JOBS = 4;
 
 interface Batch {
@@ -27,7 +37,10 @@ export async function* batchOnKubernetes(): AsyncIterable<Row> {
   await using user = await BenchUser.in(TREES.small);
   await useCluster(user, cluster);
   const { secondsEach, megabytes } = await runBatch(user, 40, "--engine=kubernetes", "--memory=256m");
-  yield { work: "Each of 40 shell tasks, on two nodes", measured: `${duration(secondsEach)}, in ${Math.round(megabytes)} MB` };
+  yield {
+    work: "Each of 40 shell tasks, on two nodes",
+    measured: `${duration(secondsEach)}, in ${Math.round(megabytes)} MB`,
+  };
 }
 
 async function runBatch(user: BenchUser, count: number, ...flags: string[]): Promise<Batch> {

@@ -1,4 +1,11 @@
 // The commands of a day with several agents.
+import { appendFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { BINARY } from "../build.ts";
+import { BenchUser } from "./bench-user.ts";
+import { TREES } from "./materials.ts";
+import type { Row } from "./measure.ts";
+import { race, ratioRow } from "./measure.ts";
 
 const SANDBOXES = 1000;
 

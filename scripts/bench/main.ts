@@ -4,7 +4,7 @@ import { largeFile } from "./large-file.ts";
 import type { Row } from "./measure.ts";
 import { printing } from "./output.ts";
 import { proxying } from "./proxy.ts";
-import { coldStarts, collecting, turns, warmStarts } from "./sandboxes.ts";
+import { coldStarts, collecting, warmStarts } from "./sandboxes.ts";
 
 const GROUPS: Readonly<Record<string, () => AsyncIterable<Row>>> = {
   "warm-small": () => warmStarts("small"),

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { log } from "../../src/cli/output/log.ts";
+import { messageOf } from "../../src/support/errors.ts";
 import { commandFailure, finish, type RunOptions, start } from "../../src/support/process.ts";
 
 /** One way to do a piece of work. Only `work` is timed. */
@@ -54,7 +55,8 @@ export function ratioRow(work: string, seconds: number, against: number, unit: s
 /** A peer that fails costs its own row, and no other. */
 export async function peerRow(name: string, peer: Contender, floor: Contender, rounds: number): Promise<Row> {
   const measured = await race(rounds, { floor, peer }).then(
-    (times) => `${duration(times.peer)} against ${duration(times.floor)}: ${(times.peer / times.floor).toFixed(2)} × floor`,
+    (times) =>
+      `${duration(times.peer)} against ${duration(times.floor)}: ${(times.peer / times.floor).toFixed(2)} × floor`,
     (error) => `failed: ${messageOf(error).split("\n")[0]}`,
   );
   return { work: `↳ ${name}`, measured };

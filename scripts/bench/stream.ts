@@ -1,5 +1,13 @@
 // How much later each chunk of a model's reply arrives in a locked sandbox with a cap than on the host.
 
+import { join } from "node:path";
+import { HOST_NAME } from "../../src/engine/container.ts";
+import { scriptedConfig, startScriptedModel } from "../scripted-model.ts";
+import { BenchUser } from "./bench-user.ts";
+import { TREES } from "./materials.ts";
+import type { Row } from "./measure.ts";
+import { duration } from "./measure.ts";
+
 const CHUNKS = 2000;
 const CHUNK_EVERY_MS = 5;
 

@@ -1,5 +1,17 @@
 // One prompt with one tool call, in a sandbox and on the host.
 
+import { join } from "node:path";
+import { TOOL_FOLDER } from "../../src/engine/images.ts";
+import type { Agent } from "../../src/adapters/agent/agent.ts";
+import { BINARY } from "../build.ts";
+import { BASE_IMAGE } from "../environment/images.ts";
+import type { Major } from "../environment/opencode.ts";
+import { BenchUser } from "./bench-user.ts";
+import { TREES } from "./materials.ts";
+import type { Contender, Row, Target } from "./measure.ts";
+import { duration, race } from "./measure.ts";
+
+const KEY = "a-key-that-is-made-up-for-the-benchmark";
 const PROMPT = "Edit the Makefile";
 /** An agent's own time varies by more than a floor from one run to the next. */
 const ROUNDS = 11;
@@ -13,7 +25,14 @@ export async function* openCodeTurns(major: Major): AsyncIterable<Row> {
 
 export async function* agentTurns(agent: Agent, hostArguments: readonly string[]): AsyncIterable<Row> {
   await using user = await BenchUser.in(TREES.small);
-  using _agents = useAgents({ env: user.env, model: user.model, writeHome: (files) => writeFiles(user.home, files) });
+  await using registry = serveAgents();
+  Object.assign(user.env, {
+    BUN_CONFIG_REGISTRY: registry.url.origin,
+    ANTHROPIC_BASE_URL: new URL(user.model.url).origin,
+    ANTHROPIC_API_KEY: KEY,
+    OPENAI_API_KEY: KEY,
+  });
+  await Bun.write(join(user.home, ".codex/config.toml"), `openai_base_url = "${user.model.url}"\nmodel = "main"\n`);
   const tool = `--tool=${agent.name}`;
   await user.run(BINARY, "warm", "--image", BASE_IMAGE, tool);
   // The host gets the very files that the image has.
@@ -22,7 +41,14 @@ export async function* agentTurns(agent: Agent, hostArguments: readonly string[]
   await user.destroyAll();
   const [program = "", ...rest] = hostArguments;
   // Claude Code takes full permissions from root only when it is told that it is in a sandbox.
-  const onHost = ["env", "IS_SANDBOX=1", `CODEX_API_KEY=${AGENT_KEY}`, join(user.home, "agent", program), ...rest, PROMPT];
+  const onHost = [
+    "env",
+    "IS_SANDBOX=1",
+    `CODEX_API_KEY=${KEY}`,
+    join(user.home, "agent", program),
+    ...rest,
+    PROMPT,
+  ];
   yield await compareTurns(user, agent.displayName, onHost, [tool], { must: 3, aim: 1.5 });
 }
 

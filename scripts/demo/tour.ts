@@ -1,8 +1,9 @@
 // The main job on a small repository: real Docker, real OpenCode, and a model that follows a script.
+
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { run, startAttached } from "../../src/support/process.ts";
+import { run, startAttached, tryRun } from "../../src/support/process.ts";
 import { displayCommand } from "../../src/support/text.ts";
 import { BINARY } from "../build.ts";
 import { BASE_IMAGE } from "../environment/images.ts";
