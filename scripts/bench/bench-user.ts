@@ -73,13 +73,14 @@ export class BenchUser implements AsyncDisposable {
 
   async destroyAll(): Promise<void> {
     const sandboxes: { id: string }[] = JSON.parse(await this.run(BINARY, "list", "--json"));
-    for (const { id } of sandboxes) await this.run(BINARY, "destroy", id, "--force");
+    if (sandboxes.length > 0) await this.run(BINARY, "destroy", "--force", ...sandboxes.map(({ id }) => id));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.destroyAll();
     const images: { name: string; kind: string }[] = JSON.parse(await this.run(BINARY, "images", "--json"));
-    for (const { name } of images.filter(({ kind }) => kind === "warm")) await this.run("docker", "rmi", name);
+    for (const { name } of images.filter(({ kind }) => kind === "warm"))
+      await this.run("docker", "rmi", "--force", name);
     this.model[Symbol.dispose]();
     await rm(this.home, { recursive: true, force: true });
   }

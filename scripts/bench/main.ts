@@ -1,3 +1,7 @@
+import { CLAUDE } from "../../src/adapters/claude/agent.ts";
+import { CODEX } from "../../src/adapters/codex/agent.ts";
+import { batches, batchOnKubernetes } from "./batches.ts";
+import { attaching, listing, updating } from "./daily.ts";
 import { hostCommands } from "./host.ts";
 import { onKubernetes } from "./kubernetes.ts";
 import { largeFile } from "./large-file.ts";
@@ -5,6 +9,8 @@ import type { Row } from "./measure.ts";
 import { printing } from "./output.ts";
 import { proxying } from "./proxy.ts";
 import { coldStarts, collecting, warmStarts } from "./sandboxes.ts";
+import { streaming } from "./stream.ts";
+import { agentTurns, openCodeTurns } from "./turns.ts";
 
 const GROUPS: Readonly<Record<string, () => AsyncIterable<Row>>> = {
   "warm-small": () => warmStarts("small"),
@@ -13,12 +19,20 @@ const GROUPS: Readonly<Record<string, () => AsyncIterable<Row>>> = {
   "cold-large": () => coldStarts("large"),
   collect: collecting,
   "large-file": largeFile,
-  "turn-1": () => turns(1),
-  "turn-2": () => turns(2),
+  "turn-opencode-1": () => openCodeTurns(1),
+  "turn-opencode-2": () => openCodeTurns(2),
+  "turn-claude": () => agentTurns(CLAUDE, ["claude", "--print", "--dangerously-skip-permissions"]),
+  "turn-codex": () => agentTurns(CODEX, ["bin/codex", "exec", "--dangerously-bypass-approvals-and-sandbox"]),
+  update: updating,
+  list: listing,
+  attach: attaching,
+  batch: batches,
+  stream: streaming,
   proxy: proxying,
   output: printing,
   host: hostCommands,
-  kubernetes: onKubernetes,
+  "kubernetes-pod": onKubernetes,
+  "kubernetes-batch": batchOnKubernetes,
 };
 
 function cellsOf({ work, measured, score }: Row): string[] {

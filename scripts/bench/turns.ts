@@ -1,8 +1,9 @@
 // One prompt with one tool call, in a sandbox and on the host.
 
 import { join } from "node:path";
-import { TOOL_FOLDER } from "../../src/engine/images.ts";
 import type { Agent } from "../../src/adapters/agent/agent.ts";
+import { TOOL_FOLDER } from "../../src/engine/images.ts";
+import { serveAgents } from "../agent-packages.ts";
 import { BINARY } from "../build.ts";
 import { BASE_IMAGE } from "../environment/images.ts";
 import type { Major } from "../environment/opencode.ts";
@@ -41,14 +42,7 @@ export async function* agentTurns(agent: Agent, hostArguments: readonly string[]
   await user.destroyAll();
   const [program = "", ...rest] = hostArguments;
   // Claude Code takes full permissions from root only when it is told that it is in a sandbox.
-  const onHost = [
-    "env",
-    "IS_SANDBOX=1",
-    `CODEX_API_KEY=${KEY}`,
-    join(user.home, "agent", program),
-    ...rest,
-    PROMPT,
-  ];
+  const onHost = ["env", "IS_SANDBOX=1", `CODEX_API_KEY=${KEY}`, join(user.home, "agent", program), ...rest, PROMPT];
   yield await compareTurns(user, agent.displayName, onHost, [tool], { must: 3, aim: 1.5 });
 }
 

@@ -2,6 +2,7 @@
 
 import { requireNoLeak } from "../sandbox/collect.ts";
 import { LogReader } from "../sandbox/log/read.ts";
+import { catchUp } from "../sandbox/session/recover.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { waitForOutcome } from "../sandbox/wait.ts";
 import { ExitCode, UsageError } from "../support/errors.ts";
@@ -48,6 +49,11 @@ async function followRun(sandbox: Sandbox, signal: AbortSignal): Promise<boolean
 
 async function printEnding(sandbox: Sandbox, signal: AbortSignal): Promise<number> {
   const outcome = await waitForOutcome(sandbox, signal);
+  if (outcome?.status === "failed") {
+    // Its worker may have failed to collect, and then the branch does not show what the agent did.
+    using locked = await sandbox.lock();
+    await catchUp(locked);
+  }
   warnOfStop(outcome?.status ?? "");
   await printSummary(sandbox);
   requireNoLeak(sandbox);

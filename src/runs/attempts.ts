@@ -8,7 +8,7 @@ import { ExitCode } from "../support/errors.ts";
 import { formatDuration, lastLines } from "../support/text.ts";
 import type { TurnRequest } from "../tools/turn.ts";
 import type { Throttle } from "./batch/throttle.ts";
-import { total } from "./budget.ts";
+import { Budget, total } from "./budget.ts";
 import { type CheckResult, runCheck } from "./check.ts";
 import { checkFailurePrompt } from "./prompts.ts";
 import type { RunRequest } from "./request.ts";
@@ -45,7 +45,7 @@ export async function makeAttempts(context: AttemptContext, attempts: Attempt[])
   for (;;) {
     const started = performance.now();
     const turn = await askPatiently(context, nextPrompt(context, attempts.at(-1)));
-    const isOverBudget = turn.ending.kind === "capped" || budget.isOverspent;
+    const isOverBudget = wasCutByCap(turn, context);
     let check: CheckResult | undefined;
     try {
       if (turn.ending.kind === "aborted") throw turn.ending.failure;
@@ -67,6 +67,14 @@ export async function makeAttempts(context: AttemptContext, attempts: Attempt[])
     events.info(`Attempt ${attempts.length + 1} of ${most}`);
     await repair(context.sandbox);
   }
+}
+
+/** A turn that has finished is not failed for what other tasks have spent. */
+function wasCutByCap({ ending }: TurnOutcome, { budget, request }: AttemptContext): boolean {
+  if (ending.kind !== "finished") return ending.kind === "capped" || budget.isOverspent;
+  const own = new Budget(request.rules.caps, []);
+  own.add(budget.spent);
+  return own.isOverspent;
 }
 
 /** In a batch, a turn that the provider's rate limit has ended is taken again, and counts as no attempt. */

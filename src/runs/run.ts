@@ -8,6 +8,7 @@ import type { SandboxTarget } from "../sandbox/open.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import { printable, redact, redacting } from "../sandbox/redact.ts";
 import { resumeSandbox } from "../sandbox/resume.ts";
+import { UncollectedError } from "../sandbox/session/close.ts";
 import { agentNote } from "../sandbox/session/notes.ts";
 import type { ReadySandbox } from "../sandbox/session/request.ts";
 import type { SessionOptions } from "../sandbox/session/session.ts";
@@ -110,13 +111,13 @@ class Run {
       durationMs: Math.round(performance.now() - started),
     });
     if (sandbox && this.hasStarted)
-      await this.store(sandbox, report).catch((error) => sandbox.events.warn(messageOf(error)));
+      await this.store(sandbox, report, failure).catch((error) => sandbox.events.warn(messageOf(error)));
     await this.context.onEnd?.(report);
     const rejection = this.lastTurn && rejectionIn(this.lastTurn);
     return { report, sandbox, failure, rejection, answer: rawOutput ? undefined : report.answer };
   }
 
-  private async store(sandbox: Sandbox, report: Report): Promise<void> {
+  private async store(sandbox: Sandbox, report: Report, failure: unknown): Promise<void> {
     const { status, exitCode, answer, error } = report;
     const log = new SessionLog(sandbox);
     log.addAnswer(answer);
@@ -124,7 +125,7 @@ class Run {
       log.add({ kind: "message", level: "error", text: error });
     await saveLastRun(sandbox, report);
     await recordOutcome(sandbox, { status, exitCode });
-    if (this.context.stopsContainer) await stopIfUnused(sandbox);
+    if (this.context.stopsContainer && !(failure instanceof UncollectedError)) await stopIfUnused(sandbox);
   }
 
   private async escalate(): Promise<Verdict> {

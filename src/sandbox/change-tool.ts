@@ -1,7 +1,7 @@
 // One sandbox, several tools: the work stays, and the container is made again on the other tool's image.
 
 import { rm } from "node:fs/promises";
-import { UsageError } from "../support/errors.ts";
+import { PatchlabError, UsageError } from "../support/errors.ts";
 import { nameList } from "../support/text.ts";
 import type { ToolChoice } from "../tools/registry.ts";
 import type { App } from "./app.ts";
@@ -9,7 +9,8 @@ import { loadTool } from "./app.ts";
 import { rebuildContainer } from "./provision/rebuild.ts";
 import type { PreparedSession } from "./session/prepare.ts";
 import { imageRequest } from "./spec/spec.ts";
-import type { LockedSandbox } from "./state/sandbox.ts";
+import { workOnlyInside } from "./state/record.ts";
+import type { LockedSandbox, Sandbox } from "./state/sandbox.ts";
 
 /** A built-in or one of the user's manifests that can take over the container's home folder and base. */
 export async function chooseOtherTool(app: App, name: string, current: ToolChoice, home: string): Promise<ToolChoice> {
@@ -26,6 +27,15 @@ export async function chooseOtherTool(app: App, name: string, current: ToolChoic
   return { ...request, version: tool.version };
 }
 
+/** Before the user's own change of tool. An escalation goes on without what its last candidate left lying about. */
+export function requireNothingOnlyInside({ label, record }: Sandbox, { name }: ToolChoice): void {
+  const lost = workOnlyInside(record);
+  if (lost.length === 0) return;
+  throw new PatchlabError(`${name} needs a new container, which would lack: ${nameList(lost)}`, {
+    hints: [`Bring that into the work, or remove it, with: patchlab shell ${label}`],
+  });
+}
+
 /** Collect first. The conversation stays behind, as no tool can read another's. */
 export async function changeTool(
   sandbox: LockedSandbox,
@@ -35,7 +45,7 @@ export async function changeTool(
 ): Promise<void> {
   const { engine, record, store, events } = sandbox;
   const image = await engine.images.ensure(imageRequest(record, prepared.tool), { events, signal });
-  const lost = record.repositories.flatMap(({ work }) => [...work.leftInside, ...work.nestedRepositories]);
+  const lost = workOnlyInside(record);
   if (lost.length > 0) events.warn(`${choice.name} gets a new container, without: ${nameList(lost)}`);
   await sandbox.update({ tool: choice, image, conversation: undefined, launch: undefined, isContainerFilled: false });
   await rm(store.path("tool-state.tar"), { force: true });

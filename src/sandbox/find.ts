@@ -7,9 +7,10 @@ import { nameList } from "../support/text.ts";
 import { gitFolderOf } from "../workspace/repository.ts";
 import type { App } from "./app.ts";
 import { hasMovedHere } from "./repositories.ts";
+import { isValidName } from "./state/names.ts";
 import type { SandboxRecord } from "./state/record.ts";
 import { Sandbox } from "./state/sandbox.ts";
-import { isSandboxId, SandboxStore } from "./state/store.ts";
+import { SandboxStore } from "./state/store.ts";
 
 const SEE_LIST = "See them all with: patchlab list";
 
@@ -40,7 +41,7 @@ export async function findSandbox(app: App, given: string | undefined): Promise<
   const prefix = given?.replace(/^patchlab[/-]/, "");
   // An unset variable in a script must not pick a sandbox.
   if (prefix === "") throw new UsageError("The sandbox id is empty", SEE_LIST);
-  const named = given && prefix && !isSandboxId(prefix) ? await findByName(app, given) : undefined;
+  const named = given && isValidName(given.normalize()) ? await findByName(app, given) : undefined;
   if (named) return named;
   const matches = prefix ? await listSandboxes(app, prefix) : await inCurrentRepository(await listSandboxes(app));
   const [only, ...others] = matches;

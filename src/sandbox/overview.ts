@@ -4,11 +4,11 @@ import { type ChangeSize, measureChange } from "../workspace/patch.ts";
 import type { Progress } from "./session/progress.ts";
 import { readProgress } from "./session/progress.ts";
 import { isApplied } from "./state/applied.ts";
-import { hasWork, workRange } from "./state/record.ts";
+import { hasWork, latestOutcome, workRange } from "./state/record.ts";
 import type { Sandbox } from "./state/sandbox.ts";
-import { outcomeOf, RUN_STATUSES, type SessionSummary } from "./state/session-record.ts";
+import { RUN_STATUSES, type SessionSummary } from "./state/session-record.ts";
 
-export const SANDBOX_STATES = ["working", "waiting", ...RUN_STATUSES, "applied", "new"] as const;
+export const SANDBOX_STATES = ["working", "waiting", ...RUN_STATUSES, "conflict", "applied", "new"] as const;
 export type SandboxState = (typeof SANDBOX_STATES)[number];
 
 export interface Overview {
@@ -44,8 +44,11 @@ function stateOf(sandbox: Sandbox, progress: Progress | undefined): SandboxState
   const session = sandbox.record.sessions.at(-1);
   // A run has no outcome between its sessions.
   if (session && !session.outcome && sandbox.hasWorker()) return progress?.isWaiting ? "waiting" : "working";
-  if (session?.status !== "running" && isApplied(sandbox.record)) return "applied";
-  return session ? outcomeOf(session).status : "new";
+  if (session?.status !== "running") {
+    if (sandbox.record.repositories.some(({ work }) => work.conflicts?.length)) return "conflict";
+    if (isApplied(sandbox.record)) return "applied";
+  }
+  return latestOutcome(sandbox.record)?.status ?? "new";
 }
 
 async function sizeOfChange({ repositories }: Sandbox): Promise<ChangeSize> {

@@ -1,6 +1,6 @@
 import { readConfiguration } from "../config/configuration.ts";
 import { loadTool } from "./app.ts";
-import { changeTool } from "./change-tool.ts";
+import { changeTool, requireNothingOnlyInside } from "./change-tool.ts";
 import { decideNetwork } from "./network/policy.ts";
 import { readContextFiles } from "./provision/context.ts";
 import { readyContainer } from "./provision/rebuild.ts";
@@ -22,9 +22,11 @@ export async function resumeSandbox(
   const context = await readContextFiles(request.context);
   using locked = await sandbox.lock();
   using stack = new DisposableStack();
+  const isOurs = locked.isClaimed;
   stack.use(locked.claimSession());
   const otherTool = request.tool?.name === locked.record.tool.name ? undefined : request.tool;
   const [tool] = await Promise.all([loadTool(app, otherTool ?? locked.record.tool), catchUp(locked)]);
+  if (otherTool && !isOurs) requireNothingOnlyInside(locked, otherTool);
 
   const user = await readConfiguration(app.tools);
   const sources = { options: request.network, user, repositories: [], earlier: locked.record.network };

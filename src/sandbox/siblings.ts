@@ -9,6 +9,7 @@ import { decideNetwork } from "./network/policy.ts";
 import type { NewRepository } from "./provision/baselines.ts";
 import { takeBaselines } from "./provision/baselines.ts";
 import { readContextFiles } from "./provision/context.ts";
+import { readCopies } from "./provision/copies.ts";
 import { hasSetup } from "./provision/setup.ts";
 import { prepareSession } from "./session/prepare.ts";
 import type { SessionRequest } from "./session/request.ts";
@@ -46,6 +47,7 @@ export class Siblings implements AsyncDisposable {
     await preflight(spec, tool, launch);
     const network = decideNetwork({ options, ...spec.network }, app.events);
     const sandbox = Sandbox.of(app, newRecord(store.id, spec, tool, network, repositories));
+    await readCopies(sandbox.record, spec.copies);
     await prepareSession(sandbox, tool, { launch, network });
   }
 

@@ -1,7 +1,7 @@
 import { catchUp, cutOffSession } from "./session/recover.ts";
-import type { Sandbox } from "./state/sandbox.ts";
+import { latestOutcome } from "./state/record.ts";
+import type { LockedSandbox, Sandbox } from "./state/sandbox.ts";
 import type { Outcome } from "./state/session-record.ts";
-import { outcomeOf } from "./state/session-record.ts";
 
 const POLL_MS = 50;
 
@@ -9,11 +9,24 @@ export async function waitForWorker(sandbox: Sandbox, signal?: AbortSignal): Pro
   for (; sandbox.hasWorker(); await Bun.sleep(POLL_MS)) signal?.throwIfAborted();
 }
 
+/** A command that is still getting the container ready has the lock, and shows as a worker only afterwards. */
+export async function lockWithoutWorker(
+  sandbox: Sandbox,
+  signal?: AbortSignal,
+  onWorker?: () => Promise<void>,
+): Promise<LockedSandbox> {
+  for (;;) {
+    if (sandbox.hasWorker()) await onWorker?.();
+    await waitForWorker(sandbox, signal);
+    const locked = await sandbox.lock();
+    if (!locked.hasWorker()) return locked;
+    locked[Symbol.dispose]();
+  }
+}
+
 /** How the sandbox's latest run or TUI has ended, once it has. Nothing when it never had one. */
 export async function waitForOutcome(sandbox: Sandbox, signal?: AbortSignal): Promise<Outcome | undefined> {
-  await waitForWorker(sandbox, signal);
-  using locked = await sandbox.lock();
+  using locked = await lockWithoutWorker(sandbox, signal);
   if (cutOffSession(locked)) await catchUp(locked);
-  const session = locked.record.sessions.at(-1);
-  return session && outcomeOf(session);
+  return latestOutcome(locked.record);
 }

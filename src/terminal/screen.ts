@@ -10,6 +10,11 @@ const MOST_PENDING_BYTES = 4 * 1024 ** 2;
 /** Those that the serializer forgets: the cursor's visibility, the mouse's encodings and reports of a new theme. */
 const EXTRA_MODES = [25, 1005, 1006, 1015, 1016, 2027, 2031];
 
+/** By the last letter of a sequence that repeats something. The emulator would do it however long that takes. */
+const MOST_REPEATS = { S: 200, T: 200, L: 200, M: 200, b: 5000, I: 5000, Z: 5000 };
+/** Combining marks can make one cell hold any amount. */
+const LONGEST_TEXT = 4 * 1024 ** 2;
+
 export class Screen implements Disposable {
   private readonly emulator: Terminal;
   private readonly serializer = new SerializeAddon();
@@ -23,6 +28,7 @@ export class Screen implements Disposable {
     this.emulator.loadAddon(this.serializer);
     this.emulator.onData(answer);
     this.trackModes();
+    this.ignoreHugeCounts();
   }
 
   write(output: Uint8Array): void {
@@ -47,11 +53,18 @@ export class Screen implements Disposable {
     const { rows, buffer } = this.emulator;
     const lineAt = (row: number): string =>
       buffer.active.getLine(buffer.active.baseY + row)?.translateToString(true) ?? "";
-    return Array.from({ length: rows }, (_, row) => lineAt(row)).join("\n");
+    const text = Array.from({ length: rows }, (_, row) => lineAt(row)).join("\n");
+    if (text.length > LONGEST_TEXT) this.emulator.reset();
+    return text;
   }
 
   [Symbol.dispose](): void {
     this.emulator.dispose();
+  }
+
+  private ignoreHugeCounts(): void {
+    for (const [final, most] of Object.entries(MOST_REPEATS))
+      this.emulator.parser.registerCsiHandler({ final }, ([count]) => Number(count) > most);
   }
 
   private trackModes(): void {

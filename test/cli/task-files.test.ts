@@ -22,11 +22,11 @@ test("front matter and the prompt come back as they were written", () => {
   fc.assert(
     fc.property(line, line, (verify, words) => {
       const text = `Do: ${words}\n\n---\nmodel: not/this\n---\nThe end`;
-      expect(parseTaskFile("a.md", `---\n${stringify({ verify })}---\n${text}\n`)).toMatchObject({
+      expect(parseTaskFile("x.md", `---\n${stringify({ verify })}---\n${text}\n`)).toMatchObject({
         settings: { verify },
         text,
       });
-      expect(parseTaskFile("a.md", text)).toMatchObject({ name: "a", settings: {}, text });
+      expect(parseTaskFile("x.md", text)).toMatchObject({ name: "x", settings: {}, text });
     }),
     { seed: 19 },
   );

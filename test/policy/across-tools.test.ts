@@ -31,3 +31,12 @@ test("compare takes tools beside models, whose colons keep their meaning", async
     stderr: expect.stringContaining("no tool named clod"),
   });
 });
+
+test("a stash keeps the user from changing a sandbox's tool", async () => {
+  await using user = await LocalUser.start();
+  await user.idle();
+  await user.inside("echo kept >README.md; git stash");
+  expect((await user.patchlab("resume", "-p", "true", "--escalate", "shell:default")).stderr).toContain(
+    "would lack: a stash",
+  );
+});

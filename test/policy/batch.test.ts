@@ -69,7 +69,7 @@ test("a list's line stays text in a script and in the check", async () => {
   const lines = ["src/a b.ts", "", "$(touch hacked); '$&", "src/a-b.ts"];
   const check = 'test "$(cat item)" = "$PATCHLAB_ITEM" && test ! -e hacked';
   const { exitCode, stdout } = await user.patchlab(
-    ...each(user, lines, "printf %s {} >item", "--tool=shell", "--verify", check),
+    ...each(user, lines, "printf %s {} >item", "--escalate=shell:default", "--verify", check),
   );
   expect([exitCode, stdout]).toEqual([
     0,
@@ -95,19 +95,21 @@ test("nothing starts until every task is found sound", async () => {
     "named taken already",
   );
   expect((await user.patchlab(...each(user, ["a"], "{}", "--max-total-cost", "1", "--tool=shell"))).exitCode).toBe(2);
+  expect((await user.patchlab(...each(user, ["x"], "{}", "--copy", "missing"))).exitCode).toBe(1);
+  expect((await user.patchlab("wait", "--batch")).stdout).toContain("could not start");
   expect([user.model.requests, user.archives().length]).toEqual([[], 1]);
 });
 
 test("a batch that is killed carries on, and repeats no task that has passed, even one whose sandbox is gone", async () => {
   let isStuck = true;
   await using user = await LocalUser.start((request) =>
-    isStuck && request.prompt === "Do b" ? silence() : obey(request),
+    isStuck && request.prompt === "Do y" ? silence() : obey(request),
   );
-  const command = each(user, ["a", "b", "c"], "Do {}", "--jobs", "1", "--report", "../report.json");
+  const command = each(user, ["x", "y", "z"], "Do {}", "--jobs", "1", "--report", "../report.json");
   const { child } = user.start([user.binary, ...command]);
   await eventually(() => user.model.requests.length === 2);
   await eventually(() => existsSync(join(user.root, "report.json")));
-  expect(results(user.read("../report.json"))).toEqual(["a completed"]);
+  expect(results(user.read("../report.json"))).toEqual(["x completed"]);
   expect((await user.patchlab(...command)).stderr).toContain("A batch is running");
   child.kill("SIGKILL");
   await child.exited;
@@ -117,11 +119,11 @@ test("a batch that is killed carries on, and repeats no task that has passed, ev
   });
 
   isStuck = false;
-  await user.succeed("destroy", "a");
+  await user.succeed("destroy", "x");
   await user.succeed(...command);
-  expect(results(user.read("../report.json"))).toEqual(["a completed", "b completed", "c completed"]);
+  expect(results(user.read("../report.json"))).toEqual(["x completed", "y completed", "z completed"]);
   await user.succeed(...command, "--again");
-  expect(user.model.requests.map(({ prompt }) => prompt)).toEqual(["Do a", "Do b", "Do b", "Do c", "Do a"]);
+  expect(user.model.requests.map(({ prompt }) => prompt)).toEqual(["Do x", "Do y", "Do y", "Do z", "Do x"]);
 });
 
 test("a total cap holds across tasks and across tries", async () => {
@@ -130,17 +132,17 @@ test("a total cap holds across tasks and across tries", async () => {
     user.patchlab(
       ...each(
         user,
-        ["a", "b", "c", "d"],
+        ["w", "x", "y", "z"],
         "Do {}",
         "--jobs=1",
         "--json",
-        `--max-total-tokens=${requests * TOKENS_PER_REQUEST}`,
+        `--max-total-tokens=${requests * TOKENS_PER_REQUEST - 1}`,
       ),
     );
   const first = await batch(2);
   expect([first.exitCode, results(first.stdout)]).toEqual([
     4,
-    ["a completed", "b completed", "c over budget", "d over budget"],
+    ["w completed", "x completed", "y over budget", "z over budget"],
   ]);
   expect([(await batch(3)).exitCode, user.model.requests.length, user.archives().length]).toEqual([4, 3, 3]);
 });
@@ -151,7 +153,7 @@ test("a rate limit slows the batch and fails no task", async () => {
     refusals-- > 0 ? { error: "Too many requests", status: 429, retryAfterMs: 1 } : obey(request),
   );
   const { exitCode, stdout, stderr } = await user.patchlab(
-    ...each(user, ["a", "b", "c"], "Do {}", "--json", "--verify", "true"),
+    ...each(user, ["x", "y", "z"], "Do {}", "--json", "--verify", "true"),
   );
   expect([exitCode, JSON.parse(stdout).map(({ attempts }) => attempts.length)]).toEqual([0, [1, 1, 1]]);
   expect(stderr).toContain("The provider limits the rate");
@@ -159,18 +161,18 @@ test("a rate limit slows the batch and fails no task", async () => {
 
 test("a key that is refused stops the batch early", async () => {
   await using user = await LocalUser.start(() => ({ error: "Invalid key", status: 401 }));
-  const { exitCode, stdout, stderr } = await user.patchlab(...each(user, [..."abcde"], "Do {}", "--jobs=1"));
+  const { exitCode, stdout, stderr } = await user.patchlab(...each(user, [..."vwxyz"], "Do {}", "--jobs=1"));
   expect([exitCode, user.model.requests.length]).toEqual([3, 2]);
   expect(stdout).toContain("5 tasks: 2 failed, 3 not started");
-  expect(stderr).toContain("c, d, e: Not started: the provider refuses the key");
+  expect(stderr).toContain("x, y, z: Not started: the provider refuses the key");
 });
 
 test("a detached batch can be waited for and stopped, one task or all", async () => {
   await using user = await LocalUser.start(silence);
-  const command = each(user, ["a", "b", "c"], "Do {}", "--jobs=1", "-d", "--report", "../report.json");
-  expect(await user.succeed(...command)).toBe("a\nb\nc");
+  const command = each(user, ["x", "y", "z"], "Do {}", "--jobs=1", "-d", "--report", "../report.json");
+  expect(await user.succeed(...command)).toBe("x\ny\nz");
   await eventually(() => user.model.requests.length === 1);
-  await user.succeed("stop", "a");
+  await user.succeed("stop", "x");
   await eventually(() => user.model.requests.length === 2);
   const waiting = user.patchlab("wait", "--batch");
   await user.succeed("stop", "--batch");
@@ -180,10 +182,24 @@ test("a detached batch can be waited for and stopped, one task or all", async ()
 
 test("a terminal has one live board", async () => {
   const { promise: reply, resolve: answer } = Promise.withResolvers<{ text: string }>();
-  await using user = await LocalUser.start((request) => (request.prompt === "Do a" ? obey(request) : reply));
+  await using user = await LocalUser.start((request) => (request.prompt === "Do x" ? obey(request) : reply));
   await using terminal = await Terminal.open(user);
-  await terminal.enter(`patchlab ${each(user, ["a", "b"], "'Do {}'").join(" ")}`);
-  await terminal.waitFor(/a \| completed\nb .*\n1 of 2 done, 1 working/);
+  await terminal.enter(`patchlab ${each(user, ["x", "y"], "'Do {}'").join(" ")}`);
+  await terminal.waitFor(/x \| completed\ny .*\n1 of 2 done, 1 working/);
   answer({ text: "Done" });
   expect(await terminal.waitFor("2 tasks: 2 completed")).not.toContain("working");
+});
+
+test("a batch goes on only in its own sandboxes, and only with the flags that made them", async () => {
+  await using user = await LocalUser.start(() => ({ error: "No model", lacksModel: true }));
+  await user.patchlab(...each(user, ["mine"], "Do {}"));
+  await user.idle("--name", "mine");
+  expect((await user.patchlab(...each(user, ["mine"], "Do {}"))).stderr).toContain("named mine already");
+
+  const command = each(user, ["1"], "echo {}", "--tool=shell", "--verify=false");
+  expect((await user.patchlab(...command)).exitCode).toBe(3);
+  expect(await user.patchlab(...command, "--protect=README.md")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("patchlab destroy task-1"),
+  });
 });

@@ -32,7 +32,7 @@ test("a name works in place of an id, is unique in its repository, and is free a
 
   await user.succeed("destroy", "café");
   await user.idle("--name", "café");
-  for (const bad of ["", "a b", "../x", "deadbeef", "x".repeat(65)])
+  for (const bad of ["", "a b", "../x", "deadbeef", "db", "x".repeat(65)])
     expect((await user.create("--no-interactive", `--name=${bad}`)).exitCode).toBe(2);
 });
 
@@ -40,18 +40,18 @@ test("detached runs end in their own states, which list shows and wait exits wit
   await using user = await LocalUser.start();
   await Promise.all([
     shellTask(user, "good", "echo a >a", "--verify", "test -f a", "--report", "report.json"),
-    shellTask(user, "bad", "true", "--verify", "echo broken; exit 5"),
+    shellTask(user, "wrong", "true", "--verify", "echo broken; exit 5"),
     shellTask(user, "late", "sleep 600", "--timeout", "300ms"),
     shellTask(user, "endless", "echo b >b; touch ~/begun; sleep 600"),
   ]);
-  expect(await user.patchlab("wait", "good", "bad", "late")).toMatchObject({
+  expect(await user.patchlab("wait", "good", "wrong", "late")).toMatchObject({
     exitCode: 3,
-    stdout: "good  passed\nbad  check failed\nlate  timed out\n",
+    stdout: "good  passed\nwrong  check failed\nlate  timed out\n",
   });
   expect(JSON.parse(user.read("report.json")).status).toBe("passed");
   expect(await listed(user, "--state", "working,check-failed")).toHaveLength(2);
   expect((await user.patchlab("resume", "endless", "-d", "-p", "true")).stderr).toContain("patchlab attach endless");
-  expect(await user.succeed("logs", "bad")).toContain(
+  expect(await user.succeed("logs", "wrong")).toContain(
     "The check failed with exit code 5: echo broken; exit 5\n    broken",
   );
 
@@ -184,4 +184,43 @@ test("a terminal that attaches takes over from the one before, and gets the exit
   await first.waitFor("Another terminal has attached");
   await second.enter("exit 7");
   await second.waitFor(/file \| 1.*exit=7/s);
+});
+
+test("work that a worker could not collect is not taken for no work", async () => {
+  await using user = await LocalUser.start();
+  const spoil = "echo one >work; echo '[broken' >>.git/config";
+  await shellTask(user, "spoilt", spoil);
+  expect((await user.patchlab("wait", "spoilt")).exitCode).toBe(1);
+  expect([(await user.patchlab("destroy", "spoilt")).exitCode, user.archives().length]).toEqual([1, 1]);
+
+  await using terminal = await Terminal.open(user);
+  await terminal.enter('patchlab create --tool=shell; echo "exit=$?"');
+  await terminal.waitFor("workspace");
+  await terminal.enter(`${spoil}; exit`);
+  expect(await terminal.waitFor("exit=1")).not.toContain("No changes");
+});
+
+test("wait and stop outlast a set-up", async () => {
+  await using user = await LocalUser.start();
+  const start = (name: string, script: string) =>
+    user.create("--tool=shell", "--name", name, "-p", script, "--setup", "sleep 1.5");
+  const runs = Promise.all([start("fails", "exit 9"), start("endless", "sleep 600")]);
+  await eventually(async () => (await listed(user)).length === 2);
+  const results = await Promise.all([user.patchlab("wait", "fails"), user.patchlab("stop", "endless")]);
+  expect([...results, ...(await runs)].map(({ exitCode }) => exitCode)).toEqual([9, 0, 9, 130]);
+});
+
+test("update leaves the files alone under a command of the user's, and list shows its conflict, or an undo", async () => {
+  await using user = await LocalUser.start();
+  await user.create("--tool=shell", "-p", "echo agent >README.md", "--verify", "true");
+  await user.commit({ "README.md": "mine\n" });
+  const command = user.start([user.binary, "exec", "--", "sh", "-c", "touch ~/begun; sleep 600"]);
+  await eventually(() => existsSync(join(user.containers()[0].files, "home/patchlab/begun")));
+  expect((await user.patchlab("update")).stderr).toContain("A command of yours is running");
+  command.child.kill("SIGINT");
+  await command.result;
+  await user.patchlab("update");
+  expect(await listed(user)).toMatchObject([{ state: "conflict" }]);
+  await user.succeed("undo");
+  expect(await listed(user)).toMatchObject([{ state: "new" }]);
 });

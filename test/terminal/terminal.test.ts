@@ -36,3 +36,10 @@ test("a terminal that comes later is shown the same text, and is given the same 
     { seed: 17, numRuns: 60 },
   );
 });
+
+test.each([..."STLMbIZ"])("a count of two billion for %s is ignored", async (final) => {
+  using screen = new Screen(SIZE, () => {});
+  screen.write(Buffer.from(`a\x1b[2000000000${final}b`));
+  await redrawn(screen);
+  expect(screen.text.trim()).toBe("ab");
+});

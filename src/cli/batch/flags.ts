@@ -1,11 +1,9 @@
-import { readConfiguration } from "../../config/configuration.ts";
 import type { NamedTask } from "../../runs/batch/carry-on.ts";
 import type { BatchRequest } from "../../runs/batch/named-batch.ts";
+import { ITEM_VARIABLE } from "../../runs/batch/plan.ts";
 import type { Candidate } from "../../runs/request.ts";
 import type { App } from "../../sandbox/app.ts";
-import { loadTool } from "../../sandbox/app.ts";
 import { PatchlabError, UsageError } from "../../support/errors.ts";
-import { NO_EVENTS } from "../../support/events.ts";
 import type { Arguments } from "../command.ts";
 import { inGroup } from "../command.ts";
 import { CREATE_FLAGS, readCreateFlags } from "../flags/create.ts";
@@ -19,8 +17,6 @@ import { readTaskFiles, readTaskList } from "./task-files.ts";
 
 const DEFAULT_JOBS = 4;
 const MOST_JOBS = 1000;
-/** Holds a list's line in the sandbox, so that a script or a check can use it without its becoming code. */
-const ITEM_VARIABLE = "PATCHLAB_ITEM";
 
 const { folder: _folder, ...SANDBOX_FLAGS } = CREATE_FLAGS;
 const { interactive: _interactive, ...PROMPT_FLAGS } = SESSION_FLAGS;
@@ -52,7 +48,6 @@ export async function readBatchFlags(args: BatchArguments, app: App): Promise<Ba
   const { prompt: template, ...files } = await readTaskFlags(args);
   if (template !== undefined && !template.includes("{}") && !template.includes(ITEM_VARIABLE))
     throw new UsageError("The prompt has no {}, so every task would be the same");
-  const item = template?.includes("{}") && !(await takesProse(app, args.tool)) ? `"$${ITEM_VARIABLE}"` : undefined;
 
   const network = readNetworkFlags(args);
   const launch = { mode: "prompt", passthrough: args.passthrough } as const;
@@ -68,9 +63,8 @@ export async function readBatchFlags(args: BatchArguments, app: App): Promise<Ba
           ? new UsageError(`${origin}: ${error.message}`, ...error.hints)
           : error;
       });
-    const prompt = template?.replaceAll("{}", () => item ?? text) ?? text;
-    const request = { ...files, prompt, launch, network, candidates, rules: readRunFlags(own) };
-    tasks.push({ name, request, tool: settings.tool, variables: template ? { [ITEM_VARIABLE]: text } : {} });
+    const request = { ...files, prompt: template ?? text, launch, network, candidates, rules: readRunFlags(own) };
+    tasks.push({ name, request, tool: settings.tool, item: template === undefined ? undefined : text });
   }
 
   const [cost, tokens] = [args["max-total-cost"], args["max-total-tokens"]];
@@ -99,11 +93,4 @@ function readTasks({ file, each, prompt }: BatchArguments): Promise<WrittenTask[
 function withSettings(args: BatchArguments, { verify = args.verify, model, escalate }: TaskSettings): BatchArguments {
   const models = model || escalate ? { model, escalate, profile: undefined } : {};
   return { ...args, ...models, verify, attempts: verify === undefined ? undefined : args.attempts };
-}
-
-async function takesProse(app: App, name: string | undefined): Promise<boolean> {
-  const usual = name ?? (await readConfiguration(app.tools)).default_tool;
-  const entry = (await app.tools.list([], NO_EVENTS)).find((one) => one.name === usual);
-  if (!entry) return true;
-  return (await loadTool(app, { ...entry, packs: [], hostVariables: [] })).capabilities.takesProse;
 }

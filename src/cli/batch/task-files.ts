@@ -3,7 +3,7 @@
 import { statSync } from "node:fs";
 import { basename, extname, join } from "node:path";
 import * as v from "valibot";
-import { isValidName } from "../../sandbox/state/names.ts";
+import { COULD_BE_ID, isValidName } from "../../sandbox/state/names.ts";
 import { UsageError } from "../../support/errors.ts";
 import { decodeUtf8, readBytes } from "../../support/files.ts";
 import { contentHash } from "../../support/hash.ts";
@@ -82,6 +82,7 @@ function nameFor(text: string): string {
     .normalize()
     .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "-")
     .replace(/^[\p{M}.-]+|-+$/gu, "");
+  if (COULD_BE_ID.test(name)) return `task-${name}`;
   return isValidName(name) ? name : withHash(name, text);
 }
 

@@ -9,6 +9,7 @@ import { InteractionMemory } from "./interaction-memory.ts";
 import type { PreparedTasks } from "./prepare.ts";
 import { prepareTasks } from "./prepare.ts";
 import type { BatchContext, BatchTask } from "./task.ts";
+import { targetOf } from "./task.ts";
 
 /** A single refusal may be of that task's content. */
 const REFUSALS_OF_A_DEAD_KEY = 2;
@@ -17,7 +18,7 @@ const REFUSALS_OF_A_DEAD_KEY = 2;
 export async function runBatch(context: BatchContext, tasks: readonly BatchTask[]): Promise<RunOutcome[]> {
   const memory = new InteractionMemory(context.app);
   await using prepared = await prepareTasks({ ...context, app: memory.asking() }, tasks);
-  await context.onReady?.();
+  context.onReady?.();
 
   const batch = new Batch(context, memory, prepared);
   const running = new Set<Promise<unknown>>();
@@ -59,7 +60,7 @@ class Batch {
     const app = this.memory.replaying(events);
     const context: RunContext = { app, events, interruption, sharedBudget, throttle, stopsContainer: true };
     const own = this.prepared.withBaseline(task);
-    const outcome = await (run ? run(context, own) : runTask(context, own.target, own.request));
+    const outcome = await (run ? run(context, own) : runTask(context, targetOf(own), own.request));
     const isRefused = outcome.rejection?.kind === "key-refused";
     this.keyRefusals.set(provider, isRefused ? (this.keyRefusals.get(provider) ?? 0) + 1 : 0);
     return outcome;
@@ -79,13 +80,11 @@ class Batch {
 }
 
 /** Of the candidate that a task depends on last. */
-function providerOf({ target, request }: BatchTask): string {
-  const { tool, model } = request.candidates.at(-1) ?? {};
-  return JSON.stringify([tool?.name ?? (target.kind === "new" ? target.spec.tool.name : undefined), model]);
+function providerOf({ spec, request }: BatchTask): string {
+  const { tool = spec.tool, model } = request.candidates.at(-1) ?? {};
+  return JSON.stringify([tool.name, model]);
 }
 
-function unstarted({ label, target }: BatchTask, failure: unknown): RunOutcome {
-  const isNamed = target.kind === "existing" || target.spec.name !== undefined;
-  const report = { ...reportOfFailure(failure), name: isNamed ? label : null };
-  return { failure, report: target.kind === "existing" ? { ...report, id: target.id } : report };
+function unstarted({ id, spec }: BatchTask, failure: unknown): RunOutcome {
+  return { failure, report: { ...reportOfFailure(failure), id: id ?? null, name: spec.name ?? null } };
 }

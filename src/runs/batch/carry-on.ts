@@ -3,10 +3,13 @@
 import type { App } from "../../sandbox/app.ts";
 import { listSandboxes } from "../../sandbox/find.ts";
 import { overviewOf } from "../../sandbox/overview.ts";
+import type { CreateOptions } from "../../sandbox/spec/resolve.ts";
 import { nameTaken } from "../../sandbox/state/names.ts";
 import { type Sandbox, sessionRunning } from "../../sandbox/state/sandbox.ts";
+import { UsageError } from "../../support/errors.ts";
 import { contentHash } from "../../support/hash.ts";
 import { readJson } from "../../support/json.ts";
+import { nameList } from "../../support/text.ts";
 import type { Spending } from "../budget.ts";
 import { UNKNOWN_SPENDING } from "../budget.ts";
 import { StoredReport } from "../report/last-run.ts";
@@ -16,13 +19,14 @@ import type { RunContext, RunOutcome } from "../run.ts";
 import { runTask } from "../run.ts";
 import type { Journal } from "./journal.ts";
 import type { BatchTask } from "./task.ts";
+import { targetOf } from "./task.ts";
 
 /** As the user wrote it. */
 export interface NamedTask {
   readonly name: string;
   readonly tool?: string;
-  /** For the sandbox, besides those of `--env`. */
-  readonly variables: Readonly<Record<string, string>>;
+  /** The line of a list, for which `{}` stands in the prompt. */
+  readonly item?: string;
   readonly request: RunRequest;
 }
 
@@ -33,56 +37,75 @@ export interface Standing {
   /** Set when it has passed. */
   readonly report?: Report;
   readonly spent: Spending;
+  readonly optionsKey: string;
 }
 
-/** With `forgetsGone`, a task whose sandbox has been destroyed is new again. */
+interface Circumstances {
+  readonly tasks: readonly NamedTask[];
+  readonly gitFolder: string;
+  readonly options: CreateOptions;
+  /** A task whose sandbox has been destroyed is new again. */
+  readonly forgetsGone: boolean;
+}
+
 export async function findStandings(
   app: App,
   journal: Journal,
-  { tasks, gitFolder, forgetsGone }: { tasks: readonly NamedTask[]; gitFolder: string; forgetsGone: boolean },
+  { tasks, gitFolder, options, forgetsGone }: Circumstances,
 ): Promise<Standing[]> {
   const own = (await listSandboxes(app)).filter(({ record }) => record.repositories[0]?.gitFolder === gitFolder);
   const byName = new Map(own.map((sandbox) => [sandbox.record.name, sandbox]));
+  const { tool: _tool, trustFlags: _trust, usesCache: _cache, forceRebuild: _rebuild, ...lasting } = options;
+  const optionsKey = contentHash(lasting);
   const standings: Standing[] = [];
+  const outdated: string[] = [];
   for (const task of tasks) {
     const [sandbox, entry] = [byName.get(task.name), await journal.readTask(task.name)];
     const isSame = entry?.taskKey === keyOf(task);
     if (!sandbox) {
       const report = isSame && !forgetsGone ? entry.report : undefined;
-      standings.push({ task, report: ifPassed(report), spent: report ?? UNKNOWN_SPENDING });
+      standings.push({ task, optionsKey, report: ifPassed(report), spent: report ?? UNKNOWN_SPENDING });
       continue;
     }
-    if (!entry || (entry.id ?? sandbox.id) !== sandbox.id) throw nameTaken(task.name);
+    // A task that has ended with no id had no sandbox.
+    if (!entry || (entry.id ?? (entry.report ? undefined : sandbox.id)) !== sandbox.id) throw nameTaken(task.name);
     if (sandbox.hasWorker()) throw sessionRunning(sandbox);
     // A batch may be killed between a task's end and the journal's entry.
     const hasEnded = sandbox.record.sessions.slice(entry.earlierSessions).at(-1)?.outcome !== undefined;
     const report =
       entry.report ?? (hasEnded ? await readJson(StoredReport, sandbox.store.path("report.json")) : undefined);
-    standings.push({ task, sandbox, report: ifPassed(isSame ? report : undefined), spent: await overviewOf(sandbox) });
+    const passed = ifPassed(isSame ? report : undefined);
+    if (!passed && entry.optionsKey !== optionsKey) outdated.push(task.name);
+    standings.push({ task, optionsKey, sandbox, report: passed, spent: await overviewOf(sandbox) });
   }
-  return standings;
+  if (outdated.length === 0) return standings;
+  throw new UsageError(
+    `These sandboxes were made with other flags, which cannot change now: ${nameList(outdated)}`,
+    `Give the same flags again, or start those tasks anew after: patchlab destroy ${outdated.join(" ")}`,
+  );
 }
 
 /** Runs a task, with an entry in the journal from before its sandbox is made. */
 export async function runJournalled(
   journal: Journal,
-  { task, sandbox }: Standing,
+  { task, sandbox, optionsKey }: Standing,
   context: RunContext,
-  { target, request }: BatchTask,
+  planned: BatchTask,
 ): Promise<RunOutcome> {
   const entry = {
     taskKey: keyOf(task),
+    optionsKey,
     id: sandbox?.id ?? null,
     earlierSessions: sandbox?.record.sessions.length ?? 0,
   };
   await journal.writeTask(task.name, entry);
   const onEnd = (report: Report): Promise<void> =>
     journal.writeTask(task.name, { ...entry, id: report.id ?? entry.id, report });
-  return runTask({ ...context, onEnd }, target, request);
+  return runTask({ ...context, onEnd }, targetOf(planned), planned.request);
 }
 
-function keyOf({ request, variables }: NamedTask): string {
-  return contentHash([request.prompt, request.rules.check, variables]);
+function keyOf({ request, item }: NamedTask): string {
+  return contentHash([request.prompt, request.rules.check, item]);
 }
 
 function ifPassed(report: Report | undefined): Report | undefined {

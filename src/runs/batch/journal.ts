@@ -15,6 +15,8 @@ const TaskEntry = v.object({
   formatVersion: v.literal(1),
   /** Of its prompt and its check. */
   taskKey: v.string(),
+  /** Of the flags that decide what its sandbox holds. */
+  optionsKey: v.string(),
   /** Null until its sandbox has been made. */
   id: v.nullable(v.string()),
   /** How many sessions the sandbox had before. */

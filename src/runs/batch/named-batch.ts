@@ -1,23 +1,20 @@
 // A batch of named tasks, which can be killed and run again.
 
-import type { App } from "../../sandbox/app.ts";
-import type { SandboxTarget } from "../../sandbox/open.ts";
 import { StopRequests } from "../../sandbox/session/stop-request.ts";
 import type { CreateOptions } from "../../sandbox/spec/resolve.ts";
 import { ExitCode } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
 import type { Caps } from "../budget.ts";
 import { Budget } from "../budget.ts";
-import type { PlannedRun } from "../candidate-tools.ts";
-import { settleTools } from "../candidate-tools.ts";
 import type { Report } from "../report/report.ts";
 import type { RunOutcome } from "../run.ts";
 import { runBatch } from "./batch.ts";
-import type { NamedTask, Standing } from "./carry-on.ts";
+import type { NamedTask } from "./carry-on.ts";
 import { findStandings, runJournalled } from "./carry-on.ts";
 import type { BatchEnding } from "./journal.ts";
 import { Journal } from "./journal.ts";
-import type { BatchContext, BatchTask } from "./task.ts";
+import { planTasks } from "./plan.ts";
+import type { BatchContext } from "./task.ts";
 import { Throttle } from "./throttle.ts";
 import { ToolSpecs } from "./tool-specs.ts";
 import { describeBatch } from "./wording.ts";
@@ -42,7 +39,7 @@ export interface NamedBatchContext extends Pick<BatchContext, "app" | "interrupt
 
 const CUT_OFF: BatchEnding = {
   exitCode: ExitCode.interrupted,
-  summary: "The batch was cut off. The same command carries on",
+  summary: "The batch was cut off, or could not start. The same command carries on",
 };
 
 export async function runNamedBatch(context: NamedBatchContext, request: BatchRequest): Promise<BatchEnding> {
@@ -52,6 +49,7 @@ export async function runNamedBatch(context: NamedBatchContext, request: BatchRe
   const gitFolder = specs.usual.repositories[0]?.gitFolder ?? "";
   const journal = new Journal(gitFolder);
   using _claim = await journal.claim();
+  await journal.writeEnding(CUT_OFF);
   using stops = new StopRequests(context.interruption);
   stops.watch(journal.stoppable);
 
@@ -73,10 +71,7 @@ export async function runNamedBatch(context: NamedBatchContext, request: BatchRe
     sharedBudget,
     interruption: stops.signal,
     throttle: new Throttle(jobs),
-    async onReady() {
-      await journal.writeEnding(CUT_OFF);
-      context.onReady(tasks.length);
-    },
+    onReady: () => context.onReady(tasks.length),
     watch: context.watch,
     async run(runContext, task) {
       const standing = open.get(task.label);
@@ -96,26 +91,6 @@ export async function runNamedBatch(context: NamedBatchContext, request: BatchRe
   await journal.writeEnding(ending);
   await context.onEnd(inOrder());
   return ending;
-}
-
-async function planTasks(app: App, specs: ToolSpecs, standings: readonly Standing[]): Promise<BatchTask[]> {
-  const settled = new Map<string, PlannedRun>();
-  const tasks: BatchTask[] = [];
-  for (const { task, sandbox } of standings) {
-    const { name, request } = task;
-    const key = JSON.stringify([task.tool, request.candidates]);
-    const spec = await specs.of(task.tool);
-    const { target: shared, candidates } = settled.get(key) ?? (await settleTools(app, { kind: "new", spec }, request));
-    settled.set(key, { target: shared, candidates });
-    const first = shared.kind === "new" ? shared.spec : spec;
-    const target: SandboxTarget = sandbox
-      ? { kind: "existing", id: sandbox.id }
-      : { kind: "new", spec: { ...first, name, variables: { ...first.variables, ...task.variables } } };
-    // A sandbox that has escalated to another tool begins again with the first.
-    const withTools = candidates.map((candidate) => ({ tool: first.tool, ...candidate }));
-    tasks.push({ label: name, target, request: { ...request, candidates: withTools } });
-  }
-  return tasks;
 }
 
 function describePassed(passed: readonly RunOutcome[]): string {

@@ -1,5 +1,6 @@
 import type { App } from "../../sandbox/app.ts";
 import type { SandboxTarget } from "../../sandbox/open.ts";
+import type { SandboxSpec } from "../../sandbox/spec/spec.ts";
 import type { Events } from "../../support/events.ts";
 import type { Budget } from "../budget.ts";
 import type { Report } from "../report/report.ts";
@@ -11,7 +12,9 @@ import type { Throttle } from "./throttle.ts";
 export interface BatchTask {
   /** What it is shown as. */
   readonly label: string;
-  readonly target: SandboxTarget;
+  readonly spec: SandboxSpec;
+  /** Of the sandbox that an earlier try has made from such a spec, in which it goes on. */
+  readonly id?: string;
   readonly request: RunRequest;
 }
 
@@ -31,9 +34,13 @@ export interface BatchContext {
   /** A task that cannot start fails alone. Otherwise it keeps the whole batch from starting. */
   readonly toleratesUnready?: boolean;
   /** Called once all is checked, and no more is asked. */
-  onReady?(): Promise<void>;
+  onReady?(): void;
   /** Called when a task's turn comes. */
   watch(task: BatchTask): TaskWatcher;
   /** Takes the place of `runTask`, to keep a record of it. */
   run?(context: RunContext, task: BatchTask): Promise<RunOutcome>;
+}
+
+export function targetOf({ id, spec }: BatchTask): SandboxTarget {
+  return id === undefined ? { kind: "new", spec } : { kind: "existing", id };
 }

@@ -22,7 +22,7 @@ export async function compare(
   for (const candidate of request.candidates) {
     const spec = await specs.of(candidate.toolName);
     const own = { ...request, candidates: [candidate], rivals: request.candidates };
-    tasks.push({ label: candidate.name ?? "", target: { kind: "new", spec }, request: own });
+    tasks.push({ label: candidate.name ?? "", spec, request: own });
   }
   const outcomes = await runBatch({ ...context, toleratesUnready: true }, tasks);
 

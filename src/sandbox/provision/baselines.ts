@@ -16,7 +16,6 @@ import { warnOfIdlePatterns } from "../protection.ts";
 import type { SandboxSpec, StoredBaseline } from "../spec/spec.ts";
 import type { Placement } from "../state/plan.ts";
 import type { RepositoryRecord } from "../state/record.ts";
-import type { Sandbox } from "../state/sandbox.ts";
 import type { SandboxStore } from "../state/store.ts";
 import { announceOmissions } from "./omissions.ts";
 
@@ -40,16 +39,6 @@ export function takeBaselines(store: SandboxStore, spec: SandboxSpec, events: Ev
       return newRepository(store, placement, snapshot);
     }),
   );
-}
-
-/** For the spec of a sandbox that is to start where this one did. It holds while this one exists. */
-export function baselinesOf({ record, store }: Sandbox): StoredBaseline[] {
-  return record.repositories.map(({ root, gitFolder, containerPath, scope, baseline, withheld }, index) => ({
-    placement: { root, gitFolder, containerPath, scope },
-    baseline,
-    withheld,
-    objectFolder: store.objects(index),
-  }));
 }
 
 /** The user's repository, with the objects that we make kept apart in `objectFolder`. */

@@ -66,7 +66,10 @@ function warnOfClash(events: Events, given: string, paths: readonly string[]): v
   );
 }
 
-async function readCopies({ repositories, plan, home }: SandboxRecord, hostPaths: readonly string[]): Promise<Copies> {
+export async function readCopies(
+  { repositories, plan, home }: SandboxRecord,
+  hostPaths: readonly string[],
+): Promise<Copies> {
   const files = new FileSet();
   const fromOutside = new Map<string, string>();
   const isGit = (path: string): boolean => basename(path) === ".git";

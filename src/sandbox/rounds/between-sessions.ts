@@ -26,6 +26,7 @@ export async function replaceWork(
   { repositories, ...others }: Pick<SandboxRecord, "repositories" | "undone" | "unreportedUndo">,
   note: string | undefined,
 ): Promise<void> {
+  sandbox.requireUnused();
   const withStaleCheckouts = sandbox.record.repositories.map((old, index) => {
     const next = repositories[index] ?? old;
     const inside = old.staleCheckout ?? { tip: old.work.innerTip, baseline: old.baseline.innerCommit };

@@ -44,8 +44,8 @@ export async function closeSession(
   const { title, tokens, cost } = (await readProgress(sandbox)) ?? {};
   const ended = { ...session, ...ending, title, tokens, cost, endedAt: new Date().toISOString() };
   new SessionLog(sandbox).add({ kind: "ended", ...ending, tokens: tokens ?? null, cost: cost ?? null });
-  // An agent that failed may never have seen its notes.
-  const notes = ending.status === "completed" || tokens ? [] : sandbox.record.notes;
+  // An agent that failed, or a TUI that was given no prompt, may never have seen its notes.
+  const notes = tokens || (session.task && ending.status === "completed") ? [] : sandbox.record.notes;
   await sandbox.update({ sessions: sandbox.record.sessions.with(-1, ended), notes });
   if (collected.status === "rejected") throw collected.reason;
 }

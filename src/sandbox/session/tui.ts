@@ -45,6 +45,9 @@ export async function runTui(ready: ReadySandbox, options: TuiOptions): Promise<
     } finally {
       await watcher.finish();
     }
+  }).catch(async (error) => {
+    await recordOutcome(sandbox, { status: "failed", exitCode: ExitCode.failed }).catch(() => {});
+    throw error;
   });
   await recordOutcome(sandbox, wasStoppedAtRest ? { status: "completed", exitCode: ExitCode.done } : ending);
   if (!wasAttached) await stopIfUnused(sandbox);

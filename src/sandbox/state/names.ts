@@ -6,19 +6,24 @@ import { UsageError } from "../../support/errors.ts";
 import { contentHash } from "../../support/hash.ts";
 import { isLocked, lock } from "../../support/lock.ts";
 import { stateFolder } from "../../support/paths.ts";
-import { isSandboxId, SandboxStore } from "./store.ts";
+import { SandboxStore } from "./store.ts";
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,63}$/u;
 
+/** Once its sandbox was gone, such a name would lead to whichever one has an id that starts so. */
+export const COULD_BE_ID = /^(patchlab-)?[0-9a-f]{1,8}$/;
+
 export function isValidName(name: string): boolean {
-  return NAME.test(name) && !isSandboxId(name.replace(/^patchlab-/, ""));
+  return NAME.test(name) && !COULD_BE_ID.test(name);
 }
 
 export function requireValidName(name: string): void {
   if (isValidName(name)) return;
   throw new UsageError(
     `"${name}" cannot name a sandbox`,
-    "Use up to 64 letters, digits, dots, dashes and underscores. Begin with a letter or a digit, and do not look like an id",
+    COULD_BE_ID.test(name)
+      ? `It could be the start of an id. Add a word, as in ${name}-work`
+      : "Use up to 64 letters, digits, dots, dashes and underscores, and begin with a letter or a digit",
   );
 }
 

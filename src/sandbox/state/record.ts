@@ -15,7 +15,8 @@ import { Baseline } from "../../workspace/snapshot.ts";
 import type { Origin } from "../../workspace/translate.ts";
 import { FORMAT_VERSION } from "./migrations.ts";
 import { ContainerPlan, Placement, SetupFailure } from "./plan.ts";
-import { SessionRecord } from "./session-record.ts";
+import type { Outcome } from "./session-record.ts";
+import { outcomeOf, SessionRecord } from "./session-record.ts";
 
 /** One `update`, as `undo` and `diff --last` need it. */
 const UpdateRecord = v.object({
@@ -127,4 +128,16 @@ export function hasWork(record: RepositoryRecord): boolean {
 
 export function originOf({ baseline, scope, withheld, copies }: RepositoryRecord): Origin {
   return { baseline, scope, withheld: [...withheld, ...copies] };
+}
+
+/** What the agent has made that is not collected, such as a stash. What set-up made, it would make again. */
+export function workOnlyInside({ repositories }: SandboxRecord): string[] {
+  const all = repositories.flatMap(({ work }) => [...work.leftInside, ...work.nestedRepositories]);
+  return all.filter((description) => !description.endsWith("which set-up made"));
+}
+
+/** Of the latest session that has not been undone. No worker may be running it. */
+export function latestOutcome({ sessions, undone }: SandboxRecord): Outcome | undefined {
+  const session = sessions.findLast(({ number }) => !undone?.includes(number));
+  return session && outcomeOf(session);
 }

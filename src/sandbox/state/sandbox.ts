@@ -139,6 +139,11 @@ export class LockedSandbox extends Sandbox implements Disposable {
     return this.update({ repositories });
   }
 
+  /** By an earlier session of our own run. */
+  get isClaimed(): boolean {
+    return this.state.claims > 0;
+  }
+
   /** Held for as long as the agent runs, and freed by the kernel if we are killed. */
   claimSession(): Disposable {
     const held = this.state.claims === 0 ? tryLock(this.store.path("session.lock")) : undefined;
@@ -164,6 +169,14 @@ export class LockedSandbox extends Sandbox implements Disposable {
         held?.[Symbol.dispose]();
       },
     };
+  }
+
+  /** For a step that would pull the files or the container from under it. */
+  requireUnused(): void {
+    if (!this.isInUse()) return;
+    throw new PatchlabError(`A command of yours is running in sandbox ${this.label}`, {
+      hints: ["Leave its shell, or wait for it to end"],
+    });
   }
 
   isInUse(): boolean {
