@@ -10,10 +10,10 @@ import { deleteProfile, sync } from "../../profiles/sync.ts";
 import { CancelledError } from "../../support/errors.ts";
 import { terminalEvents } from "../output/events.ts";
 import { log } from "../output/log.ts";
-import { printWarnings, summarise } from "../output/profiles.ts";
+import { describeModel, printWarnings, summarise } from "../output/profiles.ts";
 import { askNewName, type CatalogueSource, editModels } from "./editor.ts";
 import { type Choice, chooseFrom } from "./menu.ts";
-import { ask, clearScreen, openScreen, output } from "./terminal.ts";
+import { ask, clearScreen, openScreen, output, screenWidth } from "./terminal.ts";
 
 interface Result {
   readonly profile: string;
@@ -67,7 +67,8 @@ async function* browse(catalogue: CatalogueSource, signal: AbortSignal): AsyncGe
 function chooseProfile(files: readonly ConfigFile[], initial: string): Promise<Choice<string> | undefined> {
   const rows = [...new Set([DEFAULT_PROFILE, ...profileNames(files)])].map((value) => {
     const [name, orchestrator, phases] = summarise(readProfile(files, value));
-    return { value, cells: [name, orchestrator, `phases: ${phases}`] };
+    const isOneModel = phases === orchestrator || phases === describeModel("init", null);
+    return { value, cells: [name, orchestrator, `phases: ${isOneModel ? "the same" : phases}`] };
   });
   return chooseFrom({
     title: "OpenCode SDD Profiles",
@@ -105,6 +106,6 @@ async function confirmAndDelete(profile: string): Promise<Result | undefined> {
 }
 
 function announce({ message, outcome }: Result): void {
-  log.info(message);
+  log.info(Bun.wrapAnsi(message, screenWidth()));
   if (outcome) printWarnings(outcome);
 }

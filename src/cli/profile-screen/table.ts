@@ -1,11 +1,11 @@
 import { formatTable, stripControlCodes } from "../../support/text.ts";
-import { output } from "./terminal.ts";
+import { screenWidth } from "./terminal.ts";
 
 const NARROWEST_CELL = 8;
 
 /** A table that leaves `margin` columns of the terminal free. Its longest cells are shortened until it does. */
 export function fitTable(rows: readonly (readonly string[])[], margin: number): string {
-  const room = (output.columns || 80) - margin;
+  const room = screenWidth() - margin;
   for (let most = room; ; most--) {
     const table = formatTable(rows.map((row) => row.map((cell) => shortened(stripControlCodes(cell), most))));
     if (most <= NARROWEST_CELL || table.split("\n").every((line) => Bun.stringWidth(line) <= room)) return table;

@@ -11,6 +11,11 @@ export function openScreen(): Disposable {
   return { [Symbol.dispose]: () => output.write("\u001b[?1049l") };
 }
 
+/** A terminal that was given no size reports none. */
+export function screenWidth(): number {
+  return output.columns || 80;
+}
+
 export function clearScreen(): void {
   output.write("\u001b[H\u001b[2J");
 }
