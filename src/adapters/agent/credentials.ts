@@ -46,13 +46,17 @@ export function planCredentials(config: AgentConfig, files: FileSet, keys: Prepa
   };
 }
 
-/** Whatever it is called, a variable that goes into a header counts. */
+/** Whatever it is called, a variable counts when it goes into a header, or where a credential goes. */
 function inVariables({ variables, settings, mcpServers }: AgentConfig): NamedCredential[] {
-  const inHeaders = [...textsIn([settings, mcpServers])]
+  const documents = [settings, mcpServers];
+  const inHeaders = [...textsIn(documents)]
     .filter(({ path }) => path.some((key) => /headers$|^bearer_token/.test(key)))
-    .flatMap(({ path, text }) => referencesIn(path, text));
+    .map(({ path, text }) => ({ path, value: text }));
+  const marked = [...inHeaders, ...locateCredentials(documents)].flatMap(({ path, value }) =>
+    referencesIn(path, value),
+  );
   return Object.entries(variables).flatMap(([name, text]) => {
-    const values = inHeaders.includes(name) ? [withoutScheme(text)] : secretsInVariables({ [name]: text });
+    const values = marked.includes(name) ? [withoutScheme(text)] : secretsInVariables({ [name]: text });
     return values.map((value) => ({ name, value }));
   });
 }

@@ -17,6 +17,8 @@ const REPLACED = [
   "marketplaces",
   "sqlite_home",
   "log_dir",
+  "cli_auth_credentials_store",
+  "mcp_oauth_credentials_store",
   "mcp_servers",
   "model_providers",
   "openai_base_url",
@@ -24,7 +26,6 @@ const REPLACED = [
 
 const FORCED: JsonObject = {
   check_for_update_on_startup: false,
-  cli_auth_credentials_store: "file",
   analytics: { enabled: false },
   // The daemon would first copy all of Codex into the home folder.
   features: { plugins: false, daemon_auto_start: false },

@@ -1,7 +1,7 @@
 // Codex's JSON lines. Its output and its conversation files spell the same items differently.
 import * as v from "valibot";
-import type { Action } from "../../tools/turn.ts";
 import { displayCommand } from "../../support/text.ts";
+import type { Action } from "../../tools/turn.ts";
 import type { Fact, RowReader } from "../agent/agent.ts";
 import { Content, Count, rowReader, said, used } from "../agent/rows.ts";
 

@@ -143,6 +143,21 @@ describe("Claude Code", () => {
     expect([leftOut, needs.ownUrls]).toEqual([["TRACKER", "mcp.local.args"], ["https://tracker.test/mcp"]]);
   });
 
+  test.each([
+    { env: { GITHUB_PERSONAL_ACCESS_TOKEN: "$WORK" } },
+    { args: ["--token", "$WORK"] },
+    { args: ["--token=$WORK"] },
+    { url: "https://me:$WORK@tracker.test/mcp" },
+  ])("a variable is a credential by where it goes: %j", async (server) => {
+    process.env.WORK = "correct horse battery";
+    const braced = JSON.stringify(server).replace(/\$(WORK)/, "$${$1}");
+    writeHome({ ".claude.json": `{ "mcpServers": { "tracker": ${braced} } }` });
+    expect((await prepare("claude", { keys: "copy" })).credentials).toEqual(["correct horse battery"]);
+    const { everything, leftOut } = await prepare("claude");
+    expect(everything).not.toContain("horse");
+    expect(leftOut).toEqual(["WORK"]);
+  });
+
   test("a cloud platform is never exchanged for Anthropic's own API", async () => {
     Object.assign(process.env, { CLAUDE_CODE_USE_BEDROCK: "1", ANTHROPIC_API_KEY: KEY });
     const { environment, server } = await prepare("claude");
