@@ -15,7 +15,7 @@ const hunk = (...lines: string[]) => {
 
 test("no text adds an element to the page", async () => {
   const pageWith = async (text: string) => {
-    const check = { command: text, outcome: text, output: text, hasPassed: false };
+    const check = { command: `${text}\n${text}`, outcome: text, output: text, hasPassed: false };
     const entries = [{ title: text, facts: [text], notes: [text], answer: "", check }];
     const overview = { table: [[text], [text, text]], summary: text };
     return (await renderPage({ title: text, task: text, overview, entries })) + hunk(`+${text}`);
