@@ -34,7 +34,10 @@ const openCode = (major: Major): Subject => ({
     user.writeHome({
       ".config/opencode/AGENTS.md": INSTRUCTIONS,
       ".agents/skills/brewing/SKILL.md": SKILL,
-      ".local/share/opencode/auth.json": { scripted: { type: "api", key: AGENT_KEY } },
+      ".local/share/opencode/auth.json": {
+        scripted: { type: "api", key: AGENT_KEY },
+        subscribed: { type: "oauth", access: "real-secret-access", refresh: "real-secret-refresh", expires: 1 },
+      },
     });
   },
 });
@@ -184,6 +187,7 @@ describe.each(SUBJECTS)("$title", ({ tool, major, model, ready, configure }) => 
 
     const search = (input: string) => user.must([user.binary, "exec", "--", "sh", "-c", SEARCH], { input });
     expect(await search("real-secret")).toBe("");
+    expect(await user.must(["docker", "inspect", ...(await user.containers())])).not.toContain("real-secret");
     expect(await search("patchlab-placeholder")).not.toBe("");
   });
 

@@ -2,11 +2,7 @@ import { join } from "node:path";
 import type { User } from "./user.ts";
 
 /** Polls until `check` gives something truthy, and returns that. */
-export async function eventually<T>(
-  check: () => T | Promise<T>,
-  describe = () => String(check),
-  timeoutMs = Number(process.env.WAIT ?? 60_000),
-) {
+export async function eventually<T>(check: () => T | Promise<T>, describe = () => String(check), timeoutMs = 60_000) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     const value = await check();

@@ -125,7 +125,8 @@ export interface Inside extends UserValues {
 export type Fact =
   | TurnEvent
   | { readonly kind: "prompt"; readonly text: string }
-  | { readonly kind: "title"; readonly text: string }
+  /** `conversation` is given where the file is not that conversation's own. */
+  | { readonly kind: "title"; readonly text: string; readonly conversation?: string }
   /** The file is a sub-agent's. */
   | { readonly kind: "delegated" };
 
@@ -143,6 +144,8 @@ export interface ConversationFiles {
   readonly folder: string;
   /** Matches the paths of its conversations, from that folder. */
   readonly path: RegExp;
+  /** From the container's home: a file that has their titles, where they do not. */
+  readonly index?: string;
   /** For `grep -E`, to leave the bulk of a file in the container. */
   readonly wantedLines: string;
   /** For one file. */

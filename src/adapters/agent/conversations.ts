@@ -54,10 +54,12 @@ export async function readTranscript(container: Runner, files: ConversationFiles
     fact.kind === "title" || (isEntry(fact) && atMs >= since.getTime());
   const all: TimedFact[] = [];
   const room = { entries: MOST_ENTRIES, characters: MOST_KEPT_CHARACTERS };
-  for (const path of (await listUsedSince(container, files, since)).toReversed())
+  const paths = await listUsedSince(container, files, since);
+  for (const path of [...paths.toReversed(), ...(files.index ? [files.index] : [])])
     all.push(...(await readFacts(container, files, path, isWanted, room)));
+  const titles = all.map(({ fact }) => fact).filter((fact) => fact.kind === "title");
   return {
-    title: all.map(({ fact }) => fact).findLast((fact) => fact.kind === "title")?.text,
+    title: titles.findLast(({ conversation = "" }) => paths.some((path) => path.includes(conversation)))?.text,
     entries: all
       .toSorted((a, b) => a.atMs - b.atMs)
       .map(({ fact }) => fact)

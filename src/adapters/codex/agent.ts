@@ -4,7 +4,7 @@ import { homeFolder } from "../../support/paths.ts";
 import type { Agent, Selection } from "../agent/agent.ts";
 import { flag } from "../shared/flag.ts";
 import { readCodexConfig } from "./config.ts";
-import { readOutputRow, readStoredRow } from "./rows.ts";
+import { readIndexRow, readOutputRow, readStoredRow } from "./rows.ts";
 
 const FULL_PERMISSIONS = "--dangerously-bypass-approvals-and-sandbox";
 /** The rest of its package is for voice, and for a sandbox of its own. */
@@ -26,8 +26,9 @@ export const CODEX: Agent = {
   conversations: {
     folder: ".codex/sessions",
     path: /\/rollout-[^/]+\.jsonl$/,
-    wantedLines: '"type":"(session_meta|turn_context|item_completed|token_usage_record)"',
-    reader: () => readStoredRow,
+    index: ".codex/session_index.jsonl",
+    wantedLines: '"(session_meta|turn_context|item_completed|token_usage_record|thread_name)"',
+    reader: () => (row) => [...readStoredRow(row), ...readIndexRow(row)],
   },
   hostFolder: (env) => resolve(env.CODEX_HOME || join(homeFolder(env), ".codex")),
   async install({ version, cpu, fetch }) {

@@ -58,6 +58,8 @@ const StoredRow = v.variant("type", [
   v.object({ type: v.literal("token_usage_record"), payload: v.object({ usage: v.object({ total_tokens: Count }) }) }),
 ]);
 
+const IndexRow = v.object({ id: v.string(), thread_name: v.string() });
+
 const SubAgent = v.object({ subagent: v.nonOptional(v.unknown()) });
 /** Codex passes on the whole body of a provider's error. */
 const ErrorBody = v.pipe(v.string(), v.parseJson(), v.object({ error: Failure }));
@@ -90,6 +92,10 @@ export const readStoredRow: RowReader = rowReader(StoredRow, ({ type, payload })
       return used(payload.usage.total_tokens);
   }
 });
+
+export const readIndexRow: RowReader = rowReader(IndexRow, ({ id, thread_name }) => [
+  { kind: "title", text: thread_name, conversation: id },
+]);
 
 function readItem(item: v.InferOutput<typeof Item>): Fact[] {
   const hasFailed = "status" in item && ["failed", "declined"].includes(item.status);

@@ -80,6 +80,16 @@ test("a transcript has what is finished since the session began, and counts a re
   });
 });
 
+test("Codex's title is the latest that its index has for a conversation of this session", async () => {
+  using user = new User();
+  const titleNow = async () => (await readTranscript(new Home(user.home), CODEX.conversations, SINCE)).title;
+  writeFiles(user.home, { [`.codex/sessions/1/rollout-${ID}.jsonl`]: "" });
+  expect(await titleNow()).toBeUndefined();
+  const named = (id, thread_name) => ({ id, thread_name });
+  writeFiles(user.home, { ".codex/session_index.jsonl": lines(named(ID, "A"), named(ID, "B"), named("other", "C")) });
+  expect(await titleNow()).toBe("B");
+});
+
 test("a transcript is bounded in entries and in text", async () => {
   using user = new User();
   const countOf = async (text: string, count: number) => {
