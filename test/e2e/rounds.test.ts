@@ -27,6 +27,8 @@ test("a review in rounds: update into a conflict, fork, undo in the one, and hav
   expect(user.model.requests.at(-1)?.prompt).toContain("conflicts with the user's later changes in: greeting");
   expect((await user.inspect()).conversation.id).toBe(conversation.id);
   expect(await user.succeed("diff", "--last", "--stat")).toContain("greeting | 3 ---");
+  await user.succeed("diff", "--last", "--html", "../page.html");
+  expect(user.read("../page.html")).toMatch(/Only session.*<code>greeting<\/code>.*class="removed"/s);
   await user.succeed("apply");
   expect([user.read("greeting"), await user.git("log", "--format=%s")]).toEqual([
     "hello\ngood day\n",
