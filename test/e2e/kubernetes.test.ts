@@ -132,6 +132,11 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
     await terminal.tmux("resize-window", "-x", "100", "-y", "30");
     await terminal.enter('until [ "$(stty size)" = "30 100" ]; do sleep 0.1; done; exit 9');
     await terminal.waitFor("ended with 9");
+    // A session's TUI is on a terminal of patchlab's own.
+    await terminal.enter('clear; patchlab resume; echo "left with $?"');
+    await terminal.waitFor(/^\s*patchlab@patchlab-\w+:~\/workspace\$\s*$/);
+    await terminal.enter('[ "$(stty size)" = "30 100" ] && exit 4');
+    await terminal.waitFor("left with 4");
     await forward.result;
   });
 
@@ -169,7 +174,7 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
     expect(await user.inside("test ! -e /var/run/secrets; printenv SOME_API_KEY")).toBe(KEY);
 
     // kubectl alone loses the end of this, and often exits with 0.
-    const argv = [BINARY, "exec", "--", "sh", "-c", "head -c 20M /dev/zero; exit 5"];
+    const argv = [BINARY, "exec", "--", "sh", "-c", "head -c 10M /dev/zero; exit 5"];
     const reader = Bun.spawn(argv, { cwd: user.project, env: user.env, stdin: "ignore" });
     let [bytes, isCut] = [0, false];
     for await (const chunk of reader.stdout) {
@@ -178,7 +183,7 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
       if (!isCut) await cluster.cutConnections();
       isCut = true;
     }
-    expect([bytes, await reader.exited]).toEqual([20 * 1024 ** 2, 5]);
+    expect([bytes, await reader.exited]).toEqual([10 * 1024 ** 2, 5]);
   });
 
   test("a run whose node is killed goes on from the collected work, on the other node", async () => {

@@ -4,17 +4,17 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
+import { noteNotRun } from "../../scripts/environment/not-run.ts";
 import { Channel } from "../../src/engine/kubernetes/channel/channel.ts";
 import { readFrames } from "../../src/engine/kubernetes/channel/frames.ts";
 import { finish } from "../../src/support/process.ts";
 import { shellScript } from "../../src/support/runner.ts";
-import { noteNotRun } from "../../scripts/environment/not-run.ts";
 
 const MEGABYTE = 1024 ** 2;
 // The pod's end is in a session of its own, as it is on another machine. dd passes on so many reads, and exits with 0.
 const RELAY = `reads_in=$1 reads_out=$2; shift 2
   pass() { dd bs=40000 count="$1" 2>/dev/null; kill -s KILL 0; }
-  pass "$reads_in" | setsid -f "$@" | pass "$reads_out"`;
+  pass "$reads_in" | setsid -f "$@" 2>/dev/null | pass "$reads_out"`;
 const NEVER = 1e9;
 
 /** `cuts` gives each connection the number of reads after which it breaks, towards the pod and from it. */
@@ -39,7 +39,8 @@ async function until(condition: () => boolean) {
   while (!condition()) await Bun.sleep(20);
 }
 
-const noise = (bytes: number) => Buffer.from(new Uint32Array(bytes / 4).map((_, at) => Math.imul(at, 0x9e3779b1)).buffer);
+const noise = (bytes: number) =>
+  Buffer.from(new Uint32Array(bytes / 4).map((_, at) => Math.imul(at, 0x9e3779b1)).buffer);
 
 const isLinux = process.platform === "linux";
 if (!isLinux) noteNotRun("the channel to a pod", "its inner end needs Linux");
@@ -80,12 +81,11 @@ describe.skipIf(!isLinux)("a channel", () => {
 
   test("holds a program back while its output is not read", async () => {
     await using pod = openChannel();
-    const child = pod.channel.start(shellScript('head -c 8M /dev/zero; touch "$1/written"', pod.folder));
-    const pieces = () => [...new Bun.Glob("*/0/out.[0-9]*").scanSync(pod.folder)].length;
-    await until(() => pieces() >= 32);
-    await pod.run("sleep 1");
+    const child = pod.channel.start(shellScript('head -c 4M /dev/zero; touch "$1/written"', pod.folder));
+    // In the time that twice as much takes to arrive, it would have ended.
+    await pod.run("head -c 8M /dev/zero");
     expect(existsSync(join(pod.folder, "written"))).toBe(false);
-    expect((await finish(child)).stdout.length).toBe(8 * MEGABYTE);
+    expect((await finish(child)).stdout.length).toBe(4 * MEGABYTE);
   });
 
   test("does not take a killed program's output for whole, or an ended connection for success", async () => {
@@ -120,7 +120,9 @@ describe.skipIf(!isLinux)("a channel", () => {
 test("frames are read however they are split, and nothing else is taken for one", async () => {
   const read = (chunks: Uint8Array[]) => Array.fromAsync(readFrames(chunks as never));
   const property = fc.asyncProperty(fc.uint8Array(), fc.nat(), async (bytes, place) => {
-    const all = Buffer.concat([`piece 3 err 9 ${bytes.length}\n`, bytes, "fed 3 1\npiece 3 out 0 2\nx"].map((part) => Buffer.from(part)));
+    const all = Buffer.concat(
+      [`piece 3 err 9 ${bytes.length}\n`, bytes, "fed 3 1\npiece 3 out 0 2\nx"].map((part) => Buffer.from(part)),
+    );
     const at = place % all.length;
     expect(await read([all.subarray(0, at), all.subarray(at)])).toEqual([
       { kind: "piece", program: 3, stream: "err", number: 9, bytes: Buffer.from(bytes) },

@@ -17,6 +17,7 @@ const SHORTEST_CALL_SECONDS = 2;
 /** A call counts as blocked only after this many times what an answered one took, as the node may just be busy. */
 const SLOWNESS = 10;
 const SILENT_CALLS = 2;
+const WITNESS_TRIES = 3;
 const POLL_MS = 200;
 
 const WITHOUT_LOCK = "Or run without the lock: --network open";
@@ -90,9 +91,13 @@ async function prove(kubectl: Kubectl, { pod, sandbox, witness }: Trial, signal?
 
 /** Silence proves nothing if the witness was down, even for a moment. */
 async function isStillServing(kubectl: Kubectl, witness: Pod, seconds: number): Promise<boolean> {
-  const { name } = witness.metadata;
-  const { stdout } = await kubectl.attempt(["exec", name, "--", ...callCommand(witness, seconds)]);
-  return stdout.toString() === "answered\n";
+  const args = ["exec", witness.metadata.name, "--", ...callCommand(witness, seconds)];
+  // A cut connection gives neither word.
+  for (let tries = 0; tries < WITNESS_TRIES; tries++) {
+    const heard = (await kubectl.attempt(args)).stdout.toString();
+    if (heard) return heard === "answered\n";
+  }
+  return false;
 }
 
 async function unproven(kubectl: Kubectl, witness: Pod): Promise<PatchlabError> {
