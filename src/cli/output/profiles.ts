@@ -1,4 +1,5 @@
 // Profiles, and the outcome of a sync, as text and as JSON.
+
 import { dirname, relative } from "node:path";
 import type { Agent } from "../../opencode/agents.ts";
 import type { ModelChoice } from "../../opencode/model-choice.ts";
@@ -7,13 +8,9 @@ import { RECORD_FOLDER } from "../../opencode/owned-files-record.ts";
 import { PHASES, type Role } from "../../profiles/names.ts";
 import type { SyncOutcome } from "../../profiles/outcome.ts";
 import type { Profile } from "../../profiles/profiles.ts";
+import { diff } from "../../support/diff.ts";
 import { formatTable, nameList, plural } from "../../support/text.ts";
 import { log, print } from "./log.ts";
-
-/** Bun has this function; its type declarations do not have it yet. */
-const { diff } = Bun as unknown as {
-  diff: { createPatch(before: string, after: string, names: { oldFileName: string; newFileName: string }): string };
-};
 
 const SECRET_VALUE =
   /("[^"\n]*(?:key|token|secret|password|authorization)[^"\n]*"\s*:\s*")(?!\{(?:env|file):|(?:allow|ask|deny)")(?:[^"\\\n]|\\.)+/gi;
