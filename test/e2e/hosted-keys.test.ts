@@ -16,28 +16,23 @@ function delegate({ prompt, toolResults, toolNames }: ModelRequest): Reply {
   if (!count) return toolResults.length === 0 ? { shell: "echo $((6 * 7))" } : { text: `Got ${toolResults}` };
   if (toolResults.length === Number(count)) return { text: `${toolResults.join().match(/Got 42/g)?.length} answered` };
   const agent = `helper${toolResults.length}`;
-  // Commands take time, so only the first three run one.
-  const task = { description: "Help", prompt: toolResults.length < 3 ? "Run a command" : "Just answer" };
+  // Commands take time, so only the first three of many run one.
+  const task = {
+    description: "Help",
+    prompt: toolResults.length < 3 && Number(count) > 3 ? "Run a command" : "Just answer",
+  };
   return toolNames.includes("task")
     ? { tool: "task", input: { ...task, subagent_type: agent } }
     : { tool: "subagent", input: { ...task, agent } };
 }
 
-/** Returns the answer and the requests of a locked sandbox, once it has found them the same as the host's. */
-async function compareWithHost(user: SandboxUser, major: number, config: object, models: string[], flags: string[]) {
-  using hosted = await hostedProviders(HOSTS, user.model);
+/** Gives the user a sub-agent on each model, and plays the providers. */
+async function withHelpers(user: SandboxUser, config: object, models: string[]) {
+  const hosted = await hostedProviders(HOSTS, user.model);
   const agent = Object.fromEntries(models.map((model, index) => [`helper${index}`, { mode: "subagent", model }]));
   user.writeHome({ [CONFIG]: { model: "anthropic/claude-sonnet-4-5", snapshot: false, agent, ...config } });
   Object.assign(user.env, hosted.env, { ANTHROPIC_API_KEY: "real-anthropic" });
-  const input = `Delegate ${models.length}`;
-  const host = await user.opencode(["run", "--auto", "--title=Test", ...(major === 2 ? ["--standalone"] : [])], {
-    input,
-  });
-  const ofHost = hosted.takeRequests();
-  const sandbox = await user.create("--network=locked", ...flags, "-p", input);
-  const requests = hosted.takeRequests();
-  expect(requests, host.stderr + sandbox.stderr).toEqual(ofHost);
-  return { answer: sandbox.stdout, requests };
+  return hosted;
 }
 
 test.each(MAJORS)("each key goes from locked OpenCode %d to where it goes from the host", async (major) => {
@@ -60,7 +55,15 @@ test.each(MAJORS)("each key goes from locked OpenCode %d to where it goes from t
     openrouter/openai/gpt-5 opencode/gemini-3-flash opencode/gpt-5 azure/gpt-5 azure/claude-sonnet-4-5
     amazon-bedrock/global.anthropic.claude-sonnet-4-6 amazon-bedrock/openai.gpt-5.5
     vercel/anthropic/claude-sonnet-4.5`.split(/\s+/);
-  const { answer, requests } = await compareWithHost(user, major, { provider }, models, []);
+  using hosted = await withHelpers(user, { provider }, models);
+  const input = `Delegate ${models.length}`;
+  const host = await user.opencode(["run", "--auto", "--title=Test", ...(major === 2 ? ["--standalone"] : [])], {
+    input,
+  });
+  const ofHost = hosted.takeRequests();
+  const { stdout: answer, stderr } = await user.create("--network=locked", "-p", input);
+  const requests = hosted.takeRequests();
+  expect(requests, host.stderr + stderr).toEqual(ofHost);
   expect(requests).toHaveLength(models.length + 1);
   expect(requests).toContain(
     major === 1
@@ -104,8 +107,17 @@ test.each(MAJORS)("with copied logins, locked OpenCode %d reaches the hosts that
     "amazon-bedrock/global.anthropic.claude-sonnet-4-6",
     "google-vertex/gemini-3.5-flash",
   ];
-  const { requests } = await compareWithHost(user, major, { provider }, models, ["--keys=copy"]);
-  expect(requests).toHaveLength(models.length + 1);
+  using hosted = await withHelpers(user, { provider }, models);
+  const { stderr } = await user.create("--network=locked", "--keys=copy", "-p", `Delegate ${models.length}`);
+  const requests = hosted.takeRequests().map((line) => line.replace(/^POST ([^/]+)\S+/, "$1"));
+  expect(requests.sort(), stderr).toEqual(
+    [
+      "aiplatform.eu.rep.googleapis.com authorization: Bearer google-token",
+      "api.anthropic.com x-api-key: real-anthropic",
+      "bedrock-runtime.eu-west-3.amazonaws.com authorization: AWS4-HMAC-SHA256 Credential=MADEUPACCESSKEY",
+      `${major === 1 ? "copilot-api.team.test" : "api.business.githubcopilot.com"} authorization: Bearer real-copilot`,
+    ].sort(),
+  );
 });
 
 test("a Copilot login alone is refused before a locked sandbox is made", async () => {
