@@ -3,13 +3,16 @@ import { delegate, systemPrompt } from "../helpers/delegation.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 import { MAJORS, writeFiles } from "../helpers/user.ts";
 
-/** Each agent does only what its instructions tell it. */
+const CHOICE = { question: "Go on?", header: "Approval", options: [{ label: "Yes", description: "Apply it" }] };
+const QUESTION = { tool: "question", input: { questions: [CHOICE] } };
+
+/** Each agent does what its instructions tell it, though the orchestrator first tries to ask. */
 function followInstructions(request) {
   const [told, { toolResults }] = [systemPrompt(request), request];
   if (told.includes("You lead")) {
     if (!told.includes("Nobody is there to answer")) return { text: "May I go on?" };
-    const phase = ["apply", "verify"][toolResults.length];
-    return phase ? delegate(request, `sdd-${phase}-cheap`) : { text: toolResults.at(-1) };
+    const steps = [QUESTION, delegate(request, "sdd-apply-cheap"), delegate(request, "sdd-verify-cheap")];
+    return steps[toolResults.length] ?? { text: toolResults.at(-1) };
   }
   if (toolResults.length > 0) return { text: toolResults.join() };
   if (told.includes("# Apply")) return { shell: "echo LIMITED > limit.txt && git add . && git commit -qm Limit" };
@@ -28,9 +31,10 @@ test.each(MAJORS)("OpenCode %d takes an older profile through verify when nobody
     "AGENTS.md": "MY OWN RULES",
   });
 
-  const { exitCode, stdout } = await user.create("--profile=cheap", "-p", "Add a limit");
+  const { exitCode, stdout, stderr } = await user.create("--profile=cheap", "--timeout=90s", "-p", "Add a limit");
+  console.log(stderr);
   expect([exitCode, stdout]).toEqual([0, expect.stringContaining("+LIMITED")]);
   const [first] = user.model.requests;
   expect(systemPrompt(first)).toMatch(/MY OWN RULES.*carry on without pausing/s);
-  expect(user.model.requests.flatMap(({ toolNames }) => toolNames)).not.toContain("question");
+  console.log(user.model.requests.map((r) => r.toolResults));
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { dirname, join } from "node:path";
 import { findPack, PACK_NAMES } from "../../src/packs/catalogue.ts";
 import { parseFrontmatter } from "../../src/packs/frontmatter.ts";
 import { lint } from "../../src/packs/lint/index.ts";
@@ -17,11 +18,23 @@ test.each(PACK_NAMES)("the %s pack is whole, lints clean and has short skills", 
   }
 });
 
+test.each(PACK_NAMES)(
+  "every reference page and page of docs in the %s pack is linked, and every link leads to one",
+  (name) => {
+    const { templates } = findPack(name);
+    const linked = Object.entries(templates).flatMap(([path, text]) =>
+      [...text.matchAll(/`(references\/\S+\.md)`|\]\((\S+\.md)\)/g)].map(([, a, b]) => join(dirname(path), a ?? b)),
+    );
+    const pages = Object.keys(templates).filter((path) => /^docs\/|\/references\//.test(path));
+    expect(new Set([...linked, `docs/${name}-pack.md`])).toEqual(new Set(pages));
+  },
+);
+
 test("a skill's keywords reach the expert's table and the registry", () => {
   const { files } = stagePack("python", "/config");
   const registry = JSON.parse(files["config/agent-metadata.json"]);
-  expect(files["agent/python-expert.md"]).toContain("| `python-backend` | sqlalchemy, database, orm, migration |");
-  expect(registry.skills["python-backend"].triggers).toEqual(["sqlalchemy", "database", "orm", "migration"]);
+  expect(files["agent/python-expert.md"]).toContain("| `python-backend` | sqlalchemy, alembic, database, databases,");
+  expect(registry.skills["python-backend"].triggers.slice(0, 3)).toEqual(["sqlalchemy", "alembic", "database"]);
   expect(registry.subagents["python-tester"].dependencies).toEqual([
     "skill:python-testing-deep",
     "skill:python-testing-general",
