@@ -21,7 +21,14 @@ const RELEASES = {
   12: { suite: "bookworm", packages: ENGINE_PACKAGES },
   13: {
     suite: "trixie",
-    packages: [...ENGINE_PACKAGES, ...ROOTLESS_PACKAGES, ...PODMAN_PACKAGES, ...CLUSTER_PACKAGES, "runsc", "openssh-server"],
+    packages: [
+      ...ENGINE_PACKAGES,
+      ...ROOTLESS_PACKAGES,
+      ...PODMAN_PACKAGES,
+      ...CLUSTER_PACKAGES,
+      "runsc",
+      "openssh-server",
+    ],
   },
 } as const;
 

@@ -69,6 +69,7 @@ test("lint gives file, line and fix, and fails on errors but not on warnings", a
       },
     ],
   });
+  expect(await user.must(["patchlab", "lint", "--ignore", "leaked-key"])).toBe("0 errors and 0 warnings in .opencode");
 });
 
 test("lint --fix lists its changes with their backups", async () => {
@@ -92,6 +93,7 @@ test("lint takes a pack that is not installed, and refuses what is no config fol
     [["gone"], "does not exist", 1],
     [[], "Found no .opencode folder", 1],
     [["pack", "--global"], "not both", 2],
+    [["--ignore=regstry"], "The nearest is registry", 2],
     [["--dry-run"], "only with --fix", 2],
   ];
   for (const [args, message, exitCode] of failures) {

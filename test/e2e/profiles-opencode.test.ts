@@ -10,13 +10,16 @@ const variants = { low: { reasoningEffort: "low" }, high: { reasoningEffort: "hi
 
 test.each(MAJORS)("OpenCode %d runs a profile within its own agents and the user's rules", async (major) => {
   using user = new User(major);
+  const isVerify = (request) => systemPrompt(request).includes("# Verify");
   using model = startScriptedModel((request) => {
+    if (isVerify(request)) return { text: "PASS" };
     const steps =
       request.model === "lead"
         ? [
             delegate(request, "sdd-apply-cheap"),
             delegate(request, "sdd-apply-very-cheap"),
             { shell: "touch forbidden" },
+            delegate(request, "sdd-verify-cheap"),
           ]
         : [{ shell: "touch allowed" }, { shell: "touch forbidden" }];
     return steps[request.toolResults.length] ?? { text: `${request.model} is done` };
@@ -44,6 +47,7 @@ test.each(MAJORS)("OpenCode %d runs a profile within its own agents and the user
   expect(systemPrompt(lead)).toContain("| apply | sdd-apply-cheap | scripted/team/worker:free#high |");
   expect(systemPrompt(lead)).toContain("Pause for the user's approval");
   expect(systemPrompt(worker)).toMatch(/# Apply: do the tasks.*`Base commit: <id>`/s);
+  expect(systemPrompt(model.requests.find(isVerify))).toContain("began at the `Base commit` that `tasks.md` names");
   expect(worker.body.reasoning_effort).toBe("high");
   for (const field of ["__managed_by", "hidden", "mode", "description", "prompt"]) {
     expect({ ...lead.body, ...worker.body }).not.toHaveProperty(field);

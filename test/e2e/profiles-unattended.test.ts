@@ -31,10 +31,12 @@ test.each(MAJORS)("OpenCode %d takes an older profile through verify when nobody
     "AGENTS.md": "MY OWN RULES",
   });
 
-  const { exitCode, stdout, stderr } = await user.create("--profile=cheap", "--timeout=90s", "-p", "Add a limit");
-  console.log(stderr);
+  const { exitCode, stdout } = await user.create("--profile=cheap", "-p", "Add a limit");
   expect([exitCode, stdout]).toEqual([0, expect.stringContaining("+LIMITED")]);
   const [first] = user.model.requests;
   expect(systemPrompt(first)).toMatch(/MY OWN RULES.*carry on without pausing/s);
-  console.log(user.model.requests.map((r) => r.toolResults));
+
+  await user.must(["patchlab", "resume", "--no-interactive"]);
+  const instructions = await user.must(["patchlab", "exec", "--", "sh", "-c", "cat ~/.config/opencode/AGENTS.md"]);
+  expect(instructions.trim()).toBe("MY OWN RULES");
 });

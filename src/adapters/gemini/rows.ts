@@ -121,8 +121,7 @@ export function storedReader(): RowReader {
     if ("$set" in row) return [{ kind: "title", text: row.$set.summary }];
     const { id, type, content, tokens, toolCalls } = row;
     if (OWN_TEXT.test(content)) return [];
-    if (type === "user")
-      return once(id, content ? [{ kind: "prompt", text: content }] : []);
+    if (type === "user") return once(id, content ? [{ kind: "prompt", text: content }] : []);
     return [
       ...once(id, said(content)),
       ...once(`${id} usage`, used(tokens?.total ?? 0)),

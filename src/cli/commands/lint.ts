@@ -8,6 +8,7 @@ import { lint } from "../../packs/lint/index.ts";
 import { actionOf, describeBackup, describeChange, shortPath } from "../../packs/report.ts";
 import { globalTarget } from "../../packs/target.ts";
 import { ExitCode, UsageError } from "../../support/errors.ts";
+import { nearest } from "../../support/nearest.ts";
 import { plural } from "../../support/text.ts";
 import { command } from "../command.ts";
 import { terminalEvents } from "../output/events.ts";
@@ -24,8 +25,7 @@ export default command({
     global: { type: "boolean", description: "Check OpenCode's global folder" },
     json: { type: "boolean", description: "Print JSON" },
     ignore: {
-      type: "enum",
-      options: [...RULES],
+      type: "string",
       multiple: true,
       valueHint: "rule",
       description: "Leave out a rule's findings (repeatable)",
@@ -39,6 +39,7 @@ export default command({
   async run({ dir, global, json, ignore, fix, "dry-run": dryRun }) {
     if (global && dir !== undefined) throw new UsageError("Name a folder or pass --global, not both");
     if (dryRun && !fix) throw new UsageError("--dry-run goes only with --fix", "Without --fix, lint changes nothing");
+    for (const name of ignore) requireRule(name);
     const path = global ? globalTarget().folder : dir;
     const target = path === undefined ? defaultLintTarget(process.cwd()) : lintTargetAt(path);
     const {
@@ -70,6 +71,15 @@ export default command({
     return errors > 0 ? ExitCode.failed : ExitCode.done;
   },
 });
+
+function requireRule(name: string): void {
+  if (RULES.some((rule) => rule === name)) return;
+  const meant = nearest(name, RULES);
+  throw new UsageError(
+    `There is no rule named ${name}`,
+    meant ? `The nearest is ${meant}` : `The rules are ${RULES.join(", ")}`,
+  );
+}
 
 function describeFinding({ file, line, severity, rule, message, fix }: Finding): string {
   return `${shortPath(file)}:${line}: ${severity}: ${message} [${rule}]\n  fix: ${fix}`;

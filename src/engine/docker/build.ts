@@ -87,7 +87,10 @@ async function build(builder: Builder, name: string, { instructions, files }: Do
   const { docker, scratch, signal } = builder;
   const context = await mkdtemp(join(scratch, "context-"));
   const { buildEnvironment } = (await docker.facts()).dialect;
-  const [{ flags: networkFlags, env, connect, redact }, ownFlags] = await Promise.all([buildNetwork(docker, { ...process.env, ...buildEnvironment }), compressionFlags(builder)]);
+  const [{ flags: networkFlags, env, connect, redact }, ownFlags] = await Promise.all([
+    buildNetwork(docker, { ...process.env, ...buildEnvironment }),
+    compressionFlags(builder),
+  ]);
   await Bun.write(join(context, "Dockerfile"), `${instructions.map(connect).join("\n")}\n`);
   for (const [file, source] of Object.entries(files)) {
     await copyFile(source, join(context, file), constants.COPYFILE_FICLONE);
@@ -109,5 +112,7 @@ async function build(builder: Builder, name: string, { instructions, files }: Do
 /** BuildKit compresses on the containerd store, which takes several times as long as the rest of the build. */
 async function compressionFlags({ docker }: Builder): Promise<string[]> {
   const usesBuildKit = process.env.DOCKER_BUILDKIT !== "0" && (await docker.succeeds(["buildx", "version"]));
-  return usesBuildKit && (await docker.facts()).hasContainerdStore ? ["--output=type=image,compression=uncompressed"] : [];
+  return usesBuildKit && (await docker.facts()).hasContainerdStore
+    ? ["--output=type=image,compression=uncompressed"]
+    : [];
 }

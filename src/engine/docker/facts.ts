@@ -41,7 +41,8 @@ export async function readFacts(docker: Runner): Promise<EngineFacts> {
   const args = ["info", "--format", "{{json .}}"];
   const result = await docker.attempt(args);
   const answer = result.stdout.toString();
-  const info = result.exitCode === 0 && parseJson(v.union([DockerInfo, PodmanInfo]), answer, "The engine's description of itself");
+  const info =
+    result.exitCode === 0 && parseJson(v.union([DockerInfo, PodmanInfo]), answer, "The engine's description of itself");
   if (info && "host" in info) return podmanFacts(info);
   if (info && info.NCPU > 0) return dockerFacts(docker, info);
   // `info` succeeds without an engine, so another command has to say what is wrong.

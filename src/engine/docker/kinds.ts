@@ -49,7 +49,12 @@ const PODMAN: EngineKind = engineKind({
   isInstalled: () => Bun.which("podman") !== null,
   async currentAddress({ runtime }) {
     const { CONTAINER_HOST: host, CONTAINER_CONNECTION: connection } = process.env;
-    return { kind: "podman" as const, ...(host && { host }), ...(connection && { connection }), ...(runtime && { runtime }) };
+    return {
+      kind: "podman" as const,
+      ...(host && { host }),
+      ...(connection && { connection }),
+      ...(runtime && { runtime }),
+    };
   },
   open(address) {
     const env = { CONTAINER_HOST: address.host, CONTAINER_CONNECTION: address.connection };

@@ -6,8 +6,8 @@ import { isatty } from "node:tty";
 import type { Child, PseudoTerminal, RunOptions } from "../../support/process.ts";
 import { spawn } from "../../support/process.ts";
 import { shellScript, shellWord } from "../../support/runner.ts";
-import { CHANNELS_FOLDER } from "./pod/manifest.ts";
 import { TERMINAL_VARIABLES } from "../probes.ts";
+import { CHANNELS_FOLDER } from "./pod/manifest.ts";
 
 export type StartProgram = (argv: readonly string[], options?: RunOptions) => Child;
 

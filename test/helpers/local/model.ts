@@ -18,7 +18,13 @@ export type Reply =
   /** Runs in the sandbox, and the model is asked again. */
   | { readonly shell: string }
   /** The turn fails. */
-  | { readonly error: string; readonly exitCode?: number; readonly lacksModel?: boolean; readonly status?: number; readonly retryAfterMs?: number }
+  | {
+      readonly error: string;
+      readonly exitCode?: number;
+      readonly lacksModel?: boolean;
+      readonly status?: number;
+      readonly retryAfterMs?: number;
+    }
   /** The provider fails, and is asked again after the delay. */
   | { readonly retry: string; readonly delayMs: number };
 

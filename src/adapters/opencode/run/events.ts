@@ -32,7 +32,7 @@ const Line = v.pipe(
         name: v.optional(v.string()),
         message: v.optional(v.string()),
         status: Status,
-data: v.optional(v.object({ message: v.optional(v.string()), statusCode: Status })),
+        data: v.optional(v.object({ message: v.optional(v.string()), statusCode: Status })),
       }),
     ),
   }),
