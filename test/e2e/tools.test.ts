@@ -1,5 +1,9 @@
 import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
+import { BASE_IMAGE } from "../../scripts/environment/images.ts";
+import { CLAUDE } from "../../src/adapters/claude/agent.ts";
+import { useAgents } from "../helpers/agents.ts";
 import { LocalUser } from "../helpers/local-user.ts";
 import { manifest } from "../helpers/manifest.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
@@ -72,6 +76,26 @@ test("a manifest's provider gets the key that a locked sandbox never has, until 
   expect(user.model.requests.map(({ headers }) => headers.get("authorization"))).toEqual(
     Array(2).fill("Bearer real-secret-key"),
   );
+});
+
+test("doctor has a line for each agent that the user has, and tries the one that is their default", async () => {
+  await using user = await SandboxUser.start(1);
+  using _agents = useAgents(user);
+  user.writeHome({
+    ".patchlab/configuration.yaml": `default_tool: claude\ntool_configuration: { claude: { version: ${CLAUDE.defaultVersion} } }`,
+    ".claude/settings.json": {},
+    ".gemini/settings.json": "{ broken",
+    "bin/codex": "#!/bin/sh\necho codex-cli 0.180.1\n",
+  });
+  chmodSync(join(user.home, "bin/codex"), 0o755);
+  const env = { PATH: `${user.home}/bin:${user.env.PATH}` };
+  const checks = JSON.parse(await user.must([user.binary, "doctor", "--json", "--image", BASE_IMAGE], { env }));
+  expect(checks.slice(-4).map(({ name, status, detail }) => `${name} ${status} ${detail}`)).toEqual([
+    expect.stringMatching(/^claude ok Claude Code .*, with ANTHROPIC_API_KEY for 127.0.0.1/),
+    expect.stringMatching(/^codex ok Codex CLI 0.180.1, with OPENAI_API_KEY/),
+    expect.stringMatching(/^gemini warning .*settings.json:1 is not valid JSON/),
+    expect.stringMatching(/^sandbox ok Claude Code/),
+  ]);
 });
 
 test("a repository that widens access is asked about once, and again when it changes", async () => {
