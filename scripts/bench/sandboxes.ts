@@ -1,8 +1,7 @@
 import { BINARY } from "../build.ts";
-import type { Major } from "../environment/opencode.ts";
 import { BenchUser } from "./bench-user.ts";
 import { TREES } from "./materials.ts";
-import { duration, memoryRow, peerRow, type Row, race, ratioRow, runForPeak } from "./measure.ts";
+import { memoryRow, peerRow, type Row, race, ratioRow, runForPeak } from "./measure.ts";
 import { devcontainer, sandcastle, tarAndAdd } from "./peers.ts";
 
 const SIZES = {

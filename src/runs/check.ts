@@ -1,3 +1,4 @@
+import { printable } from "../sandbox/redact.ts";
 import { withCheckpoint } from "../sandbox/session/checkpoint.ts";
 import type { ProcessGroup } from "../sandbox/session/process-group.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
@@ -6,7 +7,6 @@ import { readEnd } from "../support/process.ts";
 import { shellScript } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
 import { restoreProtectedFiles } from "../workspace/protection.ts";
-import { printable } from "./redact.ts";
 import { Watchdog } from "./watchdog.ts";
 
 export interface CheckResult {

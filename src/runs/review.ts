@@ -1,7 +1,7 @@
 // What a reviewer should know of a sandbox's latest run.
 
+import { printable } from "../sandbox/redact.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
-import { printable } from "./redact.ts";
 import { type LastRun, readLastRun } from "./report/last-run.ts";
 import { block, inline, paragraphs } from "./report/step-summary.ts";
 

@@ -1,6 +1,7 @@
 // One prompt on its way to an answer.
 
 import { unpriced } from "../sandbox/meter/caps.ts";
+import { printable, redact } from "../sandbox/redact.ts";
 import type { ActiveSession } from "../sandbox/session/session.ts";
 import type { Sandbox } from "../sandbox/state/sandbox.ts";
 import { ExitCode } from "../support/errors.ts";
@@ -12,7 +13,6 @@ import { type Budget, total, UNKNOWN_SPENDING } from "./budget.ts";
 import { CapStop } from "./cap-stop.ts";
 import { Pace } from "./pace.ts";
 import { synthesisPrompt } from "./prompts.ts";
-import { printable, redact } from "./redact.ts";
 import { type Alarm, Watchdog } from "./watchdog.ts";
 
 const KEPT_RAW_CHARACTERS = 100_000;

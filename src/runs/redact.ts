@@ -1,1 +1,0 @@
-export { printable, redact } from "../sandbox/redact.ts";
