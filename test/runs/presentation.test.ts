@@ -76,3 +76,9 @@ test("test and CI files are told from the rest", () => {
   const others = ["src/latest.ts", "contest/a.py", "attestation.go", "docs/spec.md", ".github/CODEOWNERS"];
   expect([...checks, ...ci, ...others].filter(isTestOrCi)).toEqual([...checks, ...ci]);
 });
+
+test("a spec among the sources is a test only if its own name says so", () => {
+  const checks = ["spec/a.rb", "gems/a/spec/src/b.rb", "spec_helper.rb", "src/spec/a.spec.ts", "src/test/spec/A.java"];
+  const others = ["src/sandbox/spec/resolve.ts", "app/src/spec/spec.ts", "openspec/specs/auth/spec.md"];
+  expect([...checks, ...others].filter(isTestOrCi)).toEqual(checks);
+});

@@ -19,8 +19,10 @@ export interface ChangedFile {
 }
 
 const TEST_OR_CI_PATHS = [
-  /(^|\/)(tests?|specs?|e2e|testdata|__tests__|__snapshots__|__mocks__)\//i,
-  /(^|[/._-])(tests?|specs?)([._-][^/]*)?\.(?!md$|txt$)\w+$/i,
+  /(^|\/)(tests?|e2e|testdata|__tests__|__snapshots__|__mocks__)\//i,
+  /((^|[/._-])tests?|[._-]specs?)([._-][^/]*)?\.(?!md$|txt$)\w+$/i,
+  // Below `src` or `openspec`, a folder or a file that is just called "spec" holds a specification.
+  /^((?!(src|openspec)\/)[^/]+\/)*specs?(\/|([._-][^/]*)?\.(?!md$|txt$)\w+$)/i,
   /[a-z0-9](Tests?|Spec)\.\w+$/,
   /(^|\/)(conftest\.py|pytest\.ini|tox\.ini|noxfile\.py|phpunit\.xml[^/]*|\.mocharc[^/]*|\.rspec)$/,
   /(^|\/)(jest|vitest|playwright|cypress|karma)\.conf(ig)?\.\w+$/,
