@@ -23,7 +23,7 @@ test.each([
   ["apply --merge sq", []],
   ["pack install --global ", ["python"]],
   ["plugin install h", ["handoff"]],
-  ["list ", ["--json", "--verbose", "--help"]],
+  ["list ", ["--here", "--state", "--watch", "--json", "--verbose", "--help"]],
   ["exec -- ls --he", []],
 ])("patchlab %s⇥", async (line, expected) => {
   expect(await complete(line)).toEqual(expected);

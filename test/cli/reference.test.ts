@@ -38,7 +38,7 @@ test("help lists every command in a group, the daily ones first, and no flag tha
 
   const create = await root.subCommands.create();
   const flags = await renderHelp(["patchlab", "create"], create);
-  expect(flags).toMatch(/\nTASK\n +-p, --prompt.*\nNETWORK AND KEYS\n +--network/s);
+  expect(flags).toMatch(/\nTASK\n +--name.*\n +-p, --prompt.*\nNETWORK AND KEYS\n +--network/s);
   expect(flags).not.toContain("--allow-dirty-tree");
   expect(parseInvocation(create, ["--allow-dirty-tree"]).args["allow-dirty-tree"]).toBe(true);
 });

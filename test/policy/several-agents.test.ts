@@ -19,6 +19,7 @@ test("a name works in place of an id, is unique in its repository, and is free a
   expect(rivals.map(({ exitCode }) => exitCode).sort()).toEqual([0, 2]);
   const [id] = user.archives();
   expect([user.archives().length, (await user.inspect("cafe\u0301")).id]).toEqual([1, id]);
+  expect(await user.succeed("completion", "suggest", "--", "attach", "caf")).toStartWith("café\t");
 
   const other = join(user.root, "other");
   await user.git("clone", "--quiet", ".", other);

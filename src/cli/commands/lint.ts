@@ -27,7 +27,7 @@ export default command({
     ignore: {
       type: "string",
       multiple: true,
-      valueHint: "rule",
+      valueHint: "RULE",
       description: "Leave out a rule's findings (repeatable)",
     },
     fix: {
