@@ -29,7 +29,10 @@ export function usageLine(name: string, { args, subCommands, run, takesTrailing 
   const parameters = listedParameters(args);
   const positionals = parameters
     .filter(([, { type }]) => type === "positional")
-    .map(([word, { required }]) => (required ? word.toUpperCase() : `[${word.toUpperCase()}]`));
+    .map(([word, { required, multiple }]) => {
+      const shown = word.toUpperCase() + (multiple ? "…" : "");
+      return required ? shown : `[${shown}]`;
+    });
   return [
     name,
     ...(subCommands ? [run ? "[COMMAND]" : "COMMAND"] : positionals),

@@ -38,17 +38,21 @@ export function engineKind<Address extends EngineAddress, Settings = undefined>(
 export function createEngines(kinds: readonly [EngineKind, ...EngineKind[]]): Engines {
   const choose = ({ name }: EngineChoice): EngineKind =>
     kinds.find((kind) => (name ? kind.name === name : kind.isInstalled())) ?? kinds[0];
+  // An engine remembers what it has been asked, so each is opened once.
+  const opened = new Map<string, Engine>();
   return {
     kinds,
     currentAddress: (choice = { blocks: {} }) => choose(choice).currentAddress(choice),
-    open(address) {
-      for (const kind of kinds) {
-        const engine = kind.open(address);
-        if (engine) return engine;
-      }
-      throw new PatchlabError(`This version of patchlab does not know the engine ${JSON.stringify(address)}`, {
-        hints: ["Use the version that made the sandbox, or a later one"],
-      });
-    },
+    open: (address) => opened.getOrInsertComputed(JSON.stringify(address), () => openAt(address, kinds)),
   };
+}
+
+function openAt(address: EngineAddress, kinds: readonly EngineKind[]): Engine {
+  for (const kind of kinds) {
+    const engine = kind.open(address);
+    if (engine) return engine;
+  }
+  throw new PatchlabError(`This version of patchlab does not know the engine ${JSON.stringify(address)}`, {
+    hints: ["Use the version that made the sandbox, or a later one"],
+  });
 }

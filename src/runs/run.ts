@@ -190,6 +190,7 @@ class Run {
     if (rules.timeoutMs !== undefined) this.deadline ??= AbortSignal.timeout(rules.timeoutMs);
     const name = candidate.name ?? "unknown";
     const tips = tipsOf(sandbox);
+    const earlierModel = sandbox.record.conversation?.model;
     const handoff = workUnits.length > 0 && (await handoffTo(name, sandbox, workUnits));
     const note = ready.tool.capabilities.takesProse && agentNote(sandbox.record);
     const context: Omit<AttemptContext, "session"> = {
@@ -226,6 +227,9 @@ class Run {
       this.attempts.push(...attempts.map((attempt) => attemptReport(attempt, reportedName)));
       this.lastTurn = attempts.at(-1)?.turn;
     }
+    const hasNewModel = earlierModel && candidate.model && candidate.model !== earlierModel;
+    if (hasNewModel && !hasNext && this.lastTurn?.ending.kind === "failed")
+      this.context.events.info(`If ${name} rejects the conversation that ${earlierModel} began, add --fresh`);
     if (hasNext)
       workUnits.push({ model: name, request: redact(sandbox, prompt), diffStats: await changesSince(tips, sandbox) });
     return verdict ?? this.stopVerdict ?? INTERRUPTED;

@@ -135,3 +135,13 @@ test("a rate-limited provider is given up, and so is a silent one", async () => 
     },
   });
 });
+
+test("a model that fails on another's conversation points to --fresh, which gives it a new one", async () => {
+  await using user = await LocalUser.start(({ model, history }) =>
+    model === "scripted/other" && history.length > 0 ? { error: "Invalid reasoning item" } : { text: "Done" },
+  );
+  await user.create("-p", "Begin");
+  const resume = (...flags) => user.patchlab("resume", "-p", "Go on", "--model", "scripted/other", ...flags);
+  expect((await resume()).stderr).toContain("the conversation that scripted/main began, add --fresh");
+  expect(await resume("--fresh")).toMatchObject({ exitCode: 0, stdout: "Done\n" });
+});

@@ -22,7 +22,7 @@ import { ModelNotices } from "./models/notices.ts";
 import { hostedSideModels, sideModelLayer } from "./models/side-models.ts";
 import { EXECUTABLE } from "./paths.ts";
 import { findHostPorts } from "./providers/host-ports.ts";
-import { findLoginServers, loginServerLayer } from "./providers/login-servers.ts";
+import { findLoginServers, loginServerLayer, signInAdvice } from "./providers/login-servers.ts";
 import { isMetered, withPricing } from "./providers/metering.ts";
 import { findModelServers, ownUrls } from "./providers/model-servers.ts";
 import { interactiveCommand, type LaunchPlan, runTurn } from "./run/launcher.ts";
@@ -62,6 +62,8 @@ async function prepare(request: PrepareRequest, context: OpenCodeContext, extras
   const configured = await borrowLogins(holdLogins(await readSessionConfig(request, context)));
   const withKeys = await withRunningModel(configured, context);
   for (const advice of cloudLoginAdvice(withKeys)) events.warn(advice);
+  const signIn = signInAdvice(withKeys);
+  if (signIn) events.info(signIn);
   const replacedModels = settings.hosted_side_models ? [] : hostedSideModels(withKeys);
   const wasModelFound = withKeys !== configured;
   const notices = new ModelNotices(withKeys, replacedModels, wasModelFound);

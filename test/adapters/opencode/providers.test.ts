@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { cloudLoginAdvice } from "../../../src/adapters/opencode/credentials/cloud-logins.ts";
 import { databasePath, readDatabase } from "../../../src/adapters/opencode/credentials/logins.ts";
 import { hostedSideModels } from "../../../src/adapters/opencode/models/side-models.ts";
+import { signInAdvice } from "../../../src/adapters/opencode/providers/login-servers.ts";
 import { findModelServers, ownUrls } from "../../../src/adapters/opencode/providers/model-servers.ts";
 import { CONFIG, keyless, LOGINS, sessionOf } from "../../helpers/session-config.ts";
 import { User } from "../../helpers/user.ts";
@@ -180,6 +181,23 @@ test.each([
 ])("a cloud login that stays behind gets a line on how to bring it: %j %j", async (files, env, advice) => {
   using user = new User();
   expect(cloudLoginAdvice(await sessionOf(user, files, env)).join("\n")).toMatch(advice);
+});
+
+test("a new TUI says how to sign in to the MCP servers that have no login", async () => {
+  using user = new User();
+  const remote = { type: "remote", url: "https://mcp.example.com" };
+  const mcp = {
+    notes: remote,
+    known: remote,
+    keyed: { ...remote, headers: { authorization: "Bearer made-up" } },
+    open: { ...remote, oauth: false },
+    local: { type: "local", command: ["cat"] },
+  };
+  const session = await sessionOf(user, { [CONFIG]: { mcp }, ".local/share/opencode/mcp-auth.json": { known: {} } });
+  const adviceIn = (mode, isContainerNew) =>
+    signInAdvice({ ...session, request: { launch: { mode }, isContainerNew } });
+  expect(adviceIn("interactive", true)).toMatch(/^To sign in to notes from inside.*patchlab forward PORT$/);
+  expect([adviceIn("interactive", false), adviceIn("prompt", true)]).toEqual([undefined, undefined]);
 });
 
 test("a login that only points at the machine's credentials lets their variables in, and a key does not", async () => {

@@ -1,6 +1,7 @@
 // The MCP servers whose logins the proxy adds, and the config that points OpenCode at their stand-ins.
 
 import type { JsonObject } from "../../../opencode/config-splice.ts";
+import { nameList } from "../../../support/text.ts";
 import type { LoginServer, NetworkView } from "../../../tools/network.ts";
 import { mergeConfigs, nest, objectAt } from "../../shared/json.ts";
 import { loopbackPortOf } from "../../shared/urls.ts";
@@ -33,4 +34,16 @@ export function loginServerLayer({ config, logins }: SessionConfig, network: Net
 
 function mcpLogins({ held }: Logins): HeldLogin[] {
   return held.filter(({ account }) => !account);
+}
+
+/** For a new sandbox's TUI, from which the user may sign in to a server that the host has no login for. */
+export function signInAdvice({ config, logins, request }: SessionConfig): string | undefined {
+  if (request.launch.mode !== "interactive" || !request.isContainerNew) return undefined;
+  const signedIn = new Set([...Object.keys(logins.mcp), ...mcpLogins(logins).map(({ id }) => id)]);
+  const names = mcpServers(config)
+    .filter(({ server: { url, oauth, headers } }) => typeof url === "string" && oauth !== false && !headers)
+    .map(({ path }) => path.at(-1) ?? "")
+    .filter((name) => !signedIn.has(name));
+  if (names.length === 0) return undefined;
+  return `To sign in to ${nameList(names)} from inside, open the port of the link's redirect_uri: patchlab forward PORT`;
 }
