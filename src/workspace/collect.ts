@@ -8,6 +8,7 @@ import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
 import { placeTip, quarantineRef } from "./branches.ts";
 import { type CollectionCache, readCache, writeCache } from "./collection-cache.ts";
+import { editTree } from "./edit-tree.ts";
 import { ChangeSize, measureChange, NO_CHANGE, patchCommand } from "./patch.ts";
 import { toText } from "./paths.ts";
 import type { Repository } from "./repository.ts";
@@ -15,7 +16,7 @@ import { Scratch } from "./scratch.ts";
 import { screenWork } from "./screen.ts";
 import { type ContainerRepository, type Received, receiveWork } from "./transfer.ts";
 import { type Origin, refusalRule, translateWork } from "./translate.ts";
-import { type Entry, editTree, SUBMODULE } from "./trees.ts";
+import { type Entry, SUBMODULE } from "./trees.ts";
 
 /** The agent's work in one repository, as last collected. */
 export const Work = v.object({

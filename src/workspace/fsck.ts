@@ -2,11 +2,12 @@
 
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import type { Commit } from "./commits.ts";
+import { editTree } from "./edit-tree.ts";
 import type { Git } from "./git.ts";
 import { toGitPath } from "./paths.ts";
 import type { Identity } from "./repository.ts";
 import { revisionLines } from "./scratch.ts";
-import { ABSENT, diffTrees, type Entry, editTree } from "./trees.ts";
+import { ABSENT, diffTrees, type Entry } from "./trees.ts";
 
 /** Tells a verdict from a failure such as a full disk, for which no file must be left out. */
 export function isFsckError(message: string): boolean {

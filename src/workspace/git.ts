@@ -58,13 +58,13 @@ export class Git extends Runner {
     return new Git(folder, this.env, this.settings);
   }
 
-  /** Runs `use` with a scratch index that starts out as `tree`. */
-  async withIndex<T>(tree: string, use: (git: Git) => Promise<T>): Promise<T> {
+  /** Runs `use` with a scratch index that starts out as `tree`, or empty. */
+  async withIndex<T>(tree: string | undefined, use: (git: Git) => Promise<T>): Promise<T> {
     const index = temporaryPath(this.env.TMPDIR);
     const settings = [...this.settings, "core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false"];
     const git = new Git(this.folder, { ...this.env, GIT_INDEX_FILE: index }, settings);
     try {
-      await git.text(["read-tree", tree]);
+      if (tree) await git.text(["read-tree", tree]);
       return await use(git);
     } finally {
       await rm(index, { force: true });

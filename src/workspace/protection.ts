@@ -3,6 +3,7 @@
 import { PatchlabError } from "../support/errors.ts";
 import { shellScript } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
+import { editTree } from "./edit-tree.ts";
 import type { Git } from "./git.ts";
 import { moveRules } from "./ignore-rules.ts";
 import { readObjects } from "./objects.ts";
@@ -12,7 +13,7 @@ import { protectionRule, type Scope } from "./scope.ts";
 import protectScript from "./scripts/protect.sh" with { type: "text" };
 import type { Baseline } from "./snapshot.ts";
 import type { ContainerRepository } from "./transfer.ts";
-import { type Entry, editTree, isRegularFile, listTree } from "./trees.ts";
+import { type Entry, isRegularFile, listTree } from "./trees.ts";
 
 interface Protection {
   readonly baseline: Baseline;

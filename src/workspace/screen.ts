@@ -5,13 +5,14 @@ import { PatchlabError } from "../support/errors.ts";
 import type { Fingerprint } from "../support/fingerprints.ts";
 import type { CollectionCache, Screened } from "./collection-cache.ts";
 import { type ChangedCommit, type Commit, formatCommit, listNewCommits, readCommits, writeCommit } from "./commits.ts";
+import { editTree } from "./edit-tree.ts";
 import { isSoundTree, isWellFormed, requireSound, requireSoundBase, soundChanges, wellFormed } from "./fsck.ts";
 import { findLeaks, type Leaks, redactBlob, redactorOf } from "./leaks.ts";
 import { toText } from "./paths.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Baseline } from "./snapshot.ts";
 import type { Received } from "./transfer.ts";
-import { type Entry, editTree } from "./trees.ts";
+import type { Entry } from "./trees.ts";
 
 export interface Screening {
   readonly scratch: Scratch;

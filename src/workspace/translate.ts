@@ -3,6 +3,7 @@
 
 import type { CollectionCache } from "./collection-cache.ts";
 import { type ChangedCommit, listNewCommits, parseCommits, readCommits, writeCommit } from "./commits.ts";
+import { editTree } from "./edit-tree.ts";
 import { CleanFilters, type Unfiltered } from "./filters.ts";
 import type { Git } from "./git.ts";
 import { missingObjects } from "./objects.ts";
@@ -13,7 +14,7 @@ import { WITH_MARKS } from "./rounds/conflicts.ts";
 import { isInSources, type Scope, withholdingRule } from "./scope.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Baseline } from "./snapshot.ts";
-import { ABSENT, type Change, diffCommits, diffTrees, type Entry, editTree, SUBMODULE } from "./trees.ts";
+import { ABSENT, type Change, diffCommits, diffTrees, type Entry, SUBMODULE } from "./trees.ts";
 
 export interface Origin {
   readonly baseline: Baseline;

@@ -1,5 +1,5 @@
 import type { Git } from "./git.ts";
-import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
+import { type GitPath, splitRecords } from "./paths.ts";
 
 export const ABSENT = "000000";
 export const SUBMODULE = "160000";
@@ -43,9 +43,6 @@ export async function listTree(git: Git, tree: string): Promise<Entry[]> {
   });
 }
 
-/** A partial clone lacks some of the files that its trees name. */
-export const WRITE_TREE = ["write-tree", "--missing-ok"];
-
 const RAW_DIFF = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
 
 /** The changes that turn one tree into another. `only` has options of git's that select among them. */
@@ -78,14 +75,6 @@ export async function diffPairs(
   return parseRawDiffs(
     await git.bytes([...RAW_DIFF, ...only, "--always", "--stdin"], { input, env: { GIT_FLUSH: "0" } }),
   );
-}
-
-export async function editTree(git: Git, tree: string, changes: readonly Entry[]): Promise<string> {
-  return git.withIndex(tree, async (indexed) => {
-    const input = joinRecords(indexRecords(changes));
-    await indexed.text(["update-index", "-z", "--index-info"], { input });
-    return indexed.text(WRITE_TREE);
-  });
 }
 
 /** For `git update-index --index-info`. Removals go first, so that a file can take a folder's place. */

@@ -1,6 +1,7 @@
+import { TreePart, throughIndex } from "./edit-tree.ts";
 import type { Git } from "./git.ts";
 import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
-import { WRITE_TREE } from "./trees.ts";
+import { removalOf } from "./trees.ts";
 
 export interface LocalChange {
   readonly path: GitPath;
@@ -22,15 +23,19 @@ export async function treeWith(git: Git, head: string, changes: readonly LocalCh
   const removed = changes.filter(({ kind }) => kind === "removed");
   const present = changes.filter(({ kind }) => kind !== "removed" && kind !== "nested repository");
   if (removed.length + present.length === 0) return git.treeOf(head);
-  return git.withIndex(head, async (indexed) => {
+  const part = await TreePart.read(git, head, changes);
+  // git takes from the index what the disk may not tell: a file's mode, its line ends, and attributes.
+  const paths = new Set([...removed, ...present].map(({ path }) => path));
+  const before = part.files().filter(({ path }) => paths.has(path) || /(^|\/)\.gitattributes$/.test(path));
+  const after = await throughIndex(git, before, async (indexed) => {
     const update = async (flags: string[], batch: readonly LocalChange[]): Promise<void> => {
       const input = joinRecords(batch.map(({ path }) => path));
       if (batch.length > 0) await indexed.text(["update-index", ...flags, "-z", "--stdin"], { input });
     };
     await update(["--force-remove"], removed);
     await update(["--add", "--remove", "--replace"], present);
-    return indexed.text(WRITE_TREE);
   });
+  return part.write([...before.map(removalOf), ...after]);
 }
 
 function kindOf(code: string, path: GitPath): LocalChange["kind"] {

@@ -1,8 +1,9 @@
+import { editTree } from "../edit-tree.ts";
 import type { Git } from "../git.ts";
 import { requireMergingGit } from "../git-version.ts";
 import { type GitPath, splitRecords } from "../paths.ts";
 import type { Entry } from "../trees.ts";
-import { diffTrees, editTree, isBlob, removalOf } from "../trees.ts";
+import { diffTrees, isBlob, removalOf } from "../trees.ts";
 
 export interface Merge {
   /** With conflict markers where there are conflicts. */

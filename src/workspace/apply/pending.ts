@@ -2,10 +2,11 @@
 
 import { UsageError } from "../../support/errors.ts";
 import { type Commit, parseCommit, writeCommit } from "../commits.ts";
+import { editTree } from "../edit-tree.ts";
 import type { Git } from "../git.ts";
 import { readObjects } from "../objects.ts";
 import { type GitPath, splitRecords } from "../paths.ts";
-import { diffCommits, type Entry, editTree } from "../trees.ts";
+import { diffCommits, type Entry } from "../trees.ts";
 
 /** As git takes them, from the repository's root. None stands for every file. */
 export type Pathspecs = readonly string[];
