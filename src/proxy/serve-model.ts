@@ -28,7 +28,7 @@ export async function serveModel(
     return refuse(exchange, 403, `a locked sandbox may only run and list models, not ${method} ${url.pathname}`);
 
   const call = new ModelCall(exchange, url, route, outbound);
-  const spending = route.spendsNothing ? "free" : spendingOf(method, url.pathname);
+  const spending = route.spendsNothing ? "free" : spendingOf(exchange, url);
   using link = spending === "counted" ? await MeterLink.open(folder) : undefined;
   const hasCap = isCapped(folder);
   if (link) return await serveMetered(call, link, hasCap);
