@@ -14,6 +14,8 @@ import type { Reading } from "./protocol.ts";
 import { Tally } from "./tally.ts";
 
 const READING_EVERY_MS = 250;
+/** How long a reply is still awaited for its usage, once its client has left. */
+const ABANDONED_MS = 60_000;
 
 export async function serveMetered(call: ModelCall, link: MeterLink, isCapped: boolean): Promise<void> {
   const { exchange, url } = call;
@@ -25,12 +27,21 @@ export async function serveMetered(call: ModelCall, link: MeterLink, isCapped: b
   if (answer?.refusal) return refuseAsProvider(exchange, answer.refusal);
   if (!answer && isCapped) return refuseAfterRun(exchange);
   if (isCapped) void link.closed.then(() => stream.writableEnded || abort(stream));
+  let isGivenUp = false;
+  const giveUp = async (): Promise<void> => {
+    await clientLeft(exchange);
+    await new Promise((resolve) => {
+      const timer = setTimeout(resolve, ABANDONED_MS);
+      void link.closed.then(() => clearTimeout(timer));
+    });
+    isGivenUp = true;
+  };
   // A provider stops a stream that is cut, but may finish and bill any other request.
-  if (isCapped && !request.isStream) call.until = link.closed;
+  if (isCapped && !request.isStream) call.until = Promise.race([link.closed, giveUp()]);
 
   const started = performance.now();
   const tally = new Tally(request.ask);
-  const soFar = (): Reading => tally.reading(performance.now() - started);
+  const soFar = (): Reading => tally.reading(isGivenUp ? Infinity : performance.now() - started);
   const reply = await send(call, request, isCapped).catch((error) => {
     link.report(call.wasSent ? soFar() : { kind: "rejected", status: error instanceof LoginError ? 401 : 502 });
     throw error;
