@@ -38,7 +38,9 @@ test("the count goes on when the proxy is killed, and covers the check", async (
   const flags = ["--max-tokens=400", "--verify", `for i in 1 2 3; do ${ask()}; done; false`, "--attempts=2"];
   const { report, stderr } = await user.createWithReport(...flags, "-p", `run: ${ask()}; ${ask()}`);
   expect(stderr).toMatch(/The cap is soft: the sandbox has been given your keys.*--keys host.*estimated/s);
-  expect([report.status, report.tokens, provider.requests.length]).toEqual(["over budget", 405, 3]);
+  expect([report.status, provider.requests.length]).toEqual(["over budget", 3]);
+  // The request that was cut is charged for its time too.
+  expect(report.tokens).toBeWithin(406, 600);
 });
 
 test("a cost cap ends a run that asks for a model with no price", async () => {

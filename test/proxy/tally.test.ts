@@ -41,6 +41,12 @@ test("Ollama's own figures and Anthropic's two kinds of cache are counted", () =
   expect(read(JSON.stringify({ usage })).counts).toMatchObject({ input: 1, cacheWrite: 20, longCacheWrite: 10 });
 });
 
+test("Anthropic's iterations are added up, since its own total leaves compaction out", () => {
+  const last = { input_tokens: 23, output_tokens: 10 };
+  const usage = { ...last, iterations: [{ input_tokens: 180, cache_read_input_tokens: 7, output_tokens: 35 }, last] };
+  expect(read(events({ usage }, { usage })).counts).toMatchObject({ input: 203, cacheRead: 7, output: 45 });
+});
+
 test.each([
   ["no usage", events({ choices: [{ delta: { content: "x".repeat(300) } }] }), undefined, 77, 100],
   ["a usage of zero", events({ text: "abc", usage: { prompt_tokens: 0, completion_tokens: 0 } }), undefined, 77, 1],

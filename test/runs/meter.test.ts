@@ -1,6 +1,6 @@
 // The run's meter with the real proxy and tunnel, and a provider on loopback.
 
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
 import { setCapped } from "../../src/proxy/meter/cap.ts";
 import { Budget } from "../../src/runs/budget.ts";
 import { Gate } from "../../src/runs/meter/gate.ts";
@@ -78,6 +78,34 @@ test("far from the cap, requests run side by side", async () => {
   for (const answer of await Promise.all(Array.from({ length: 5 }, () => run.ask()))) expect(answer).toStartWith("200");
 });
 
+test.each([
+  { previous_response_id: "earlier" },
+  { conversation: { id: "earlier" } },
+  { cachedContent: "cachedContents/earlier" },
+  { input: [{ content: [{ type: "input_file", file_id: "earlier" }] }] },
+])("requests whose input is kept by the provider go one at a time: %j", async (fields) => {
+  const large = () => Response.json({ usage: { ...USAGE, input_tokens: 100_000 } });
+  using run = await metered(new Budget({ tokens: 50_000 }, []), () => Bun.sleep(100).then(large));
+  await Promise.all(Array.from({ length: 10 }, () => run.ask(fields, "/v1/responses")));
+  expect(run.server.requests).toHaveLength(1);
+});
+
+test("a body of countless values is not parsed, but a text that looks like one is", async () => {
+  using run = await metered(new Budget({ tokens: 1e9 }, []));
+  const countless = `{"a":[${"{},".repeat(1e6)}{}]}`;
+  const packed = { body: Bun.gzipSync(countless), headers: { "content-encoding": "gzip" } };
+  expect(await run.ask({}, "/v1/messages", packed)).toContain("too large");
+  expect(await run.ask({ first: "\\", text: countless })).toStartWith("200");
+});
+
+test("a GET that could stand for a POST is refused under a cap", async () => {
+  using run = await metered(new Budget({ tokens: 1000 }, []));
+  const url = `${run.route.url}/v1/models`;
+  for (const words of [["-d", "{}", url], ["-H", "X-HTTP-Method-Override: POST", url], [`${url}?_method=POST`]])
+    expect(await curl("-X", "GET", ...words)).toContain("cannot count GET");
+  expect(await curl(url)).toContain("usage");
+});
+
 test("a shared cap holds across sandboxes, within a request each", async () => {
   const shared = Budget.shared({ tokens: 500 });
   using one = await metered(new Budget({}, [], shared));
@@ -153,6 +181,34 @@ test("a request that is no stream is charged in full although its client has lef
   await run.send({}, "/v1/messages", { signal: client.signal }).catch(() => {});
   await until(() => budget.spent.tokens);
   expect(budget.spent.tokens).toBe(110);
+});
+
+test.each([false, true])("an unanswered request whose client has left gives way (stream: %p)", async (stream) => {
+  const budget = new Budget({ tokens: 1000 }, []);
+  const client = new AbortController();
+  using run = await metered(budget, () => {
+    if (client.signal.aborted) return reply();
+    client.abort();
+    return new Promise(() => {});
+  });
+  const later = setTimeout;
+  const hurried = (act: () => void, ms = 0, ...rest: []) => later(act, ms === 60_000 ? 50 : ms, ...rest);
+  using _clock = spyOn(globalThis, "setTimeout").mockImplementation(hurried as typeof setTimeout);
+  await run.send({ stream, max_tokens: 1000 }, "/v1/messages", { signal: client.signal }).catch(() => {});
+  // The provider stops a stream, but may have written all of the other.
+  expect(await run.ask()).toMatch(stream ? /^200/ : /has reached --max-tokens/);
+});
+
+test("a request that is unanswered when the run ends is charged for its time", async () => {
+  const budget = new Budget({ tokens: 10_000 }, []);
+  using run = await metered(budget, () => new Promise(() => {}));
+  const sent = run.send().catch(() => {});
+  await until(() => run.server.requests.length);
+  await Bun.sleep(400);
+  run.watch[Symbol.dispose]();
+  await sent;
+  // 16 of them are input.
+  expect(budget.spent.tokens).toBeWithin(36, 117);
 });
 
 test("a rejected request costs nothing, and is told with its wait", async () => {

@@ -22,6 +22,8 @@ const Ask = v.object({
   /** It asks for faster service, at a higher price. */
   isFast: v.boolean(),
   estimatedInput: Amount,
+  /** It names input that is not in its body, such as an earlier response or a file, which may be of any size. */
+  hasUnseenInput: v.boolean(),
   mostOutput: Amount,
 });
 
@@ -30,6 +32,8 @@ const Reading = v.object({
   kind: v.literal("reading"),
   counts: Counts,
   isEstimate: v.boolean(),
+  /** The model may still be writing. */
+  isUnfinished: v.boolean(),
   /** These two are the reply's own words. */
   model: v.optional(v.string()),
   cost: v.optional(Amount),

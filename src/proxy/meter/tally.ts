@@ -10,6 +10,8 @@ const OUTPUT_FIGURE = /^(output_tokens|completion_tokens|candidatesTokenCount|th
 const MODEL = /^(message\.|response\.)?model(Version)?$/;
 const WRITING =
   /(^|\.)(text|content|delta|thinking|reasoning|reasoning_content|response|arguments|partial_json)$|\.(args|input)\./;
+/** Anthropic lists each pass of the model, and leaves those that compact the context out of its total. */
+const OF_ITERATION = "iterations.";
 const MOST_FIGURES = 100;
 
 /** Fewer than in most text, so that an estimate errs on the high side. */
@@ -19,6 +21,8 @@ const TOKENS_PER_SECOND = 50;
 
 export class Tally {
   private readonly figures = new Map<string, number>();
+  /** Over the iterations of the document that is being read. */
+  private readonly sums = new Map<string, number>();
   private model?: string;
   /** The bytes that the model has written since the last figure for its output. */
   private uncounted = 0;
@@ -36,6 +40,7 @@ export class Tally {
       if (this.isFigureNew) this.uncounted = 0;
       this.isFigureNew = false;
       this.hasDocument = true;
+      this.sums.clear();
     },
   });
 
@@ -52,7 +57,7 @@ export class Tally {
     const lacksInput = counts.input + counts.cacheRead + counts.cacheWrite + counts.longCacheWrite === 0;
     const written = this.hasDocument ? this.uncounted : Math.max(this.uncounted, this.bytes);
     const isCutShort = unfinishedMs !== undefined && (written > 0 || !this.hasOutputFigure);
-    const unseen = isCutShort ? Math.min((unfinishedMs / 1000) * TOKENS_PER_SECOND, this.request.mostOutput) : 0;
+    const unseen = isCutShort ? unseenOutput(this.request, unfinishedMs) : 0;
     return {
       kind: "reading",
       counts: {
@@ -61,6 +66,7 @@ export class Tally {
         output: Math.ceil(Math.max(counts.output + written / BYTES_PER_TOKEN, unseen)),
       },
       isEstimate: lacksInput || written > 0 || isCutShort,
+      isUnfinished: isCutShort,
       model: this.model,
       cost: this.figures.get("cost"),
     };
@@ -68,15 +74,21 @@ export class Tally {
 
   private noteFigure(path: string, value: number): void {
     const [, inUsage, ofOllama] = FIGURE.exec(path) ?? [];
-    const name = inUsage ?? ofOllama;
+    const isOfIteration = inUsage?.startsWith(OF_ITERATION);
+    const name = isOfIteration ? inUsage?.slice(OF_ITERATION.length) : (inUsage ?? ofOllama);
     if (!name || value <= 0 || this.figures.size > MOST_FIGURES) return;
+    if (isOfIteration) this.sums.set(name, value + (this.sums.get(name) ?? 0));
     // Figures that come more than once are running totals.
-    this.figures.set(name, Math.max(value, this.figures.get(name) ?? 0));
+    this.figures.set(name, Math.max(value, this.sums.get(name) ?? 0, this.figures.get(name) ?? 0));
     // Anthropic's first event counts a token or two, before the model has written anything.
     if (!OUTPUT_FIGURE.test(name) || path.startsWith("message.")) return;
     this.hasOutputFigure = true;
     this.isFigureNew = true;
   }
+}
+
+export function unseenOutput({ mostOutput }: Pick<Ask, "mostOutput">, unfinishedMs: number): number {
+  return Math.ceil(Math.min((unfinishedMs / 1000) * TOKENS_PER_SECOND, mostOutput));
 }
 
 function countsOf(figure: (name: string) => number): Counts {

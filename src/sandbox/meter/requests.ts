@@ -1,7 +1,8 @@
 // The model requests that pass a sandbox's proxy, with their prices.
 
-import type { Reading, Rejected } from "../../proxy/meter/protocol.ts";
+import type { Ask, Reading, Rejected } from "../../proxy/meter/protocol.ts";
 import { NO_COUNTS } from "../../proxy/meter/protocol.ts";
+import { unseenOutput } from "../../proxy/meter/tally.ts";
 import { planRoutes } from "../network/routes.ts";
 import type { ReadySandbox } from "../session/request.ts";
 import { PriceList, tokensIn } from "./price-list.ts";
@@ -44,27 +45,39 @@ export async function watchRequests(
       tokens: tokensIn(reading.counts),
       cost: prices?.costOf(ask, reading) ?? null,
     });
-    const estimate = (output: number): Reading => ({
-      kind: "reading",
-      counts: { ...NO_COUNTS, input: ask.estimatedInput, output },
-      isEstimate: true,
-    });
+    let admittedAt = performance.now();
+    const mostInput = ask.hasUnseenInput ? Number.MAX_SAFE_INTEGER : ask.estimatedInput;
     const observer = observe({
       model: ask.model,
-      most: chargeFor(estimate(ask.mostOutput)),
-      admit: () => answer({}),
+      most: chargeFor(estimate(mostInput, ask.mostOutput)),
+      admit() {
+        admittedAt = performance.now();
+        answer({});
+      },
       refuse: (refusal) => answer({ refusal }),
     });
-    let last: Reading | Rejected = estimate(0);
+    let last: Reading | Rejected = estimate(ask.estimatedInput, 0);
     return {
       report(message) {
         last = message;
         observer.progress();
       },
-      end: () =>
-        observer.end(
-          last.kind === "rejected" ? last : { kind: "charged", ...chargeFor(last), isEstimate: last.isEstimate },
-        ),
+      end() {
+        if (last.kind === "rejected") return observer.end(last);
+        const reading = broughtUpToDate(last, ask, performance.now() - admittedAt);
+        observer.end({ kind: "charged", ...chargeFor(reading), isEstimate: reading.isEstimate });
+      },
     };
   });
+}
+
+function estimate(input: number, output: number): Reading {
+  return { kind: "reading", counts: { ...NO_COUNTS, input, output }, isEstimate: true, isUnfinished: true };
+}
+
+/** The proxy has no last word when it is killed, or when the run ends first. */
+function broughtUpToDate(reading: Reading, ask: Ask, elapsedMs: number): Reading {
+  if (!reading.isUnfinished) return reading;
+  const output = Math.max(reading.counts.output, unseenOutput(ask, elapsedMs));
+  return { ...reading, counts: { ...reading.counts, output } };
 }
