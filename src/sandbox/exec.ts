@@ -1,6 +1,5 @@
 // The user's own commands in a sandbox, beside a running agent too.
 
-import { existsSync } from "node:fs";
 import { ExitCode, messageOf, PatchlabError } from "../support/errors.ts";
 import { catchInterruption } from "../support/interruption.ts";
 import type { Launch } from "../tools/tool.ts";
@@ -68,9 +67,4 @@ async function keepWork(sandbox: Sandbox, exitCode: number): Promise<void> {
   using locked = await sandbox.lock();
   if (exitCode !== ExitCode.done) await reportOomKills(locked);
   await catchUp(locked);
-  // The user may have run the tool.
-  const staging = sandbox.store.staging(sandbox.record.tool.name);
-  if (!existsSync(staging)) return;
-  const tool = await loadTool(sandbox.app, sandbox.record.tool);
-  await tool.returnLogins?.(sandbox.container, staging);
 }

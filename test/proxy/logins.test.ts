@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { saveRenewedLogins } from "../../src/proxy/logins/unsaved.ts";
+import { Events } from "../../src/support/events.ts";
 import type { HostLogin } from "../../src/support/host-login.ts";
 import { SingleUseIssuer } from "../helpers/issuer.ts";
 import { User } from "../helpers/user.ts";
@@ -64,6 +66,30 @@ test.each([
     renewed: expect.any(String),
   });
   expect(statSync(user.target).mode & 0o777).toBe(0o600);
+});
+
+test("a renewal that cannot be saved is used and told of, and saved as soon as it can be", async () => {
+  using user = await signedIn({ access: jwt(1) });
+  const before = await Bun.file(user.target).text();
+  void user.issuer.asked.then(() => writeFileSync(user.target, ""));
+  expect([await user.ask(), await user.ask()]).toEqual(["200 Got it", "200 Got it"]);
+  const told: string[] = [];
+  await saveRenewedLogins(new Events(({ message }) => told.push(message)));
+  expect(told.join()).toMatch(/was renewed, but .*auth.json could not be written/);
+
+  writeFileSync(user.target, before);
+  expect([await user.ask(), user.issuer.renewals.length]).toEqual(["200 Got it", 1]);
+  expect((await Bun.file(user.target).json()).tokens).toEqual(user.issuer.tokens);
+});
+
+test("a renewal that was not saved gives way to a new sign-in", async () => {
+  using user = await signedIn({ access: jwt(1) });
+  void user.issuer.asked.then(() => writeFileSync(user.target, ""));
+  expect(await user.ask()).toBe("200 Got it");
+  const anew = { tokens: { access: "other-access", refresh: "other-refresh" } };
+  writeFileSync(user.target, JSON.stringify(anew));
+  await saveRenewedLogins(new Events(() => {}));
+  expect(await Bun.file(user.target).json()).toEqual(anew);
 });
 
 test("the token goes only to the login's part of the server", async () => {

@@ -7,15 +7,17 @@ import * as v from "valibot";
 import { writeAtomically } from "../../support/files.ts";
 import type { HostLogin } from "../../support/host-login.ts";
 import { parseJson, readJson } from "../../support/json.ts";
+import type { Parsed } from "../../support/schemas.ts";
 import { LoginError } from "./error.ts";
 
-export interface Tokens {
-  readonly access: string;
-  readonly refresh?: string;
-  readonly idToken?: string;
+export const Tokens = v.object({
+  access: v.string(),
+  refresh: v.optional(v.string()),
+  idToken: v.optional(v.string()),
   /** In milliseconds since 1970. */
-  readonly expiresAt?: number;
-}
+  expiresAt: v.optional(v.number()),
+});
+export type Tokens = Parsed<typeof Tokens>;
 
 const Document = v.record(v.string(), v.unknown());
 const Claims = v.pipe(v.string(), v.parseJson(), v.object({ exp: v.number() }));

@@ -1,3 +1,4 @@
+import { saveRenewedLogins } from "../../proxy/logins/unsaved.ts";
 import { messageOf, PatchlabError } from "../../support/errors.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { collectWork } from "../collect.ts";
@@ -7,6 +8,7 @@ import { wakeContainer } from "../provision/wake.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
 import type { SessionRecord } from "../state/session-record.ts";
 import { recoverFromCheck } from "./checkpoint.ts";
+import { returnLogins } from "./lent-logins.ts";
 import { reportOomKills } from "./oom.ts";
 import { readProgress } from "./progress.ts";
 
@@ -27,7 +29,7 @@ export async function closeSession(
   tool: Tool,
   ending: Pick<SessionRecord, "status" | "exitCode">,
 ): Promise<void> {
-  const { container, store, events } = sandbox;
+  const { events } = sandbox;
   const session = sandbox.record.sessions.at(-1);
   if (!session) return;
   const warn = (error: unknown): void => events.warn(messageOf(error));
@@ -39,7 +41,8 @@ export async function closeSession(
     isAwake && saveConversation(sandbox, tool, session),
     isAwake && reportOomKills(sandbox),
     isAwake && warnOfRefusals(sandbox, session.startedAt, tool.needlessHosts).catch(warn),
-    isAwake && tool.returnLogins?.(container, store.staging(tool.name)).catch(warn),
+    isAwake && returnLogins(sandbox, tool),
+    saveRenewedLogins(events).catch(warn),
   ]);
   const { title, tokens, cost } = (await readProgress(sandbox)) ?? {};
   const ended = { ...session, ...ending, title, tokens, cost, endedAt: new Date().toISOString() };

@@ -2,6 +2,7 @@
 import { ownCommand, spawn } from "../../support/process.ts";
 import { shellScript } from "../../support/runner.ts";
 import type { Sandbox } from "../state/sandbox.ts";
+import { returnLogins } from "./lent-logins.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 import { cutOffSession } from "./recover.ts";
 
@@ -19,6 +20,8 @@ export function guardAgainstOurDeath({ id }: Sandbox): Disposable {
 /** It leaves collecting to the next command, which can tell the user what it finds. */
 export async function stopOrphanedAgent(sandbox: Sandbox): Promise<void> {
   using locked = await sandbox.lock();
-  if (cutOffSession(locked) && (await locked.container.state())?.isRunning)
-    await ProcessGroup.of(locked, AGENT_MARK).stop();
+  if (!cutOffSession(locked) || !(await locked.container.state())?.isRunning) return;
+  await ProcessGroup.of(locked, AGENT_MARK).stop();
+  // This cannot wait, since another sandbox may borrow them from now on.
+  await returnLogins(locked);
 }

@@ -5,6 +5,7 @@ import { reachRepositories } from "../repositories.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
 import type { SessionRecord } from "../state/session-record.ts";
 import { closeSession } from "./close.ts";
+import { returnLogins } from "./lent-logins.ts";
 import { AGENT_MARK, ProcessGroup } from "./process-group.ts";
 
 /**
@@ -17,6 +18,7 @@ export async function catchUp(sandbox: LockedSandbox): Promise<void> {
     return collectWork(sandbox, { isAwake: false, isAsleep: true, commitsLeftovers: false });
   const isAwake = (await wakeContainer(sandbox)) !== undefined;
   const session = cutOffSession(sandbox);
+  if (!session && isAwake) await returnLogins(sandbox);
   if (!session) return collectWork(sandbox, { isAwake, commitsLeftovers: false });
 
   sandbox.events.info(`Session ${session.number} was cut off; stopping its agent and collecting its work`);

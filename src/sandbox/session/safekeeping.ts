@@ -7,6 +7,7 @@ import { collectWork } from "../collect.ts";
 import { findLostRepositories } from "../provision/wake.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import { saveConversation } from "./close.ts";
+import { returnLogins } from "./lent-logins.ts";
 
 /** The pauses double, so that a short task is covered early and a long one is not slowed. */
 const FIRST_PAUSE_MS = 10_000;
@@ -43,6 +44,7 @@ export async function keepOnce(sandbox: Sandbox, tool: Tool, signal: AbortSignal
   // Repairs wait for the session's end, and a workspace that is missing must not pass for work.
   if ((await findLostRepositories(sandbox, signal))?.length !== 0) return;
   using locked = await sandbox.lock();
+  await returnLogins(locked, tool);
   await collectWork(locked, { isAwake: true, commitsLeftovers: false });
   const session = locked.record.sessions.at(-1);
   if (session) await saveConversation(locked, tool, session);

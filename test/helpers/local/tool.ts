@@ -1,5 +1,6 @@
 // A built-in tool that does what the test's script says. `SCRIPTED_API_KEY` is its credential.
 // A model named `port-1234/any` needs that port of the host, as a local model does.
+// `~/.scripted/login` stands for a login that it has renewed.
 // With `SCRIPTED_PROVIDER`, the proxy counts what its commands ask of that server, at `$PROVIDER`.
 
 import { BUILT_IN_TOOLS } from "../../../src/adapters/registry.ts";
@@ -36,6 +37,9 @@ const tool: Tool = {
     async *installations() {},
   },
   prepare,
+  async returnLogins(container, folder) {
+    await Bun.write(`${folder}/login`, await container.text(shellScript(READ_CONVERSATION, "login")));
+  },
   async saveState(container, { tarPath }) {
     const latest = await readConversation(container, "latest");
     if (!latest) return undefined;

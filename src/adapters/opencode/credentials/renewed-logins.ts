@@ -54,6 +54,9 @@ export async function returnLogins(
     if (!isUnchanged || !isSameAccount(login, candidate)) {
       const reason = isUnchanged ? "it is for another account" : "this machine's has changed meanwhile";
       events.warn(`The sandbox's newer ${provider} login is not carried back, because ${reason}`);
+      // Or else each collection would say it again.
+      delete staged[id];
+      await stageLogins(folder, staged);
       continue;
     }
     if (loginStore === "database" && readDatabase(databasePath(env)))
