@@ -46,6 +46,17 @@ test("a second sandbox gets no refresh token, and is refused if its model needs 
   await expect(asSecond("expired/m")).rejects.toThrow("sandbox 3f2a is at work with your expired login");
 });
 
+test("with --pure, a login that the host renews comes without its refresh token", async () => {
+  using user = new User();
+  const asPure = async (openai: object) => {
+    const files = { [LOGINS]: { openai, plugin: LOGIN }, [CONFIG]: { model: "openai/m" } };
+    return borrowLogins(holdLogins(await sessionOf(user, files, {}, {}, { mode: "prompt", passthrough: ["--pure"] })));
+  };
+  const fresh = { ...LOGIN, expires: Date.now() + 3600_000 };
+  expect((await asPure(fresh)).logins.accounts).toEqual({ openai: { ...fresh, refresh: "" }, plugin: LOGIN });
+  await expect(asPure(LOGIN)).rejects.toThrow("only this machine may renew your openai login");
+});
+
 test("an MCP login goes only to the URL that it is for, and never into the sandbox", async () => {
   using user = new User();
   const entry = {

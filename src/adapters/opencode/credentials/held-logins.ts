@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { JsonObject } from "../../../opencode/config-splice.ts";
 import type { HostLogin } from "../../../support/host-login.ts";
 import { displayCommand } from "../../../support/text.ts";
+import { CHATGPT_CLIENT_ID, CHATGPT_ISSUER, CHATGPT_TOKEN_URL, CHATGPT_URL } from "../../shared/chatgpt.ts";
 import { objectAt, textAt } from "../../shared/json.ts";
 import { placeholderFor } from "../../shared/placeholders.ts";
 import { mcpServers } from "../config/layers.ts";
@@ -24,9 +25,9 @@ const NEVER = 4_102_444_800_000;
 const OPENAI_API = "https://api.openai.com/v1";
 const CHATGPT: Subscription = {
   name: "ChatGPT",
-  url: "https://chatgpt.com/backend-api/codex",
-  tokenUrl: "https://auth.openai.com/oauth/token",
-  parameters: { client_id: "app_EMoamEEZ73f0CkXaXp7hrann" },
+  url: CHATGPT_URL,
+  tokenUrl: CHATGPT_TOKEN_URL,
+  parameters: { client_id: CHATGPT_CLIENT_ID },
 };
 const XAI: Subscription = {
   name: "xAI",
@@ -57,6 +58,10 @@ export function holdLogins(session: SessionConfig): SessionConfig {
 /** Some logins, such as Copilot's, have one lasting token in both fields. */
 export function renewsItself(login: JsonObject): boolean {
   return login.type === "oauth" && textAt(login, "refresh") !== undefined && login.refresh !== login.access;
+}
+
+export function hostCanRenew(provider: string, login: JsonObject): boolean {
+  return subscriptionOf(provider, login) !== undefined;
 }
 
 /** The logins to MCP servers that are not in use are dropped too. */
@@ -92,7 +97,7 @@ function subscriptionOf(provider: string, login: JsonObject): Subscription | und
   if (provider !== "openai") return undefined;
   if (login.methodID !== "chatgpt-token-sharing") return CHATGPT;
   const parameters = { client_id: textAt(login, "metadata", "clientID") ?? "", resource: OPENAI_API };
-  return { ...CHATGPT, url: OPENAI_API, tokenUrl: "https://auth.openai.com/api/accounts/oauth/token", parameters };
+  return { ...CHATGPT, url: OPENAI_API, tokenUrl: `${CHATGPT_ISSUER}/api/accounts/oauth/token`, parameters };
 }
 
 function placeOfAccount(
