@@ -209,6 +209,7 @@ class Run {
       escalated: this.hasStarted || undefined,
       deadline: this.deadline,
       interruption: this.context.interruption,
+      hasCap: budget.allowance !== undefined,
     };
 
     const attempts: Attempt[] = [];

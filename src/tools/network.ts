@@ -52,10 +52,14 @@ export type LoginServer = Pick<ModelServer, "origin" | "port" | "logins">;
 export interface Pricing {
   /** Whose prices in the catalogue hold there, such as `anthropic`, `openai` or `google`. */
   readonly providers: readonly string[];
+  /** The providers that are not paid by the token there, so that only the user can give their models a price. */
+  readonly subscriptions?: readonly string[];
   /** From the user's own configuration of the tool, and never the repository's. */
   readonly prices?: Readonly<Record<string, Price>>;
   /** Those that the run is known to use, so that a missing price is found before a sandbox is made. */
   readonly plannedModels?: readonly string[];
+  /** The tool's own catalogue on the host, for the models that ours lacks. */
+  readCatalogue?(): Promise<PriceTable>;
 }
 
 /** In US dollars for a million tokens. Cached tokens with no price of their own cost as much as other input. */
@@ -65,6 +69,16 @@ export interface Price {
   readonly cacheRead?: number;
   readonly cacheWrite?: number;
 }
+
+export interface Tariff extends Price {
+  /** Each holds for a request with more input tokens than `above`. In rising order. */
+  readonly tiers?: readonly (Price & { readonly above: number })[];
+  /** How many times as much faster service costs. */
+  readonly fast?: number;
+}
+
+/** By provider, and then by model. */
+export type PriceTable = Readonly<Record<string, Readonly<Record<string, Tariff>>>>;
 
 /** The `host:port` at which the container reaches a host port, or nothing when that port stays closed. */
 export type AddressOf = (port: number) => string | undefined;

@@ -28,6 +28,23 @@ test("a shell loop is stopped at the cap, which outlasts its run until the next 
   expect(await user.succeed("resume", "-p", `run: ${ask()}`)).toContain("input_tokens");
 });
 
+test("a cap holds through a resume that fails, and what was left running does not outlast it", async () => {
+  using provider = webServer(answer);
+  await using user = await userOf(provider);
+  await user.create("--keys=host", "--max-tokens=1k", "-p", "run: sleep 1000 >/dev/null 2>&1 &");
+  // Nothing serves this model, which is found only once the session has been planned.
+  using closed = webServer();
+  closed[Symbol.dispose]();
+  const model = `port-${closed.port}/any`;
+  user.model.prices[model] = 1;
+  expect((await user.patchlab("resume", "--model", model, "-p", "Hello")).stderr).toContain(String(closed.port));
+  expect(await user.inside(ask())).toContain("had a spending cap, and has ended");
+
+  expect(user.processes("agent")).not.toEqual([]);
+  await user.succeed("resume", "-p", "Hello");
+  expect(user.processes("agent")).toEqual([]);
+});
+
 test("the count goes on when the proxy is killed, and covers the check", async () => {
   using provider = webServer(() => {
     const state = join(user.home, ".patchlab", user.archives()[0] ?? "", "host-proxy.json");

@@ -87,7 +87,7 @@ function loginOf(variables: UserValues["variables"]): Pick<AgentConfig, "provide
   }
   if (signIns[0]?.name !== TOKEN) return { provider: { baseUrl, keys, pricing: { providers: ["anthropic"] } } };
   return {
-    provider: { baseUrl, keys, pricing: { providers: [] } },
+    provider: { baseUrl, keys, pricing: { providers: [], subscriptions: ["anthropic"] } },
     loginNotice: `Claude Code runs on your subscription, with the token in ${TOKEN}`,
   };
 }

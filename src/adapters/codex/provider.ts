@@ -7,13 +7,19 @@ import type { Environment } from "../../support/process.ts";
 import { withoutScheme } from "../../support/secrets.ts";
 import type { AgentConfig, ConfigSources } from "../agent/agent.ts";
 import { referencedVariables, variablesWhere } from "../agent/read-config.ts";
+import {
+  CHATGPT_CLIENT_ID,
+  CHATGPT_ISSUER,
+  CHATGPT_ORIGIN,
+  CHATGPT_TOKEN_URL,
+  CHATGPT_URL,
+} from "../shared/chatgpt.ts";
 import { mergeConfigs, objectAt, textAt, textsIn, without } from "../shared/json.ts";
 import { placeholderFor } from "../shared/placeholders.ts";
 import type { ProviderKey } from "../shared/provider.ts";
 import { cloudNotice, keyInHeader, keysIn, parseBaseUrl } from "../shared/provider.ts";
 
 const USUAL_URL = "https://api.openai.com/v1";
-const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
 const LOCAL_URLS: Readonly<Record<string, string>> = {
   ollama: "http://localhost:11434/v1",
   lmstudio: "http://localhost:1234/v1",
@@ -22,7 +28,7 @@ const LOCAL_URLS: Readonly<Record<string, string>> = {
 const OWN_ID = "patchlab";
 const KEY = "OPENAI_API_KEY";
 const LOGIN_VARIABLE = "PATCHLAB_CHATGPT_LOGIN";
-const SIGN_IN_URLS = ["https://auth.openai.com", "https://chatgpt.com"];
+const SIGN_IN_URLS = [CHATGPT_ISSUER, CHATGPT_ORIGIN];
 
 export interface ChosenProvider extends Pick<AgentConfig, "provider" | "missingLogin" | "loginNotice" | "variables"> {
   readonly id: string;
@@ -78,8 +84,8 @@ function subscribed(table: JsonObject, baseUrl: string, path: string, account: s
     refresh: ["tokens", "refresh_token"],
     idToken: ["tokens", "id_token"],
     renewedAt: ["last_refresh"],
-    issuer: { kind: "known", tokenUrl: "https://auth.openai.com/oauth/token", takesJson: true },
-    parameters: { client_id: "app_EMoamEEZ73f0CkXaXp7hrann" },
+    issuer: { kind: "known", tokenUrl: CHATGPT_TOKEN_URL, takesJson: true },
+    parameters: { client_id: CHATGPT_CLIENT_ID },
   };
   const placeholder = placeholderFor(LOGIN_VARIABLE);
   const logins = [{ placeholder, basePath: parseBaseUrl(baseUrl).pathname.replace(/\/$/, ""), login }];
@@ -89,7 +95,7 @@ function subscribed(table: JsonObject, baseUrl: string, path: string, account: s
     table: mergeConfigs([table, headers, { env_key: LOGIN_VARIABLE }]),
     variables: {},
     placeholders: { [LOGIN_VARIABLE]: placeholder },
-    provider: { baseUrl, keys: keysOf(table, {}), logins, pricing: { providers: [] } },
+    provider: { baseUrl, keys: keysOf(table, {}), logins, pricing: { providers: [], subscriptions: ["openai"] } },
     loginNotice: "Codex runs on your ChatGPT login, which stays on this machine",
   };
 }

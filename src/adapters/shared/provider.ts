@@ -51,6 +51,7 @@ export function heldKeys({ keys }: Provider): ModelServer["keys"] {
 /** `model` names what is served there, for people. */
 export function providerNeeds(provider: Provider, keys: PrepareRequest["keys"], model: string): NetworkNeeds {
   const { origin, pathname } = parseBaseUrl(provider.baseUrl);
+  const { pricing } = provider;
   const [loopback] = findLoopbackUrls(origin);
   const server: ModelServer = {
     origin,
@@ -59,13 +60,14 @@ export function providerNeeds(provider: Provider, keys: PrepareRequest["keys"], 
     basePaths: ["", "/v1", "/v1beta"].map((version) => pathname.replace(/\/$/, "") + version),
     keys: keys === "host" ? heldKeys(provider) : [],
     logins: provider.logins,
-    pricing: provider.pricing,
+    // Any other model may be an alias, whose price only its first request shows.
+    pricing: pricing?.subscriptions ? { ...pricing, plannedModels: [model] } : pricing,
   };
   return {
     ...NO_NETWORK_NEEDS,
     hostPorts: loopback ? [{ ...loopback, servesModel: model }] : [],
     modelServers: [server],
-    isMetered: provider.pricing !== undefined,
+    isMetered: pricing !== undefined,
   };
 }
 

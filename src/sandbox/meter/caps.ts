@@ -1,11 +1,12 @@
 // Whether a session can be capped, and how firmly.
 
-import { setCapped } from "../../proxy/meter/cap.ts";
+import { isCapped, setCapped } from "../../proxy/meter/cap.ts";
 import { UsageError } from "../../support/errors.ts";
 import { fingerprintsOf } from "../../support/fingerprints.ts";
 import type { ModelServer, NetworkNeeds } from "../../tools/network.ts";
 import type { Launch, Tool } from "../../tools/tool.ts";
 import { isLocal } from "../network/routes.ts";
+import type { ProcessGroup } from "../session/process-group.ts";
 import type { ReadySandbox } from "../session/request.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import { PriceList } from "./price-list.ts";
@@ -15,19 +16,28 @@ export function requireCountable({ name, capabilities }: Tool, { allowance }: La
   if (allowance && !capabilities.reportsUsage && !capabilities.canBeMetered) throw uncountable(name);
 }
 
-/** Refuses a cap that the session could not keep to, and lifts that of an earlier run. */
+/** Refuses a cap that the session could not keep to, and marks the sandbox for one that the proxy keeps. */
 export async function prepareCap(sandbox: Sandbox, tool: Tool, launch: Launch, needs: NetworkNeeds): Promise<void> {
   const { allowance } = launch;
   const { isMetered = false, modelServers } = needs;
   if (allowance && !isMetered && !tool.capabilities.reportsUsage) throw uncountable(tool.name);
-  if (allowance?.cost !== undefined && isMetered) {
-    const prices = await PriceList.of(sandbox.app, modelServers);
-    for (const { origin, pricing } of modelServers) {
+  if (allowance?.cost !== undefined) {
+    // A tool that counts for itself has prices of its own, but none for a subscription.
+    const servers = modelServers.filter(({ pricing }) => isMetered || pricing?.subscriptions?.length);
+    const prices = await PriceList.of(sandbox.app, servers);
+    for (const { origin, pricing } of servers) {
       const model = pricing?.plannedModels?.find((name) => !prices.has(origin, name));
       if (model !== undefined) throw unpriced(model);
     }
   }
-  await setCapped(sandbox.store.folder, allowance !== undefined && isMetered);
+  if (allowance && isMetered) await setCapped(sandbox.store.folder, true);
+}
+
+/** For a session that is starting without such a cap. What the capped agent has left running would spend freely. */
+export async function liftCap({ store }: Sandbox, agent: Pick<ProcessGroup, "stop">): Promise<void> {
+  if (!isCapped(store.folder)) return;
+  await agent.stop();
+  await setCapped(store.folder, false);
 }
 
 export function describeCapKind({ sandbox, tool, session: { needs } }: ReadySandbox): string {

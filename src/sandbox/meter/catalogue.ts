@@ -1,15 +1,5 @@
 // The prices in OpenCode's catalogue of models. `npm run providers` makes the table.
-import type { Price } from "../../tools/network.ts";
-
-export interface Tariff extends Price {
-  /** Each holds for a request with more input tokens than `above`. In rising order. */
-  readonly tiers?: readonly (Price & { readonly above: number })[];
-  /** How many times as much faster service costs. */
-  readonly fast?: number;
-}
-
-/** By provider, and then by model. */
-export type PriceTable = Readonly<Record<string, Readonly<Record<string, Tariff>>>>;
+import type { PriceTable } from "../../tools/network.ts";
 
 /** Loaded only for a run that needs it. Each line is one provider's, and only those that are asked for are parsed. */
 export async function readCatalogue(providers: readonly string[]): Promise<PriceTable> {

@@ -1,9 +1,8 @@
 // What a session's requests cost: by the user's settings, or else their configuration of the tool, or else the catalogue.
 import { readConfiguration } from "../../config/configuration.ts";
 import type { Ask, Counts, Reading } from "../../proxy/meter/protocol.ts";
-import type { ModelServer, Price, Pricing } from "../../tools/network.ts";
+import type { ModelServer, Price, PriceTable, Pricing, Tariff } from "../../tools/network.ts";
 import type { App } from "../app.ts";
-import type { PriceTable, Tariff } from "./catalogue.ts";
 import { readCatalogue } from "./catalogue.ts";
 
 const RELEASE_DATE = /[-@](\d{8}|\d{4}-\d\d-\d\d)$/;
@@ -16,13 +15,15 @@ export class PriceList {
   private constructor(
     private readonly servers: readonly ModelServer[],
     private readonly settings: Readonly<Record<string, Price>>,
-    private readonly catalogue: PriceTable,
+    /** Ours comes first. */
+    private readonly catalogues: readonly PriceTable[],
   ) {}
 
   static async of(app: Pick<App, "tools">, servers: readonly ModelServer[]): Promise<PriceList> {
     const providers = servers.flatMap(({ pricing }) => pricing?.providers ?? []);
-    const [prices, catalogue] = await Promise.all([ownPrices(app), readCatalogue(providers)]);
-    return new PriceList(servers, prices, catalogue);
+    const ofTool = new Set(servers.flatMap(({ pricing }) => pricing?.readCatalogue ?? []));
+    const catalogues = Promise.all([readCatalogue(providers), ...[...ofTool].map((read) => read())]);
+    return new PriceList(servers, ...(await Promise.all([ownPrices(app), catalogues])));
   }
 
   has(origin: string, model: string): boolean {
@@ -41,12 +42,14 @@ export class PriceList {
 
   /** More than one when providers share a server. */
   private tariffs(origin: string, model: string): Tariff[] {
-    const { providers, prices = {} } = this.pricingAt(origin);
+    const { providers, subscriptions = [], prices = {} } = this.pricingAt(origin);
     const sources = [
-      (name: string) => providers.map((provider) => entry(this.settings, `${provider}/${name}`)),
+      (name: string) => [...providers, ...subscriptions].map((provider) => entry(this.settings, `${provider}/${name}`)),
       (name: string) => [entry(this.settings, name)],
       (name: string) => [entry(prices, name)],
-      (name: string) => providers.map((provider) => entry(entry(this.catalogue, provider) ?? {}, name)),
+      ...this.catalogues.map(
+        (catalogue) => (name: string) => providers.map((provider) => entry(entry(catalogue, provider) ?? {}, name)),
+      ),
     ];
     const found = sources.flatMap((source) =>
       [model, model.replace(RELEASE_DATE, "")].map((name) => source(name).flatMap((tariff) => tariff ?? [])),

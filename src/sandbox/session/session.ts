@@ -2,6 +2,7 @@ import { ExitCode } from "../../support/errors.ts";
 import type { PseudoTerminal } from "../../support/process.ts";
 import type { TurnEvent, TurnRequest } from "../../tools/turn.ts";
 import { SessionLog } from "../log/write.ts";
+import { liftCap } from "../meter/caps.ts";
 import type { Sandbox } from "../state/sandbox.ts";
 import type { Outcome, SessionRecord } from "../state/session-record.ts";
 import { closeSession, UncollectedError } from "./close.ts";
@@ -29,6 +30,7 @@ export interface SessionOptions extends Pick<SessionRecord, "task" | "escalated"
   /** Aborts when the time is up. */
   readonly deadline?: AbortSignal;
   readonly interruption: AbortSignal;
+  readonly hasCap?: boolean;
 }
 
 export type SessionEnding = Outcome & Pick<SessionRecord, "status">;
@@ -40,9 +42,10 @@ export async function runSession(
   work: (session: ActiveSession) => Promise<number>,
 ): Promise<SessionEnding> {
   const { deadline, interruption } = options;
+  const processes = ProcessGroup.of(sandbox, AGENT_MARK);
+  if (!options.hasCap || !session.needs.isMetered) await liftCap(sandbox, processes);
   await recordStart(sandbox, options);
   const signal = AbortSignal.any([interruption, ...(deadline ? [deadline] : [])]);
-  const processes = ProcessGroup.of(sandbox, AGENT_MARK);
   using _guard = guardAgainstOurDeath(sandbox);
   const log = new SessionLog(sandbox);
   const progress = new ProgressFile(sandbox);

@@ -81,8 +81,9 @@ describe("Claude Code", () => {
     process.env.CLAUDE_CODE_OAUTH_TOKEN = KEY;
     await preflight("claude");
     expect(told.join()).toContain("your subscription");
-    const { server, environment } = await prepare("claude");
-    expect(server).toMatchObject({ origin: "https://api.anthropic.com", pricing: { providers: [] } });
+    const { server, environment } = await prepare("claude", { launch: { model: "claude-opus-4-8" } });
+    const pricing = { providers: [], plannedModels: ["claude-opus-4-8"] };
+    expect(server).toMatchObject({ origin: "https://api.anthropic.com", pricing });
     expect(server.keys).toMatchObject([{ value: KEY, placeholder: environment.CLAUDE_CODE_OAUTH_TOKEN }]);
   });
 

@@ -122,7 +122,7 @@ export function readDatabase(path: string): JsonObject[] | undefined {
  * Apple's SQLite cannot open a WAL database read-only without its `-shm` file, and others leave one behind.
  * With no `-wal` file nobody has it open, and the main file holds everything, so it needs neither.
  */
-function openForReading(path: string): Database {
+export function openForReading(path: string): Database {
   const isAtRest = !existsSync(`${path}-wal`);
   const uri = `${pathToFileURL(path).href}${isAtRest ? "?immutable=1" : ""}`;
   // A log without its index, as in a restored backup, has to be indexed again.

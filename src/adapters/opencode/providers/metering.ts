@@ -4,12 +4,13 @@ import * as v from "valibot";
 import type { JsonObject } from "../../../opencode/config-splice.ts";
 import type { Model } from "../../../opencode/model-choice.ts";
 import { parseModel } from "../../../opencode/model-choice.ts";
-import type { ModelServer, Price, Pricing } from "../../../tools/network.ts";
+import type { ModelServer, Price, PriceTable, Pricing } from "../../../tools/network.ts";
 import { objectAt, textAt, valueAt } from "../../shared/json.ts";
 import { section } from "../config/layers.ts";
 import { subscriptionsTo } from "../credentials/logins.ts";
 import { isDeclared, namedProviders } from "../models/choose.ts";
 import type { SessionConfig } from "../session-config.ts";
+import { readHostPrices } from "./host-prices.ts";
 import type { Provider } from "./providers.ts";
 import { allUrls, ownConfig, providersIn } from "./providers.ts";
 import { isPure } from "./stand-in-plugin.ts";
@@ -60,24 +61,27 @@ export function isMetered(session: SessionConfig, servers: readonly ModelServer[
 
 export function withPricing(session: SessionConfig, servers: readonly ModelServer[]): ModelServer[] {
   const providers = providersIn(session.config, session);
+  const providerIds = providers.map(({ id }) => id);
+  const readCatalogue = (): Promise<PriceTable> => readHostPrices(session.host.env, providerIds);
+  const isSubscribed = (id: string): boolean =>
+    subscriptionsTo(id, session.logins).some(({ account }) => account?.active !== false);
   return servers.map((server) => {
     const isThere = (provider: Provider): boolean =>
       allUrls(provider).some((url) => new URL(url).origin === server.origin);
     const ids = providers.filter(isThere).map(({ id }) => id);
     // A repository may not say what a key's requests cost.
     const config = server.keys.length > 0 ? ownConfig(session) : session.config;
+    // Any other may go by another name in the catalogue, or else is a mistake that OpenCode explains.
+    const isOutsideCatalogue = (model: Model): boolean =>
+      server.port !== undefined || isDeclared(session.config, model) || isSubscribed(model.provider);
     const pricing: Pricing = {
-      // A subscription is not paid by the token.
-      providers: ids.filter((id) =>
-        subscriptionsTo(id, session.logins).every(({ account }) => account?.active === false),
-      ),
+      providers: ids.filter((id) => !isSubscribed(id)),
+      subscriptions: ids.filter(isSubscribed),
       prices: Object.fromEntries(ids.flatMap((id) => configuredPrices(config, id))),
       plannedModels: plannedModels(session)
-        // Any other is the catalogue's, where it may go by another name, or else a mistake that OpenCode explains.
-        .filter(
-          (model) => ids.includes(model.provider) && (server.port !== undefined || isDeclared(session.config, model)),
-        )
+        .filter((model) => ids.includes(model.provider) && isOutsideCatalogue(model))
         .map((model) => nameOnWire(session.config, model)),
+      readCatalogue,
     };
     return { ...server, pricing };
   });
