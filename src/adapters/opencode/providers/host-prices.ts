@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import type { Json } from "../../../opencode/config-splice.ts";
 import { openCodeFolders } from "../../../opencode/paths.ts";
 import { messageOf } from "../../../support/errors.ts";
 import { readText } from "../../../support/files.ts";
@@ -19,9 +20,9 @@ const CATALOGUE_IN_DATABASE =
 
 /** A catalogue that cannot be read adds no price. */
 export async function readHostPrices(env: Environment, providers: readonly string[]): Promise<PriceTable> {
-  const read = async (source: (env: Environment) => Promise<string | undefined>): Promise<unknown> =>
+  const read = async (source: (env: Environment) => Promise<string | undefined>): Promise<Json> =>
     JSON.parse((await source(env)) ?? "{}");
-  const skip = (error: unknown): void => trace(`A catalogue of prices was skipped: ${messageOf(error)}`);
+  const skip = (error: unknown): undefined => void trace(`A catalogue of prices was skipped: ${messageOf(error)}`);
   // Where both have a model, the later one holds.
   const sources = env.OPENCODE_MODELS_PATH ? [fromFile] : [fromFile, fromDatabase];
   const catalogues = await Promise.all(sources.map((source) => read(source).catch(skip)));
@@ -30,7 +31,7 @@ export async function readHostPrices(env: Environment, providers: readonly strin
   );
 }
 
-function tariffsOf(catalogue: unknown, provider: string): [string, Tariff][] {
+function tariffsOf(catalogue: Json | undefined, provider: string): [string, Tariff][] {
   return Object.entries(objectAt(catalogue, provider, "models")).flatMap(([model, listing]) => {
     const tariff = v.parse(AnyTariff, listing);
     return tariff ? [[model, tariff]] : [];
