@@ -6,7 +6,7 @@ import { chooseEngine } from "../sandbox/engine.ts";
 import type { Diagnosis } from "../support/diagnosis.ts";
 import { type Check, ok, runCheck } from "../support/diagnosis.ts";
 import type { BuiltInTool, ToolRegistry, ToolSettings } from "../tools/registry.ts";
-import { requireMergingGit } from "../workspace/git-version.ts";
+import { requireMergingGit } from "../workspace/git/version.ts";
 import { type TrialOptions, trySandbox } from "./trial.ts";
 
 /** Yields each check as it ends: the last ones may have to wait for an image. */

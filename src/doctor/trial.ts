@@ -14,7 +14,7 @@ import { temporaryFolder } from "../support/temporary.ts";
 import { nameList } from "../support/text.ts";
 import type { BuiltInTool, ToolDoctor } from "../tools/registry.ts";
 import { NO_LAUNCH } from "../tools/tool.ts";
-import { Git } from "../workspace/git.ts";
+import { Git } from "../workspace/git/git.ts";
 
 export interface TrialOptions {
   readonly engine?: string;

@@ -10,8 +10,8 @@ import { type Exchange, join, refuse } from "./exchange.ts";
 import type { ProxyRoute } from "./files.ts";
 import { readAllowedHosts, refusalRecorder } from "./host-lists.ts";
 import { LoginError } from "./logins/error.ts";
+import { serveModel } from "./model/serve.ts";
 import { dial, Outbound } from "./outbound.ts";
-import { serveModel } from "./serve-model.ts";
 import {
   abort,
   acceptStreams,

@@ -4,7 +4,7 @@ import { messageOf, PatchlabError } from "../support/errors.ts";
 import { REDACTED } from "../support/fingerprints.ts";
 import { nameList } from "../support/text.ts";
 import { adoptBranches, quarantineRef } from "../workspace/branches.ts";
-import { collect } from "../workspace/collect.ts";
+import { collect } from "../workspace/collect/collect.ts";
 import { commitLeftovers } from "../workspace/transfer.ts";
 import { originOf } from "./state/record.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";

@@ -5,7 +5,7 @@ import { displayCommand, nameList } from "../support/text.ts";
 import { findWorkStatus } from "../workspace/apply/plan.ts";
 import { deleteRefs, isKeptElsewhere, isKeptOnlyBy, listBranches } from "../workspace/branches.ts";
 import { protectionRule } from "../workspace/scope.ts";
-import { startingPoint } from "../workspace/snapshot.ts";
+import { startingPoint } from "../workspace/snapshot/snapshot.ts";
 import { agentWork } from "./apply.ts";
 import { catchUp } from "./session/recover.ts";
 import { hasWork } from "./state/record.ts";

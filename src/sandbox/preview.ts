@@ -5,7 +5,7 @@ import { openPermissions, type Permission } from "../config/trust.ts";
 import type { Toolchain } from "../project/toolchain.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { BOUNDS } from "../workspace/history/bounds.ts";
-import { takeSnapshot } from "../workspace/snapshot.ts";
+import { takeSnapshot } from "../workspace/snapshot/snapshot.ts";
 import type { App } from "./app.ts";
 import { borrowRepository } from "./provision/baselines.ts";
 import { type CreateOptions, decideSpec } from "./spec/resolve.ts";

@@ -1,7 +1,7 @@
 import type { Events } from "../support/events.ts";
-import { toText } from "../workspace/paths.ts";
+import { toText } from "../workspace/git/paths.ts";
 import { protectionRule, type Scope } from "../workspace/scope.ts";
-import type { Snapshot } from "../workspace/snapshot.ts";
+import type { Snapshot } from "../workspace/snapshot/snapshot.ts";
 import type { SandboxRecord } from "./state/record.ts";
 
 /** For the agent. Nothing without `--protect`. */

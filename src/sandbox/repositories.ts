@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { PatchlabError } from "../support/errors.ts";
 import { finishInterruptedApply } from "../workspace/apply/transaction.ts";
 import { tipRef } from "../workspace/branches.ts";
-import { Git } from "../workspace/git.ts";
+import { Git } from "../workspace/git/git.ts";
 import { findSource } from "../workspace/repository.ts";
 import type { RepositoryRecord } from "./state/record.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";

@@ -12,8 +12,8 @@ import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { PatchlabError } from "../support/errors.ts";
 import { readText, unlessMissing } from "../support/files.ts";
-import type { Git } from "./git.ts";
-import { releaseOwnRefs } from "./ref-locks.ts";
+import type { Git } from "./git/git.ts";
+import { releaseOwnRefs } from "./git/ref-locks.ts";
 
 export interface Branch {
   readonly name: string;

@@ -1,7 +1,7 @@
 // The difference between two commits, file by file.
 
 import { readLines } from "../support/streams.ts";
-import type { Git } from "./git.ts";
+import type { Git } from "./git/git.ts";
 import { diffCommand } from "./patch.ts";
 
 export interface DiffScope {

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Parsed } from "../support/schemas.ts";
-import type { Git } from "./git.ts";
+import type { Git } from "./git/git.ts";
 
 // Plumbing ignores the user's diff settings, which could change prefixes or run programs on the agent's files.
 const DIFF = ["-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames"];

@@ -3,17 +3,17 @@
 import { PatchlabError } from "../support/errors.ts";
 import { shellScript } from "../support/runner.ts";
 import { lastLines } from "../support/text.ts";
-import { editTree } from "./edit-tree.ts";
-import type { Git } from "./git.ts";
-import { moveRules } from "./ignore-rules.ts";
-import { readObjects } from "./objects.ts";
-import { collidesWith, type GitPath, joinRecords, splitRecords, toText } from "./paths.ts";
+import { editTree } from "./git/edit-tree.ts";
+import type { Git } from "./git/git.ts";
+import { readObjects } from "./git/objects.ts";
+import { collidesWith, type GitPath, joinRecords, splitRecords, toText } from "./git/paths.ts";
+import { type Entry, isRegularFile, listTree } from "./git/trees.ts";
 import type { Repository } from "./repository.ts";
 import { protectionRule, type Scope } from "./scope.ts";
 import protectScript from "./scripts/protect.sh" with { type: "text" };
-import type { Baseline } from "./snapshot.ts";
+import { moveRules } from "./snapshot/ignore-rules.ts";
+import type { Baseline } from "./snapshot/snapshot.ts";
 import type { ContainerRepository } from "./transfer.ts";
-import { type Entry, isRegularFile, listTree } from "./trees.ts";
 
 interface Protection {
   readonly baseline: Baseline;

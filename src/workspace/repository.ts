@@ -5,8 +5,8 @@ import { PatchlabError } from "../support/errors.ts";
 import { unlessMissing, writeAtomically } from "../support/files.ts";
 import type { Environment } from "../support/process.ts";
 import { displayCommand, lastLines } from "../support/text.ts";
-import { Git } from "./git.ts";
-import { foldersDownTo, quotePath, toGitPath } from "./paths.ts";
+import { Git } from "./git/git.ts";
+import { foldersDownTo, quotePath, toGitPath } from "./git/paths.ts";
 
 /** A folder that the user named, and the repository around it. */
 export interface Source {

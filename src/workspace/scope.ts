@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Parsed } from "../support/schemas.ts";
 import { Texts } from "../support/schemas.ts";
-import { type GitPath, toText } from "./paths.ts";
+import { type GitPath, toText } from "./git/paths.ts";
 import { matcherOf } from "./patterns.ts";
 
 /** Which of a repository's files a sandbox may see. */

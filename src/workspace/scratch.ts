@@ -2,7 +2,7 @@
 
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Git } from "./git.ts";
+import type { Git } from "./git/git.ts";
 import { OFFLINE, Repository } from "./repository.ts";
 
 /** Larger files are streamed by git, where it would otherwise hold them in memory. */

@@ -2,9 +2,9 @@
 
 import { messageOf, PatchlabError } from "../support/errors.ts";
 import { type Runner, shellScript } from "../support/runner.ts";
-import { isFsckError } from "./fsck.ts";
-import type { Git } from "./git.ts";
-import { type GitPack, writePack } from "./pack.ts";
+import { isFsckError } from "./collect/fsck.ts";
+import type { Git } from "./git/git.ts";
+import { type GitPack, writePack } from "./git/pack.ts";
 import type { Repository } from "./repository.ts";
 import type { Scratch } from "./scratch.ts";
 import checkoutScript from "./scripts/checkout.sh" with { type: "text" };
@@ -12,7 +12,7 @@ import checkpointScript from "./scripts/checkpoint.sh" with { type: "text" };
 import collectScript from "./scripts/collect.sh" with { type: "text" };
 import commitLeftoversScript from "./scripts/commit-leftovers.sh" with { type: "text" };
 import ignoreChangesScript from "./scripts/ignore-changes.sh" with { type: "text" };
-import type { Baseline } from "./snapshot.ts";
+import type { Baseline } from "./snapshot/snapshot.ts";
 
 /** A repository's copy in a container. */
 export interface ContainerRepository {

@@ -1,7 +1,7 @@
-import { TreePart, throughIndex } from "./edit-tree.ts";
-import type { Git } from "./git.ts";
-import { type GitPath, joinRecords, splitRecords } from "./paths.ts";
-import { removalOf } from "./trees.ts";
+import { TreePart, throughIndex } from "./git/edit-tree.ts";
+import type { Git } from "./git/git.ts";
+import { type GitPath, joinRecords, splitRecords } from "./git/paths.ts";
+import { removalOf } from "./git/trees.ts";
 
 export interface LocalChange {
   readonly path: GitPath;

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { parseBuildCache, releasedRecords } from "../../src/engine/docker/build-cache.ts";
+import { parseBuildCache, releasedRecords } from "../../src/engine/docker/build/cache.ts";
 import { addedBytes } from "../../src/engine/docker/sizes.ts";
 
 test("an image's own size is exact on the classic store, and counts both copies on containerd's", () => {

@@ -7,13 +7,13 @@ import type { ApplyMode } from "../../src/workspace/apply/commits.ts";
 import { findWorkStatus, planApply, publishPlan } from "../../src/workspace/apply/plan.ts";
 import { runTransaction } from "../../src/workspace/apply/transaction.ts";
 import { adoptBranches, placeTip } from "../../src/workspace/branches.ts";
-import { collect, noWork, uncheckedWork, type Work } from "../../src/workspace/collect.ts";
+import { collect, noWork, uncheckedWork, type Work } from "../../src/workspace/collect/collect.ts";
 import { BOUNDS, type Bounds } from "../../src/workspace/history/bounds.ts";
 import { authoredBy, findSource, Repository } from "../../src/workspace/repository.ts";
 import { moveCheckout } from "../../src/workspace/rounds/move.ts";
 import { planUpdate } from "../../src/workspace/rounds/update.ts";
 import type { Scope } from "../../src/workspace/scope.ts";
-import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot.ts";
+import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot/snapshot.ts";
 import { commitLeftovers, sendCheckout } from "../../src/workspace/transfer.ts";
 import type { User } from "./user.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readFiles } from "../../src/workspace/objects.ts";
+import { readFiles } from "../../src/workspace/git/objects.ts";
 import { Repository } from "../../src/workspace/repository.ts";
 import { LocalUser } from "../helpers/local-user.ts";
 import { isAlive } from "../helpers/sandbox.ts";

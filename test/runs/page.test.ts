@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { renderHunks } from "../../src/runs/page/hunks.ts";
 import { markdown } from "../../src/runs/page/markdown.ts";
 import { renderPage } from "../../src/runs/page/page.ts";
-import { Git } from "../../src/workspace/git.ts";
+import { Git } from "../../src/workspace/git/git.ts";
 import { User } from "../helpers/user.ts";
 
 const tagsOf = (page: string) => page.match(/<[^>]*>/g) ?? [];

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { findCredentials, fingerprintsOf } from "../../src/support/fingerprints.ts";
-import { formatCommit, parseCommit } from "../../src/workspace/commits.ts";
-import { credentialsIn, redactorOf, redactStream } from "../../src/workspace/leaks.ts";
-import { parseBatch } from "../../src/workspace/objects.ts";
+import { credentialsIn, redactorOf, redactStream } from "../../src/workspace/collect/leaks.ts";
+import { formatCommit, parseCommit } from "../../src/workspace/git/commits.ts";
+import { parseBatch } from "../../src/workspace/git/objects.ts";
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const CREDENTIALS = ["key-0123", "key-0123456789", "0123456789-é.*"];

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { editTree } from "../../src/workspace/edit-tree.ts";
-import { Git } from "../../src/workspace/git.ts";
-import { joinRecords } from "../../src/workspace/paths.ts";
-import { ABSENT, indexRecords } from "../../src/workspace/trees.ts";
+import { editTree } from "../../src/workspace/git/edit-tree.ts";
+import { Git } from "../../src/workspace/git/git.ts";
+import { joinRecords } from "../../src/workspace/git/paths.ts";
+import { ABSENT, indexRecords } from "../../src/workspace/git/trees.ts";
 import { User } from "../helpers/user.ts";
 
 // These sort differently as files and as folders, are not UTF-8, or are not allowed.

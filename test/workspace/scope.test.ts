@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { moveRules } from "../../src/workspace/ignore-rules.ts";
-import { collidesWith } from "../../src/workspace/paths.ts";
+import { collidesWith } from "../../src/workspace/git/paths.ts";
 import { holdsLogin, judgeBy } from "../../src/workspace/scope.ts";
+import { moveRules } from "../../src/workspace/snapshot/ignore-rules.ts";
 
 const EVERYTHING = { sources: [""], include: [], exclude: [], includeSecrets: false };
 

@@ -3,7 +3,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import fc from "fast-check";
-import { toText } from "../../src/workspace/paths.ts";
+import { toText } from "../../src/workspace/git/paths.ts";
 import { CONFLICT_LIST } from "../../src/workspace/rounds/conflicts.ts";
 import { filesIn } from "../crash/observe.ts";
 import { User } from "../helpers/user.ts";

@@ -8,7 +8,7 @@ import { PatchlabError } from "../../support/errors.ts";
 import type { Events } from "../../support/events.ts";
 import type { Environment } from "../../support/process.ts";
 import type { PrepareRequest } from "../../tools/tool.ts";
-import { foldersDownTo } from "../../workspace/paths.ts";
+import { foldersDownTo } from "../../workspace/git/paths.ts";
 import { mergeConfigs } from "../shared/json.ts";
 import { forwardedVariables } from "./config/environment.ts";
 import { HostConfig, RECENT_MODELS } from "./config/host-config.ts";

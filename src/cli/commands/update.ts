@@ -5,7 +5,7 @@ import type { RepositoryUpdate } from "../../sandbox/rounds/update.ts";
 import { updateSandbox } from "../../sandbox/rounds/update.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { nameList } from "../../support/text.ts";
-import { toText } from "../../workspace/paths.ts";
+import { toText } from "../../workspace/git/paths.ts";
 import { appCommand } from "../command.ts";
 import { SANDBOX_ID } from "../flags/values.ts";
 import { log, print } from "../output/log.ts";

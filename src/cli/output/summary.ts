@@ -8,10 +8,10 @@ import { hasWork, workRange } from "../../sandbox/state/record.ts";
 import type { Sandbox } from "../../sandbox/state/sandbox.ts";
 import { formatTable, nameList } from "../../support/text.ts";
 import { DETACH_KEY } from "../../terminal/detach-key.ts";
+import { toText } from "../../workspace/git/paths.ts";
+import { diffTrees } from "../../workspace/git/trees.ts";
 import { diffStat } from "../../workspace/patch.ts";
-import { toText } from "../../workspace/paths.ts";
-import { startingPoint } from "../../workspace/snapshot.ts";
-import { diffTrees } from "../../workspace/trees.ts";
+import { startingPoint } from "../../workspace/snapshot/snapshot.ts";
 import { log, print } from "./log.ts";
 
 const MOST_FILES_SHOWN = 30;

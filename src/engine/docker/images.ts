@@ -4,12 +4,12 @@ import { stateFolder } from "../../support/paths.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { formatBytes } from "../../support/text.ts";
 import type { BuildOptions, ImageRequest, Images } from "../images.ts";
-import { buildToolImage, imageNames } from "./build.ts";
-import { ensureBuiltBase } from "./build-base.ts";
-import { freeBuildCache, listBuildCache, looseBuildCacheBytes } from "./build-cache.ts";
+import { ensureBuiltBase } from "./build/base.ts";
+import { buildToolImage, imageNames } from "./build/build.ts";
+import { freeBuildCache, listBuildCache, looseBuildCacheBytes } from "./build/cache.ts";
+import { ensurePulled } from "./build/pull.ts";
 import type { DockerCommand } from "./command.ts";
 import { inspectImage, listImages } from "./inventory.ts";
-import { ensurePulled } from "./pull.ts";
 
 const NOTABLE_BYTES = 1024 ** 2;
 

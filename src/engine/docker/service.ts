@@ -10,11 +10,11 @@ import { lastLines } from "../../support/text.ts";
 import type { Container } from "../container.ts";
 import { healthCommand, listensOnAny } from "../probes.ts";
 import type { Service, ServiceOptions } from "../service.ts";
-import { ensureBuiltBase } from "./build-base.ts";
+import { ensureBuiltBase } from "./build/base.ts";
+import { ensurePulled } from "./build/pull.ts";
 import type { DockerCommand } from "./command.ts";
 import { OWNER_LABEL, STATE_LABEL } from "./labels.ts";
 import { limitFlags } from "./limit-flags.ts";
-import { ensurePulled } from "./pull.ts";
 import { requireSharedLoopback, runtimeFlags } from "./runtime.ts";
 import packScript from "./scripts/pack-for-service.sh" with { type: "text" };
 

@@ -4,7 +4,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { Exchange } from "../exchange.ts";
 import { clientLeft } from "../exchange.ts";
 import { LoginError } from "../logins/error.ts";
-import type { ModelCall, ModelReply } from "../model-call.ts";
+import type { ModelCall, ModelReply } from "../model/call.ts";
 import { readBody } from "../request-body.ts";
 import { abort } from "../tunnel/channel.ts";
 import type { MeterLink } from "./link.ts";

@@ -1,7 +1,7 @@
 // Which files a program wrote, so that they need not bury those that the agent did.
 
 import { basename } from "node:path";
-import type { Git } from "../../workspace/git.ts";
+import type { Git } from "../../workspace/git/git.ts";
 
 export type Generated = "lockfile" | "generated";
 

@@ -11,7 +11,7 @@ import { startDetached } from "../../support/process.ts";
 import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
 import { findSource, type Repository } from "../../workspace/repository.ts";
-import { type Snapshot, takeSnapshot } from "../../workspace/snapshot.ts";
+import { type Snapshot, takeSnapshot } from "../../workspace/snapshot/snapshot.ts";
 import type { Checkout } from "../../workspace/transfer.ts";
 import { refreshIndex } from "../../workspace/transfer.ts";
 import type { App } from "../app.ts";

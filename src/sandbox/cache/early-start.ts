@@ -9,7 +9,7 @@ import type { AppEvent } from "../../support/events.ts";
 import { Events } from "../../support/events.ts";
 import { trace } from "../../support/trace.ts";
 import type { Tool } from "../../tools/tool.ts";
-import type { Snapshot } from "../../workspace/snapshot.ts";
+import type { Snapshot } from "../../workspace/snapshot/snapshot.ts";
 import type { App } from "../app.ts";
 import type { SandboxSpec } from "../spec/spec.ts";
 import { imageRequest } from "../spec/spec.ts";

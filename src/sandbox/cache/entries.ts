@@ -11,9 +11,9 @@ import { readJson, writePrivateJson } from "../../support/json.ts";
 import { stateFolder } from "../../support/paths.ts";
 import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
-import { Git } from "../../workspace/git.ts";
+import { Git } from "../../workspace/git/git.ts";
+import { diffTrees } from "../../workspace/git/trees.ts";
 import type { CachedCommit } from "../../workspace/transfer.ts";
-import { diffTrees } from "../../workspace/trees.ts";
 import type { CacheKey } from "./key.ts";
 import { hashCacheKey, holdsSecrets } from "./key.ts";
 

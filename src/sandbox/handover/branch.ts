@@ -1,8 +1,8 @@
 import { PatchlabError } from "../../support/errors.ts";
 import { type BranchCommits, findLastHandover } from "../../workspace/apply/handovers.ts";
 import { COMMIT_HOOKS } from "../../workspace/apply/rules.ts";
-import type { Git } from "../../workspace/git.ts";
-import { releaseOwnRefs } from "../../workspace/ref-locks.ts";
+import type { Git } from "../../workspace/git/git.ts";
+import { releaseOwnRefs } from "../../workspace/git/ref-locks.ts";
 import { inCurrentWorktree, tellOfSkippedHooks, type WorkOptions } from "../apply.ts";
 import type { LockedSandbox, SandboxRepository } from "../state/sandbox.ts";
 import { handOver, handoversTo, prepareCommits, type Target } from "./plan.ts";

@@ -9,8 +9,8 @@ import {
   type Misfit,
   planHandover,
 } from "../../workspace/apply/handovers.ts";
-import { Git } from "../../workspace/git.ts";
-import { toText } from "../../workspace/paths.ts";
+import { Git } from "../../workspace/git/git.ts";
+import { toText } from "../../workspace/git/paths.ts";
 import { agentWork, commitOptions, type WorkOptions, warnOfUserCommits } from "../apply.ts";
 import type { LockedSandbox, SandboxRepository } from "../state/sandbox.ts";
 

@@ -3,7 +3,7 @@
 import { PatchlabError } from "../../support/errors.ts";
 import { type BranchCommits, findLastHandover } from "../../workspace/apply/handovers.ts";
 import { COMMIT_HOOKS } from "../../workspace/apply/rules.ts";
-import { startingPoint } from "../../workspace/snapshot.ts";
+import { startingPoint } from "../../workspace/snapshot/snapshot.ts";
 import { inCurrentWorktree, tellOfSkippedHooks, type WorkOptions } from "../apply.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "../state/sandbox.ts";
 import { GitHubRepository, type PullRequest } from "./github.ts";

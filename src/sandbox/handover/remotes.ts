@@ -2,9 +2,9 @@
 
 import { PatchlabError } from "../../support/errors.ts";
 import { lastLines } from "../../support/text.ts";
-import { filterAttributesIn } from "../../workspace/attributes.ts";
+import { filterAttributesIn } from "../../workspace/git/attributes.ts";
+import { diffTrees } from "../../workspace/git/trees.ts";
 import type { Repository } from "../../workspace/repository.ts";
-import { diffTrees } from "../../workspace/trees.ts";
 import type { GitHubRepository } from "./github.ts";
 
 /** Where `gh repo fork` and `gh pr create` put the user's fork. */

@@ -2,8 +2,8 @@
 
 import type { Events } from "../../support/events.ts";
 import { lastLines, nameList } from "../../support/text.ts";
-import { omitted, type Snapshot } from "../../workspace/snapshot.ts";
-import type { Omission } from "../../workspace/walk.ts";
+import { omitted, type Snapshot } from "../../workspace/snapshot/snapshot.ts";
+import type { Omission } from "../../workspace/snapshot/walk.ts";
 
 const FOR_FIXTURES =
   "for tracked test fixtures, pass --include-secret GLOB, or add not_secret: [GLOB] to .patchlab/configuration.yaml";

@@ -1,6 +1,6 @@
 import { nameList } from "../../support/text.ts";
 import { listBranches } from "../../workspace/branches.ts";
-import { changesMissingFromSandbox } from "../../workspace/snapshot.ts";
+import { changesMissingFromSandbox } from "../../workspace/snapshot/snapshot.ts";
 import { workRange } from "../state/record.ts";
 import type { Sandbox, SandboxRepository } from "../state/sandbox.ts";
 

@@ -1,12 +1,12 @@
 // Takes a sandbox's files back to before its latest round.
 
 import { undoneRef, updateRefs } from "../../workspace/branches.ts";
-import { uncheckedWork } from "../../workspace/collect.ts";
-import { toText } from "../../workspace/paths.ts";
+import { uncheckedWork } from "../../workspace/collect/collect.ts";
+import { toText } from "../../workspace/git/paths.ts";
+import { diffTrees } from "../../workspace/git/trees.ts";
 import type { Replayed } from "../../workspace/rounds/replay.ts";
 import { Replayer } from "../../workspace/rounds/replay.ts";
 import { Scratch } from "../../workspace/scratch.ts";
-import { diffTrees } from "../../workspace/trees.ts";
 import type { UndoRecord } from "../state/record.ts";
 import { originOf } from "../state/record.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "../state/sandbox.ts";

@@ -7,7 +7,7 @@ import { FILE_LIMITS } from "../../support/read-file.ts";
 import { formatBytes, nameList } from "../../support/text.ts";
 import type { ToolSession } from "../../tools/session.ts";
 import type { Conversation, Launch, Project, Tool } from "../../tools/tool.ts";
-import { readFiles } from "../../workspace/objects.ts";
+import { readFiles } from "../../workspace/git/objects.ts";
 import { prepareCap } from "../meter/caps.ts";
 import { borrowLogin } from "../network/borrow-login.ts";
 import { approvePorts, requireModelServer } from "../network/host-ports.ts";

@@ -6,8 +6,8 @@ import type { BaseBuild, BaseRecipe } from "../../engine/images.ts";
 import { DEPENDENCY_FILE } from "../../project/dependency-files.ts";
 import { readText, unlessMissing } from "../../support/files.ts";
 import { contentHash } from "../../support/hash.ts";
-import { Git } from "../../workspace/git.ts";
-import { splitRecords, toText } from "../../workspace/paths.ts";
+import { Git } from "../../workspace/git/git.ts";
+import { splitRecords, toText } from "../../workspace/git/paths.ts";
 import { matcherOf } from "../../workspace/patterns.ts";
 import { holdsLogin, isSecretFile, MAY_HOLD_LOGIN } from "../../workspace/scope.ts";
 

@@ -2,8 +2,8 @@
 
 import type { Folder } from "../../project/folder.ts";
 import { findProjects, type KeepCopied, type Project, type SourceProjects } from "../../project/projects.ts";
-import { Git } from "../../workspace/git.ts";
-import { joinRecords, splitRecords, toGitPath } from "../../workspace/paths.ts";
+import { Git } from "../../workspace/git/git.ts";
+import { joinRecords, splitRecords, toGitPath } from "../../workspace/git/paths.ts";
 import type { Source } from "../../workspace/repository.ts";
 import { judgeBy } from "../../workspace/scope.ts";
 import type { Placement } from "../state/plan.ts";

@@ -5,8 +5,8 @@ import { join, posix, relative } from "node:path";
 import { Folder } from "../../project/folder.ts";
 import { isInside } from "../../support/files.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
-import { Git } from "../../workspace/git.ts";
-import { foldersAbove, foldersDownTo, splitRecords, toText } from "../../workspace/paths.ts";
+import { Git } from "../../workspace/git/git.ts";
+import { foldersAbove, foldersDownTo, splitRecords, toText } from "../../workspace/git/paths.ts";
 import { isInSources } from "../../workspace/scope.ts";
 import type { Placement } from "../state/plan.ts";
 

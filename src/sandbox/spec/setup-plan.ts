@@ -3,7 +3,7 @@ import type { RepositoryConfiguration } from "../../config/configuration.ts";
 import { DEPENDENCY_FILE } from "../../project/dependency-files.ts";
 import type { DevContainer } from "../../project/dev-container/read.ts";
 import type { Folder } from "../../project/folder.ts";
-import { type GitPath, toText } from "../../workspace/paths.ts";
+import { type GitPath, toText } from "../../workspace/git/paths.ts";
 import { matcherOf } from "../../workspace/patterns.ts";
 import type { ContainerPlan, SetupStep } from "../state/plan.ts";
 import type { RepositoryProjects } from "./projects.ts";

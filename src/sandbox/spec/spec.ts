@@ -7,7 +7,7 @@ import type { Toolchain } from "../../project/toolchain.ts";
 import { ownCertificates } from "../../support/certificates.ts";
 import type { ToolChoice } from "../../tools/registry.ts";
 import type { Tool } from "../../tools/tool.ts";
-import type { Baseline } from "../../workspace/snapshot.ts";
+import type { Baseline } from "../../workspace/snapshot/snapshot.ts";
 import type { ConfiguredNetwork } from "../network/policy.ts";
 import type { ContainerPlan, Placement } from "../state/plan.ts";
 import type { SandboxRecord } from "../state/record.ts";

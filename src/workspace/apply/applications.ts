@@ -2,9 +2,9 @@
 
 import * as v from "valibot";
 import type { Parsed } from "../../support/schemas.ts";
-import type { Git } from "../git.ts";
-import { collidesWith, splitRecords, toText } from "../paths.ts";
-import { diffTrees } from "../trees.ts";
+import type { Git } from "../git/git.ts";
+import { collidesWith, splitRecords, toText } from "../git/paths.ts";
+import { diffTrees } from "../git/trees.ts";
 import { type LocalChange, localChanges, treeWith } from "../working-tree.ts";
 import { mergeTrees } from "./merge.ts";
 

@@ -3,7 +3,7 @@
 import { PatchlabError } from "../../support/errors.ts";
 import { lastLines } from "../../support/text.ts";
 import { branchName } from "../branches.ts";
-import type { Git } from "../git.ts";
+import type { Git } from "../git/git.ts";
 import type { Repository } from "../repository.ts";
 import { mergeTrees } from "./merge.ts";
 

@@ -1,8 +1,8 @@
 import type { BigIntStats } from "node:fs";
 import { lstatSync } from "node:fs";
 import { hasErrorCode } from "../../support/errors.ts";
-import type { GitPath } from "../paths.ts";
-import { foldersAbove, toGitPath } from "../paths.ts";
+import type { GitPath } from "../git/paths.ts";
+import { foldersAbove, toGitPath } from "../git/paths.ts";
 
 /** As bytes, since a file's name need not be UTF-8. */
 export function pathOnDisk(root: string, path: GitPath): Buffer {

@@ -17,11 +17,11 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { hasErrorCode } from "../../support/errors.ts";
 import { trace } from "../../support/trace.ts";
-import type { Git } from "../git.ts";
-import type { GitPath } from "../paths.ts";
-import { foldersAbove, joinRecords, quotePath, toText } from "../paths.ts";
-import type { Entry } from "../trees.ts";
-import { ABSENT, diffTrees, SUBMODULE } from "../trees.ts";
+import type { Git } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { foldersAbove, joinRecords, quotePath, toText } from "../git/paths.ts";
+import type { Entry } from "../git/trees.ts";
+import { ABSENT, diffTrees, SUBMODULE } from "../git/trees.ts";
 import { pathOnDisk, statInside, statOf } from "./disk.ts";
 
 export interface StagedFiles {

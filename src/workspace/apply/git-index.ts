@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { unlessMissing } from "../../support/files.ts";
 import { trace } from "../../support/trace.ts";
-import type { Git } from "../git.ts";
-import { joinRecords } from "../paths.ts";
+import type { Git } from "../git/git.ts";
+import { joinRecords } from "../git/paths.ts";
 
 /** Builds the changed index in `folder`. Fails while another git is at work. */
 export async function prepareIndex(git: Git, records: readonly string[], folder: string): Promise<void> {

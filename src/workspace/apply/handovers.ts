@@ -3,12 +3,12 @@
 import * as v from "valibot";
 import type { Parsed } from "../../support/schemas.ts";
 import { branchName } from "../branches.ts";
-import type { Git } from "../git.ts";
+import type { Git } from "../git/git.ts";
+import { collidesWith, type GitPath, toText } from "../git/paths.ts";
+import type { Change } from "../git/trees.ts";
+import { diffTrees } from "../git/trees.ts";
 import { diffStat } from "../patch.ts";
-import { collidesWith, type GitPath, toText } from "../paths.ts";
 import type { Repository } from "../repository.ts";
-import type { Change } from "../trees.ts";
-import { diffTrees } from "../trees.ts";
 import { findProgress } from "./applications.ts";
 import { buildCommits, type CommitOptions, commitMaker } from "./commits.ts";
 import { findCopiedEdits, findLeftOut, type LeftOut } from "./left-out.ts";

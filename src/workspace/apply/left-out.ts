@@ -1,9 +1,9 @@
 // What the agent started from and a branch of its work goes without: the user's own edits and commits.
 
-import type { Git } from "../git.ts";
-import { toText } from "../paths.ts";
-import { startingPoint } from "../snapshot.ts";
-import { type Change, diffTrees, isBlob, isEmptyBlob } from "../trees.ts";
+import type { Git } from "../git/git.ts";
+import { toText } from "../git/paths.ts";
+import { type Change, diffTrees, isBlob, isEmptyBlob } from "../git/trees.ts";
+import { startingPoint } from "../snapshot/snapshot.ts";
 
 export interface LeftOut {
   /** The commit that the user had checked out. */

@@ -1,9 +1,9 @@
-import { editTree } from "../edit-tree.ts";
-import type { Git } from "../git.ts";
-import { requireMergingGit } from "../git-version.ts";
-import { type GitPath, splitRecords } from "../paths.ts";
-import type { Entry } from "../trees.ts";
-import { diffTrees, isBlob, removalOf } from "../trees.ts";
+import { editTree } from "../git/edit-tree.ts";
+import type { Git } from "../git/git.ts";
+import { type GitPath, splitRecords } from "../git/paths.ts";
+import type { Entry } from "../git/trees.ts";
+import { diffTrees, isBlob, removalOf } from "../git/trees.ts";
+import { requireMergingGit } from "../git/version.ts";
 
 export interface Merge {
   /** With conflict markers where there are conflicts. */

@@ -4,9 +4,9 @@
 import { readdirSync } from "node:fs";
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
-import type { Git } from "../git.ts";
-import { foldersAbove, type GitPath, toText } from "../paths.ts";
-import { ABSENT, diffTrees } from "../trees.ts";
+import type { Git } from "../git/git.ts";
+import { foldersAbove, type GitPath, toText } from "../git/paths.ts";
+import { ABSENT, diffTrees } from "../git/trees.ts";
 import { pathOnDisk, statOf } from "./disk.ts";
 
 /** Refuses to go from the tree `from` to the tree `to` if a new path would replace a file that is not to be removed. */

@@ -1,12 +1,12 @@
 // The agent's commits, cut down to what a destination lacks and the user wants.
 
 import { UsageError } from "../../support/errors.ts";
-import { type Commit, parseCommit, writeCommit } from "../commits.ts";
-import { editTree } from "../edit-tree.ts";
-import type { Git } from "../git.ts";
-import { readObjects } from "../objects.ts";
-import { type GitPath, splitRecords } from "../paths.ts";
-import { diffCommits, type Entry } from "../trees.ts";
+import { type Commit, parseCommit, writeCommit } from "../git/commits.ts";
+import { editTree } from "../git/edit-tree.ts";
+import type { Git } from "../git/git.ts";
+import { readObjects } from "../git/objects.ts";
+import { type GitPath, splitRecords } from "../git/paths.ts";
+import { diffCommits, type Entry } from "../git/trees.ts";
 
 /** As git takes them, from the repository's root. None stands for every file. */
 export type Pathspecs = readonly string[];

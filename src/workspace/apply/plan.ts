@@ -1,11 +1,11 @@
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
 import { branchName, isKeptElsewhere, keepApplication } from "../branches.ts";
-import type { Git } from "../git.ts";
+import type { Git } from "../git/git.ts";
+import { collidesWith, toText } from "../git/paths.ts";
+import { ABSENT, diffTrees, indexRecords } from "../git/trees.ts";
 import { diffStat } from "../patch.ts";
-import { collidesWith, toText } from "../paths.ts";
 import type { Repository } from "../repository.ts";
-import { ABSENT, diffTrees, indexRecords } from "../trees.ts";
 import {
   type Application,
   conflictsReflogMessage,

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
 import { branchName } from "../branches.ts";
-import type { Git } from "../git.ts";
-import { splitRecords, toText } from "../paths.ts";
+import type { Git } from "../git/git.ts";
+import { splitRecords, toText } from "../git/paths.ts";
 
 export async function requireSettledHost(git: Git, id: string): Promise<void> {
   const [operation, stages, hasCommit] = await Promise.all([

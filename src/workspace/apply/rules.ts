@@ -3,13 +3,13 @@
 import { join, resolve } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
-import { filterAttributesIn, namesFilter } from "../attributes.ts";
-import type { Git } from "../git.ts";
-import type { GitPath } from "../paths.ts";
-import { toText } from "../paths.ts";
+import { filterAttributesIn, namesFilter } from "../git/attributes.ts";
+import type { Git } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { toText } from "../git/paths.ts";
+import type { Entry } from "../git/trees.ts";
+import { isRegularFile, listTree } from "../git/trees.ts";
 import type { Repository } from "../repository.ts";
-import type { Entry } from "../trees.ts";
-import { isRegularFile, listTree } from "../trees.ts";
 
 interface TreeChange {
   readonly before: string;

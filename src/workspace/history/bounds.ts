@@ -1,7 +1,7 @@
 // How much history a sandbox gets. The bounds count things, not time, so the same repository gives the same history.
 
-import type { Git } from "../git.ts";
-import { type Entry, isBlob } from "../trees.ts";
+import type { Git } from "../git/git.ts";
+import { type Entry, isBlob } from "../git/trees.ts";
 import { type GraphCommit, type Link, listLinks } from "./graph.ts";
 import type { Ref } from "./refs.ts";
 

@@ -1,7 +1,7 @@
 // A part of a repository's history, with what each commit changes.
 
-import type { Git } from "../git.ts";
-import { type Change, diffPairs } from "../trees.ts";
+import type { Git } from "../git/git.ts";
+import { type Change, diffPairs } from "../git/trees.ts";
 
 /** A commit with its parents. */
 export type Link = readonly [id: string, ...parents: string[]];

@@ -1,11 +1,11 @@
 // Which versions of which files stay out of a sandbox's history.
 
-import type { Git } from "../git.ts";
-import { readObjects } from "../objects.ts";
-import { type GitPath, splitRecords, toText } from "../paths.ts";
+import type { Git } from "../git/git.ts";
+import { readObjects } from "../git/objects.ts";
+import { type GitPath, splitRecords, toText } from "../git/paths.ts";
+import { ABSENT, type Entry, isBlob, isEmptyBlob, isRegularFile } from "../git/trees.ts";
 import type { Repository } from "../repository.ts";
 import { fixtureRule, holdsLogin, judgeBy, MAY_HOLD_LOGIN, type Scope, type Visibility } from "../scope.ts";
-import { ABSENT, type Entry, isBlob, isEmptyBlob, isRegularFile } from "../trees.ts";
 import type { GraphCommit } from "./graph.ts";
 
 /** The commit that a sandbox starts from, with its files divided. */

@@ -1,9 +1,9 @@
 // The history that a sandbox gets: recent commits with their tags and the base branch, without the hidden files.
 
 import { messageOf } from "../../support/errors.ts";
-import { parseCommit } from "../commits.ts";
-import type { Git } from "../git.ts";
-import { missingObjects, readObjects } from "../objects.ts";
+import { parseCommit } from "../git/commits.ts";
+import type { Git } from "../git/git.ts";
+import { missingObjects, readObjects } from "../git/objects.ts";
 import type { Repository } from "../repository.ts";
 import { BOUNDS, type Bounds, countAffordable, recentLinks } from "./bounds.ts";
 import { type GraphCommit, type Link, readGraph } from "./graph.ts";

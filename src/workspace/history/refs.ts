@@ -1,7 +1,7 @@
 // The branches and tags that go into a sandbox.
 
-import type { Git } from "../git.ts";
-import { toGitPath } from "../paths.ts";
+import type { Git } from "../git/git.ts";
+import { toGitPath } from "../git/paths.ts";
 import type { Repository } from "../repository.ts";
 
 export interface Ref {

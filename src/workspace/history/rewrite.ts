@@ -1,12 +1,12 @@
 // Writes commits and tags again without the hidden files. The same input gives the same ids, which the warm cache needs.
 
 import { rm } from "node:fs/promises";
-import { parseCommit } from "../commits.ts";
-import { readObjects } from "../objects.ts";
-import { quotePath } from "../paths.ts";
+import { parseCommit } from "../git/commits.ts";
+import { readObjects } from "../git/objects.ts";
+import { quotePath } from "../git/paths.ts";
+import { ABSENT, type Entry } from "../git/trees.ts";
 import type { Repository } from "../repository.ts";
 import { makeTemporaryFolder } from "../scratch.ts";
-import { ABSENT, type Entry } from "../trees.ts";
 import { type GraphCommit, parentsFirst } from "./graph.ts";
 import type { Tip } from "./hidden.ts";
 import type { Ref } from "./refs.ts";

@@ -1,10 +1,10 @@
 // Merges in a repository of its own, so that the marks are always the same and no merge driver of the user's runs.
 
 import { join } from "node:path";
-import type { Git } from "../git.ts";
-import { requireMergingGit } from "../git-version.ts";
-import type { GitPath } from "../paths.ts";
-import { splitRecords } from "../paths.ts";
+import type { Git } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { splitRecords } from "../git/paths.ts";
+import { requireMergingGit } from "../git/version.ts";
 import { authoredBy } from "../repository.ts";
 import type { Scratch } from "../scratch.ts";
 import { LABELS } from "./conflicts.ts";

@@ -3,13 +3,13 @@
 import * as v from "valibot";
 import { shellScript } from "../../support/runner.ts";
 import type { Parsed } from "../../support/schemas.ts";
+import { diffTrees } from "../git/trees.ts";
 import type { Repository } from "../repository.ts";
 import { revisionLines } from "../scratch.ts";
 import moveScript from "../scripts/move.sh" with { type: "text" };
-import type { Baseline } from "../snapshot.ts";
+import type { Baseline } from "../snapshot/snapshot.ts";
 import type { Checkout, ContainerRepository } from "../transfer.ts";
 import { ignoreNewFiles, refObjects } from "../transfer.ts";
-import { diffTrees } from "../trees.ts";
 
 /** Where a container still is, in its own history. */
 export const StaleCheckout = v.object({ tip: v.string(), baseline: v.string() });

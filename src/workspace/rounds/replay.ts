@@ -2,16 +2,16 @@
 
 import { posix } from "node:path";
 import { findPending } from "../apply/pending.ts";
-import type { Commit } from "../commits.ts";
-import { parseCommits, writeCommit } from "../commits.ts";
-import { editTree } from "../edit-tree.ts";
-import type { Git } from "../git.ts";
-import type { GitPath } from "../paths.ts";
-import { toGitPath } from "../paths.ts";
+import type { Origin } from "../collect/translate.ts";
+import type { Commit } from "../git/commits.ts";
+import { parseCommits, writeCommit } from "../git/commits.ts";
+import { editTree } from "../git/edit-tree.ts";
+import type { Git } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { toGitPath } from "../git/paths.ts";
+import { diffCommits, diffTrees, isBlob } from "../git/trees.ts";
 import { authoredBy } from "../repository.ts";
 import type { Scratch } from "../scratch.ts";
-import type { Origin } from "../translate.ts";
-import { diffCommits, diffTrees, isBlob } from "../trees.ts";
 import { CONFLICT_LIST, conflictList, LABELS, WITH_MARKS } from "./conflicts.ts";
 import type { Merged, Side } from "./merger.ts";
 import { Merger } from "./merger.ts";

@@ -1,20 +1,20 @@
 // The commits that the user has added to a sandbox's branch, as the container may have them.
 
-import { filtersIn } from "../attributes.ts";
 import type { Branch } from "../branches.ts";
-import type { Commit } from "../commits.ts";
-import { parseCommits } from "../commits.ts";
-import { editTree } from "../edit-tree.ts";
-import { asFiltered } from "../filters.ts";
-import { withLfsContent } from "../lfs.ts";
-import { missingObjects } from "../objects.ts";
-import type { GitPath } from "../paths.ts";
+import { asFiltered } from "../collect/filters.ts";
+import type { Origin } from "../collect/translate.ts";
+import { refusalRule } from "../collect/translate.ts";
+import { filtersIn } from "../git/attributes.ts";
+import type { Commit } from "../git/commits.ts";
+import { parseCommits } from "../git/commits.ts";
+import { editTree } from "../git/edit-tree.ts";
+import { missingObjects } from "../git/objects.ts";
+import type { GitPath } from "../git/paths.ts";
+import type { Entry } from "../git/trees.ts";
+import { ABSENT, diffCommits, isRegularFile } from "../git/trees.ts";
 import type { Scratch } from "../scratch.ts";
-import type { Origin } from "../translate.ts";
-import { refusalRule } from "../translate.ts";
-import type { Entry } from "../trees.ts";
-import { ABSENT, diffCommits, isRegularFile } from "../trees.ts";
-import { Walk } from "../walk.ts";
+import { withLfsContent } from "../snapshot/lfs.ts";
+import { Walk } from "../snapshot/walk.ts";
 import type { Series } from "./replay.ts";
 import { joinCommits } from "./replay.ts";
 

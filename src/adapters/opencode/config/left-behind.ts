@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { nameList } from "../../../support/text.ts";
-import { foldersDownTo } from "../../../workspace/paths.ts";
+import { foldersDownTo } from "../../../workspace/git/paths.ts";
 import type { SessionConfig } from "../session-config.ts";
 import { placeholderVariables } from "./environment.ts";
 import { CONFIG_NAMES } from "./layers.ts";

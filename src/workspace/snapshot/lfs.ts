@@ -2,12 +2,12 @@
 
 import { existsSync, lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { readText } from "../support/files.ts";
-import { readFilterAttributes } from "./attributes.ts";
-import { type GitPath, quotePath, toText } from "./paths.ts";
-import type { Repository } from "./repository.ts";
-import { gitFolderOf } from "./repository.ts";
-import { type Entry, isRegularFile } from "./trees.ts";
+import { readText } from "../../support/files.ts";
+import { readFilterAttributes } from "../git/attributes.ts";
+import { type GitPath, quotePath, toText } from "../git/paths.ts";
+import { type Entry, isRegularFile } from "../git/trees.ts";
+import type { Repository } from "../repository.ts";
+import { gitFolderOf } from "../repository.ts";
 
 export interface LfsFiles {
   /** With the working tree's content in place of their pointers. */

@@ -1,13 +1,13 @@
 // Finds what git's fsck rejects, by asking it about smaller and smaller parts.
 
-import { messageOf, PatchlabError } from "../support/errors.ts";
-import type { Commit } from "./commits.ts";
-import { editTree } from "./edit-tree.ts";
-import type { Git } from "./git.ts";
-import { toGitPath } from "./paths.ts";
-import type { Identity } from "./repository.ts";
-import { revisionLines } from "./scratch.ts";
-import { ABSENT, diffTrees, type Entry } from "./trees.ts";
+import { messageOf, PatchlabError } from "../../support/errors.ts";
+import type { Commit } from "../git/commits.ts";
+import { editTree } from "../git/edit-tree.ts";
+import type { Git } from "../git/git.ts";
+import { toGitPath } from "../git/paths.ts";
+import { ABSENT, diffTrees, type Entry } from "../git/trees.ts";
+import type { Identity } from "../repository.ts";
+import { revisionLines } from "../scratch.ts";
 
 /** Tells a verdict from a failure such as a full disk, for which no file must be left out. */
 export function isFsckError(message: string): boolean {

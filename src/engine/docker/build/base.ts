@@ -1,17 +1,17 @@
 // Builds an image that the repository describes: a dev container's, or a service's.
 
 import { join, posix } from "node:path";
-import { PatchlabError } from "../../support/errors.ts";
-import { lock } from "../../support/lock.ts";
-import { stateFolder } from "../../support/paths.ts";
-import { type RunResult, tryRun } from "../../support/process.ts";
-import { temporaryFolder } from "../../support/temporary.ts";
-import { lastLines } from "../../support/text.ts";
-import type { BaseRecipe, BuildOptions } from "../images.ts";
+import { PatchlabError } from "../../../support/errors.ts";
+import { lock } from "../../../support/lock.ts";
+import { stateFolder } from "../../../support/paths.ts";
+import { type RunResult, tryRun } from "../../../support/process.ts";
+import { temporaryFolder } from "../../../support/temporary.ts";
+import { lastLines } from "../../../support/text.ts";
+import type { BaseRecipe, BuildOptions } from "../../images.ts";
+import type { DockerCommand } from "../command.ts";
+import { type InspectedImage, inspectImage } from "../inventory.ts";
 import type { Builder } from "./builder.ts";
-import type { DockerCommand } from "./command.ts";
 import { imageLabels } from "./dockerfile.ts";
-import { type InspectedImage, inspectImage } from "./inventory.ts";
 
 export async function ensureBuiltBase(
   docker: DockerCommand,

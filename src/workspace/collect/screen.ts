@@ -1,18 +1,25 @@
 // Makes the container's history fit to keep: without credentials, and without what fsck rejects.
 // A commit that needs neither, and whose ancestors do not, keeps its id.
 
-import { PatchlabError } from "../support/errors.ts";
-import type { Fingerprint } from "../support/fingerprints.ts";
-import type { CollectionCache, Screened } from "./collection-cache.ts";
-import { type ChangedCommit, type Commit, formatCommit, listNewCommits, readCommits, writeCommit } from "./commits.ts";
-import { editTree } from "./edit-tree.ts";
+import { PatchlabError } from "../../support/errors.ts";
+import type { Fingerprint } from "../../support/fingerprints.ts";
+import {
+  type ChangedCommit,
+  type Commit,
+  formatCommit,
+  listNewCommits,
+  readCommits,
+  writeCommit,
+} from "../git/commits.ts";
+import { editTree } from "../git/edit-tree.ts";
+import { toText } from "../git/paths.ts";
+import type { Entry } from "../git/trees.ts";
+import type { Scratch } from "../scratch.ts";
+import type { Baseline } from "../snapshot/snapshot.ts";
+import type { Received } from "../transfer.ts";
+import type { CollectionCache, Screened } from "./cache.ts";
 import { isSoundTree, isWellFormed, requireSound, requireSoundBase, soundChanges, wellFormed } from "./fsck.ts";
 import { findLeaks, type Leaks, redactBlob, redactorOf } from "./leaks.ts";
-import { toText } from "./paths.ts";
-import type { Scratch } from "./scratch.ts";
-import type { Baseline } from "./snapshot.ts";
-import type { Received } from "./transfer.ts";
-import type { Entry } from "./trees.ts";
 
 export interface Screening {
   readonly scratch: Scratch;

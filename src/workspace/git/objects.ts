@@ -1,6 +1,6 @@
+import type { Repository } from "../repository.ts";
 import { ByteReader } from "./byte-reader.ts";
 import type { Git } from "./git.ts";
-import type { Repository } from "./repository.ts";
 
 export interface GitObject {
   /** As it was asked for. */

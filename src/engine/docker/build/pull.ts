@@ -1,8 +1,8 @@
-import { PatchlabError } from "../../support/errors.ts";
-import { lastLines } from "../../support/text.ts";
-import type { BuildOptions } from "../images.ts";
-import type { DockerCommand } from "./command.ts";
-import { type InspectedImage, inspectImage } from "./inventory.ts";
+import { PatchlabError } from "../../../support/errors.ts";
+import { lastLines } from "../../../support/text.ts";
+import type { BuildOptions } from "../../images.ts";
+import type { DockerCommand } from "../command.ts";
+import { type InspectedImage, inspectImage } from "../inventory.ts";
 
 export async function ensurePulled(
   docker: DockerCommand,

@@ -1,8 +1,9 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../support/files.ts";
-import { type GitPath, quotePath, toText } from "./paths.ts";
-import type { Repository } from "./repository.ts";
+import { readText } from "../../support/files.ts";
+import { type GitPath, quotePath, toText } from "../git/paths.ts";
+import { type Entry, listTree, removalOf, SUBMODULE } from "../git/trees.ts";
+import type { Repository } from "../repository.ts";
 import {
   fixtureRule,
   holdsLogin,
@@ -11,9 +12,8 @@ import {
   MAY_HOLD_LOGIN,
   type Scope,
   type Visibility,
-} from "./scope.ts";
-import { type Entry, listTree, removalOf, SUBMODULE } from "./trees.ts";
-import { type LocalChange, localChanges, treeWith } from "./working-tree.ts";
+} from "../scope.ts";
+import { type LocalChange, localChanges, treeWith } from "../working-tree.ts";
 
 /** What is left out of a sandbox, and why. */
 export type Omission =

@@ -1,8 +1,8 @@
 import { appendFile, chmod, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
+import type { Repository } from "../repository.ts";
+import { makeTemporaryFolder } from "../scratch.ts";
 import { quotePath, toGitPath } from "./paths.ts";
-import type { Repository } from "./repository.ts";
-import { makeTemporaryFolder } from "./scratch.ts";
 
 export interface GitPack extends AsyncDisposable {
   readonly name: string;

@@ -1,6 +1,6 @@
 // BuildKit keeps an image's layers after the image is removed, and its records carry no labels.
-import type { DockerCommand } from "./command.ts";
-import { parseSize } from "./sizes.ts";
+import type { DockerCommand } from "../command.ts";
+import { parseSize } from "../sizes.ts";
 
 export interface CacheRecord {
   readonly id: string;

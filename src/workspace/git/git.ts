@@ -6,9 +6,9 @@ import {
   type RunOptions,
   type RunResult,
   start,
-} from "../support/process.ts";
-import { Runner } from "../support/runner.ts";
-import { temporaryPath } from "../support/temporary.ts";
+} from "../../support/process.ts";
+import { Runner } from "../../support/runner.ts";
+import { temporaryPath } from "../../support/temporary.ts";
 
 const SETTINGS = [
   "core.hooksPath=/dev/null",

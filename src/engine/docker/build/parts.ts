@@ -1,11 +1,11 @@
 // The instructions that copy toolchains from their own images onto a base.
 
 import { join } from "node:path";
-import type { ImagePart } from "../images.ts";
+import type { ImagePart } from "../../images.ts";
+import packLibrariesScript from "../scripts/pack-libraries.sh" with { type: "text" };
 import type { Builder } from "./builder.ts";
 import { type Dockerfile, quote, runInstruction } from "./dockerfile.ts";
 import { ensurePulled } from "./pull.ts";
-import packLibrariesScript from "./scripts/pack-libraries.sh" with { type: "text" };
 
 export interface StagedParts extends Dockerfile {
   readonly systemPackages: readonly string[];

@@ -1,5 +1,5 @@
-import { PatchlabError } from "../support/errors.ts";
-import { run } from "../support/process.ts";
+import { PatchlabError } from "../../support/errors.ts";
+import { run } from "../../support/process.ts";
 
 /** The first whose `merge-tree` can merge without a working tree. */
 const OLDEST_GIT = "2.38";

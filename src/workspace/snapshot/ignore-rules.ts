@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { readText } from "../support/files.ts";
-import { homeFolder } from "../support/paths.ts";
-import type { Repository } from "./repository.ts";
+import { readText } from "../../support/files.ts";
+import { homeFolder } from "../../support/paths.ts";
+import type { Repository } from "../repository.ts";
 
 /**
  * The ignore rules that hold on the host but do not travel with the files: the user's own, and those of

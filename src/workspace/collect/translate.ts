@@ -1,20 +1,20 @@
 // The container's history lacks the hidden files, has met no filter and may have been rewritten. The branch needs the
 // files back and filtered, and must grow from the baseline. A commit that needs none of that keeps its id.
 
-import type { CollectionCache } from "./collection-cache.ts";
-import { type ChangedCommit, listNewCommits, parseCommits, readCommits, writeCommit } from "./commits.ts";
-import { editTree } from "./edit-tree.ts";
+import { type ChangedCommit, listNewCommits, parseCommits, readCommits, writeCommit } from "../git/commits.ts";
+import { editTree } from "../git/edit-tree.ts";
+import type { Git } from "../git/git.ts";
+import { missingObjects } from "../git/objects.ts";
+import { collidesWith, type GitPath, toText } from "../git/paths.ts";
+import { ABSENT, type Change, diffCommits, diffTrees, type Entry, SUBMODULE } from "../git/trees.ts";
+import { protectedChangeRule } from "../protection.ts";
+import type { Repository } from "../repository.ts";
+import { WITH_MARKS } from "../rounds/conflicts.ts";
+import { isInSources, type Scope, withholdingRule } from "../scope.ts";
+import type { Scratch } from "../scratch.ts";
+import type { Baseline } from "../snapshot/snapshot.ts";
+import type { CollectionCache } from "./cache.ts";
 import { CleanFilters, type Unfiltered } from "./filters.ts";
-import type { Git } from "./git.ts";
-import { missingObjects } from "./objects.ts";
-import { collidesWith, type GitPath, toText } from "./paths.ts";
-import { protectedChangeRule } from "./protection.ts";
-import type { Repository } from "./repository.ts";
-import { WITH_MARKS } from "./rounds/conflicts.ts";
-import { isInSources, type Scope, withholdingRule } from "./scope.ts";
-import type { Scratch } from "./scratch.ts";
-import type { Baseline } from "./snapshot.ts";
-import { ABSENT, type Change, diffCommits, diffTrees, type Entry, SUBMODULE } from "./trees.ts";
 
 export interface Origin {
   readonly baseline: Baseline;

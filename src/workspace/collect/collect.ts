@@ -3,20 +3,20 @@
 
 import { rename, rm } from "node:fs/promises";
 import * as v from "valibot";
-import type { Fingerprint } from "../support/fingerprints.ts";
-import type { Parsed } from "../support/schemas.ts";
-import { Texts } from "../support/schemas.ts";
-import { placeTip, quarantineRef } from "./branches.ts";
-import { type CollectionCache, readCache, writeCache } from "./collection-cache.ts";
-import { editTree } from "./edit-tree.ts";
-import { ChangeSize, measureChange, NO_CHANGE, patchCommand } from "./patch.ts";
-import { toText } from "./paths.ts";
-import type { Repository } from "./repository.ts";
-import { Scratch } from "./scratch.ts";
+import type { Fingerprint } from "../../support/fingerprints.ts";
+import type { Parsed } from "../../support/schemas.ts";
+import { Texts } from "../../support/schemas.ts";
+import { placeTip, quarantineRef } from "../branches.ts";
+import { editTree } from "../git/edit-tree.ts";
+import { toText } from "../git/paths.ts";
+import { type Entry, SUBMODULE } from "../git/trees.ts";
+import { ChangeSize, measureChange, NO_CHANGE, patchCommand } from "../patch.ts";
+import type { Repository } from "../repository.ts";
+import { Scratch } from "../scratch.ts";
+import { type ContainerRepository, type Received, receiveWork } from "../transfer.ts";
+import { type CollectionCache, readCache, writeCache } from "./cache.ts";
 import { screenWork } from "./screen.ts";
-import { type ContainerRepository, type Received, receiveWork } from "./transfer.ts";
 import { type Origin, refusalRule, translateWork } from "./translate.ts";
-import { type Entry, SUBMODULE } from "./trees.ts";
 
 /** The agent's work in one repository, as last collected. */
 export const Work = v.object({

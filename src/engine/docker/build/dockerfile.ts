@@ -1,7 +1,7 @@
-import { stateFolder } from "../../support/paths.ts";
-import type { ImageRecipe, InstallStep } from "../images.ts";
-import { BUILT_ON_LABEL, KIND_LABEL, SHARED_BYTES_LABEL, STATE_LABEL, TITLE_LABEL } from "./labels.ts";
-import type { ImageBelow } from "./sizes.ts";
+import { stateFolder } from "../../../support/paths.ts";
+import type { ImageRecipe, InstallStep } from "../../images.ts";
+import { BUILT_ON_LABEL, KIND_LABEL, SHARED_BYTES_LABEL, STATE_LABEL, TITLE_LABEL } from "../labels.ts";
+import type { ImageBelow } from "../sizes.ts";
 
 export interface Dockerfile {
   readonly instructions: readonly string[];

@@ -1,18 +1,18 @@
 import * as v from "valibot";
-import { PatchlabError } from "../support/errors.ts";
-import type { Parsed } from "../support/schemas.ts";
-import { Texts } from "../support/schemas.ts";
-import { editTree } from "./edit-tree.ts";
-import type { Git } from "./git.ts";
-import type { Bounds } from "./history/bounds.ts";
-import { type History, prepareHistory } from "./history/history.ts";
+import { PatchlabError } from "../../support/errors.ts";
+import type { Parsed } from "../../support/schemas.ts";
+import { Texts } from "../../support/schemas.ts";
+import { editTree } from "../git/edit-tree.ts";
+import type { Git } from "../git/git.ts";
+import { missingObjects } from "../git/objects.ts";
+import { foldersAbove, type GitPath, toText } from "../git/paths.ts";
+import { diffTrees, type Entry, listTree, removalOf } from "../git/trees.ts";
+import type { Bounds } from "../history/bounds.ts";
+import { type History, prepareHistory } from "../history/history.ts";
+import type { Repository } from "../repository.ts";
+import { isInSources, type Scope } from "../scope.ts";
 import { ignoreRules } from "./ignore-rules.ts";
 import { findLfsFiles } from "./lfs.ts";
-import { missingObjects } from "./objects.ts";
-import { foldersAbove, type GitPath, toText } from "./paths.ts";
-import type { Repository } from "./repository.ts";
-import { isInSources, type Scope } from "./scope.ts";
-import { diffTrees, type Entry, listTree, removalOf } from "./trees.ts";
 import { type Omission, Walk } from "./walk.ts";
 
 /** Where the agent starts, on both sides. */

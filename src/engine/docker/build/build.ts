@@ -1,18 +1,18 @@
 import { chmod, constants, copyFile, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { PatchlabError } from "../../support/errors.ts";
-import { contentHash } from "../../support/hash.ts";
-import { lastLines } from "../../support/text.ts";
-import { trace } from "../../support/trace.ts";
-import type { ImageRequest, Platform } from "../images.ts";
-import { buildNetwork, trustSystemStore } from "./build-network.ts";
-import { stageParts } from "./build-parts.ts";
+import { PatchlabError } from "../../../support/errors.ts";
+import { contentHash } from "../../../support/hash.ts";
+import { lastLines } from "../../../support/text.ts";
+import { trace } from "../../../support/trace.ts";
+import type { ImageRequest, Platform } from "../../images.ts";
+import type { InspectedImage } from "../inventory.ts";
+import { inspectImage } from "../inventory.ts";
+import prepareBaseScript from "../scripts/prepare-base.sh" with { type: "text" };
 import type { Builder } from "./builder.ts";
 import type { Dockerfile } from "./dockerfile.ts";
 import { labelInstruction, toDockerfile, userInstructions } from "./dockerfile.ts";
-import type { InspectedImage } from "./inventory.ts";
-import { inspectImage } from "./inventory.ts";
-import prepareBaseScript from "./scripts/prepare-base.sh" with { type: "text" };
+import { buildNetwork, trustSystemStore } from "./network.ts";
+import { stageParts } from "./parts.ts";
 
 class BuildError extends PatchlabError {}
 

@@ -3,14 +3,14 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Readable, Transform } from "node:stream";
 import zlib from "node:zlib";
-import type { Exchange } from "./exchange.ts";
-import { clientLeft, pass, readBounded, streamReply } from "./exchange.ts";
-import type { ModelRoute, SwappedKey } from "./files.ts";
-import { currentToken } from "./logins/renew.ts";
-import type { Outbound } from "./outbound.ts";
-import { readBody } from "./request-body.ts";
+import type { Exchange } from "../exchange.ts";
+import { clientLeft, pass, readBounded, streamReply } from "../exchange.ts";
+import type { ModelRoute, SwappedKey } from "../files.ts";
+import { currentToken } from "../logins/renew.ts";
+import type { Outbound } from "../outbound.ts";
+import { readBody } from "../request-body.ts";
+import { endToEnd } from "../tunnel/channel.ts";
 import { loginFor, mapHeaders, withKeys, withPlaceholders } from "./swap-keys.ts";
-import { endToEnd } from "./tunnel/channel.ts";
 
 export interface ModelReply {
   readonly status: number;

@@ -2,13 +2,13 @@
 
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { PatchlabError } from "../support/errors.ts";
-import { filtersIn } from "./attributes.ts";
-import type { Git } from "./git.ts";
-import { type GitPath, toText } from "./paths.ts";
-import type { Scratch } from "./scratch.ts";
-import type { Baseline } from "./snapshot.ts";
-import { type Entry, isRegularFile, listTree } from "./trees.ts";
+import { PatchlabError } from "../../support/errors.ts";
+import { filtersIn } from "../git/attributes.ts";
+import type { Git } from "../git/git.ts";
+import { type GitPath, toText } from "../git/paths.ts";
+import { type Entry, isRegularFile, listTree } from "../git/trees.ts";
+import type { Scratch } from "../scratch.ts";
+import type { Baseline } from "../snapshot/snapshot.ts";
 
 /** A file that must not reach a ref as it is. */
 export interface Unfiltered {

@@ -1,9 +1,9 @@
 // Reading and rewriting the agent's commits.
 
-import { PatchlabError } from "../support/errors.ts";
+import { PatchlabError } from "../../support/errors.ts";
+import { revisionLines } from "../scratch.ts";
 import type { Git } from "./git.ts";
 import { readObjects } from "./objects.ts";
-import { revisionLines } from "./scratch.ts";
 import { diffCommits, type Entry } from "./trees.ts";
 
 /** Its text has one character for each byte. */

@@ -1,8 +1,8 @@
 // Swaps the sandbox's placeholders for the real keys, and back.
 
 import type { IncomingHttpHeaders } from "node:http";
-import type { SwappedLogin } from "../support/host-login.ts";
-import type { SwappedKey } from "./files.ts";
+import type { SwappedLogin } from "../../support/host-login.ts";
+import type { SwappedKey } from "../files.ts";
 
 /** Only in the headers that carry a key: a server may echo any other. */
 export function withKeys(headers: IncomingHttpHeaders, keys: readonly SwappedKey[]): IncomingHttpHeaders {

@@ -1,11 +1,11 @@
 // Finds staged credentials in git objects of any size, and takes them out.
 
 import { rm } from "node:fs/promises";
-import { type Fingerprint, findCredentials, REDACTED } from "../support/fingerprints.ts";
-import type { Git } from "./git.ts";
-import { streamObjects } from "./objects.ts";
-import { toGitPath } from "./paths.ts";
-import { revisionLines, type Scratch } from "./scratch.ts";
+import { type Fingerprint, findCredentials, REDACTED } from "../../support/fingerprints.ts";
+import type { Git } from "../git/git.ts";
+import { streamObjects } from "../git/objects.ts";
+import { toGitPath } from "../git/paths.ts";
+import { revisionLines, type Scratch } from "../scratch.ts";
 
 export interface Leaks {
   readonly credentials: readonly string[];

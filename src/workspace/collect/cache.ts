@@ -4,11 +4,11 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
-import { readText } from "../support/files.ts";
-import { type Parsed, Texts } from "../support/schemas.ts";
-import type { Repository } from "./repository.ts";
-import type { Scratch } from "./scratch.ts";
-import type { Baseline } from "./snapshot.ts";
+import { readText } from "../../support/files.ts";
+import { type Parsed, Texts } from "../../support/schemas.ts";
+import type { Repository } from "../repository.ts";
+import type { Scratch } from "../scratch.ts";
+import type { Baseline } from "../snapshot/snapshot.ts";
 
 /** What became of one of the container's commits. The lists cover its ancestors too. */
 const Screened = v.object({

@@ -1,15 +1,15 @@
 // Decides what may go to one model server, and what has to be counted on the way.
 
-import type { Exchange } from "./exchange.ts";
-import { refuse } from "./exchange.ts";
-import type { ModelRoute } from "./files.ts";
-import { isCapped } from "./meter/cap.ts";
-import { MeterLink } from "./meter/link.ts";
-import { spendingOf } from "./meter/paths.ts";
-import { refuseAfterRun, refuseUncounted, serveMetered } from "./meter/serve-metered.ts";
-import { ModelCall } from "./model-call.ts";
-import { isModelPath } from "./model-paths.ts";
-import type { Outbound } from "./outbound.ts";
+import type { Exchange } from "../exchange.ts";
+import { refuse } from "../exchange.ts";
+import type { ModelRoute } from "../files.ts";
+import { isCapped } from "../meter/cap.ts";
+import { MeterLink } from "../meter/link.ts";
+import { spendingOf } from "../meter/paths.ts";
+import { refuseAfterRun, refuseUncounted, serveMetered } from "../meter/serve-metered.ts";
+import type { Outbound } from "../outbound.ts";
+import { ModelCall } from "./call.ts";
+import { isModelPath } from "./paths.ts";
 
 /** `folder` is the sandbox's. */
 export async function serveModel(

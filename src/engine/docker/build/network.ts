@@ -1,11 +1,11 @@
 // How the steps of an image build reach the network as the host does.
 
-import { CA_VARIABLES } from "../../support/certificates.ts";
-import { REDACTED } from "../../support/fingerprints.ts";
-import type { Environment } from "../../support/process.ts";
-import type { Runner } from "../../support/runner.ts";
-import { exportLines } from "../../support/runner.ts";
-import { proxyVariables, readWebProxy } from "../../support/web-proxy.ts";
+import { CA_VARIABLES } from "../../../support/certificates.ts";
+import { REDACTED } from "../../../support/fingerprints.ts";
+import type { Environment } from "../../../support/process.ts";
+import type { Runner } from "../../../support/runner.ts";
+import { exportLines } from "../../../support/runner.ts";
+import { proxyVariables, readWebProxy } from "../../../support/web-proxy.ts";
 
 const SYSTEM_STORE = "/etc/ssl/certs/ca-certificates.crt";
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
