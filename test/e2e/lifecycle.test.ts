@@ -60,7 +60,8 @@ test("the container is confined, and the proxy serves it alone and comes back wh
 
   await exec(id, "touch", "before-the-stop");
   await user.must(["docker", "stop", container]);
-  expect((await user.patchlab("list")).stdout).toMatch(new RegExp(`${id} +stopped`));
+  const listed = JSON.parse(await user.succeed("list", "--json"));
+  expect(listed.find((one) => one.id === id).status).toBe("stopped");
   expect((await user.patchlab("diff", id)).stdout).toContain("before-the-stop");
   expect(await fetchFrom(id)).toContain("models");
 });
