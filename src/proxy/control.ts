@@ -7,6 +7,7 @@ import { readText } from "../support/files.ts";
 import { readJson } from "../support/json.ts";
 import { isLocked, lock } from "../support/lock.ts";
 import { startDetached } from "../support/process.ts";
+import { allEnded } from "../support/promises.ts";
 import { findBridge } from "./bridge.ts";
 import type { ProxyPlan } from "./files.ts";
 import { type Listener, type ProxyRoute, ProxyState, proxyFiles, type Transport } from "./files.ts";
@@ -70,11 +71,13 @@ export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> 
     await stopProxy(folder);
   }
 
-  const [runtime] = await Promise.all([
-    request.runtime ?? installRuntime(container, request.events),
-    container.pointHostNameAtLoopback(),
-  ]);
-  return { listeners: await start({ way: "tunnel", runtime }) };
+  const startTunnel = async (): Promise<Listener[]> =>
+    start({ way: "tunnel", runtime: request.runtime ?? (await installRuntime(container, request.events)) });
+  const [listeners] = await allEnded([startTunnel(), container.pointHostNameAtLoopback()]).catch(async (error) => {
+    await stopProxy(folder);
+    throw error;
+  });
+  return { listeners };
 }
 
 export async function runningProxy(folder: string): Promise<ProxyState | undefined> {

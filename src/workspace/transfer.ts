@@ -96,7 +96,7 @@ async function packFor({ repository, baseline, tip, cached }: Checkout, refs: st
     baseline.innerCommit,
     tip,
     ...(refs ? await refObjects(repository, refs) : []),
-    ...alreadyInside(baseline, cached).map((revision) => `^${revision}`),
+    ...(await alreadyInside(repository, baseline, cached)).map((revision) => `^${revision}`),
   ];
   return writePack(repository, revisions, cached?.store);
 }
@@ -107,11 +107,18 @@ export async function refObjects({ git }: Repository, refs: string): Promise<str
   return [refs, ...lines.map((line) => line.slice(line.lastIndexOf(" ") + 1))];
 }
 
-function alreadyInside({ shallow }: Baseline, cached: CachedCommit | undefined): string[] {
+async function alreadyInside(
+  { git }: Repository,
+  baseline: Baseline,
+  cached: CachedCommit | undefined,
+): Promise<string[]> {
   if (!cached) return [];
   const tree = `${cached.innerCommit}^{tree}`;
   // A history that was cut off elsewhere may lack ancestors that this one needs.
-  return Bun.deepEquals(cached.shallow, shallow) ? [cached.innerCommit, tree] : [tree];
+  if (!Bun.deepEquals(cached.shallow, baseline.shallow)) return [tree];
+  // Naming the tree has git go through all its files, and an ancestor's are known without.
+  const isAncestor = await git.isAncestor(cached.innerCommit, baseline.innerCommit);
+  return isAncestor ? [cached.innerCommit] : [cached.innerCommit, tree];
 }
 
 /** Keeps what has been written since the baseline out of the agent's work. Returns the tracked files that it put back. */

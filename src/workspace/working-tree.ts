@@ -1,4 +1,5 @@
-import { TreePart, throughIndex } from "./git/edit-tree.ts";
+import { isAttributesFile } from "./git/attributes.ts";
+import { listIndex, TreePart, withIndexOf } from "./git/edit-tree.ts";
 import type { Git } from "./git/git.ts";
 import { type GitPath, joinRecords, splitRecords } from "./git/paths.ts";
 import { removalOf } from "./git/trees.ts";
@@ -23,17 +24,18 @@ export async function treeWith(git: Git, head: string, changes: readonly LocalCh
   const removed = changes.filter(({ kind }) => kind === "removed");
   const present = changes.filter(({ kind }) => kind !== "removed" && kind !== "nested repository");
   if (removed.length + present.length === 0) return git.treeOf(head);
-  const part = await TreePart.read(git, head, changes);
-  // git takes from the index what the disk may not tell: a file's mode, its line ends, and attributes.
   const paths = new Set([...removed, ...present].map(({ path }) => path));
-  const before = part.files().filter(({ path }) => paths.has(path) || /(^|\/)\.gitattributes$/.test(path));
-  const after = await throughIndex(git, before, async (indexed) => {
+  const part = await TreePart.read(git, head, [...paths]);
+  // git takes from the index what the disk may not tell: a file's mode, its line ends, and attributes.
+  const before = part.files().filter((file) => paths.has(file.path) || isAttributesFile(file));
+  const after = await withIndexOf(git, before, async (indexed) => {
     const update = async (flags: string[], batch: readonly LocalChange[]): Promise<void> => {
       const input = joinRecords(batch.map(({ path }) => path));
       if (batch.length > 0) await indexed.text(["update-index", ...flags, "-z", "--stdin"], { input });
     };
     await update(["--force-remove"], removed);
     await update(["--add", "--remove", "--replace"], present);
+    return listIndex(indexed);
   });
   return part.write([...before.map(removalOf), ...after]);
 }

@@ -19,6 +19,7 @@ const MOST_KEPT_CHARACTERS = 16 * 1024 ** 2;
 const LIST = `cd && [ -d "$1" ] || exit 0
 cd "$1" && find . -type f -name '*.jsonl' -exec stat -c '%Y %n' {} +`;
 const READ = `cd && head -c ${MOST_READ_BYTES} <"$1" | grep -aE -- "$2" || true`;
+const READ_BY_ID = `cd && set -- "$(find "$1" -type f -name "*$3*.jsonl" | head -n 1)" "$2" && ${READ}`;
 // Gemini CLI downloads programs into the same folder. GNU tar exits with 1 when a file has changed meanwhile.
 const PACK = 'cd && mkdir -p "$1" && { tar -cf - --exclude="$1/bin" -- "$1" || [ $? = 1 ]; }';
 
@@ -29,18 +30,25 @@ interface TimedFact {
   readonly atMs: number;
 }
 
-/** Returns the latest conversation's id. */
 export async function saveConversations(
   container: Runner,
   files: ConversationFiles,
-  { tarPath, since, fingerprints }: SaveRequest,
-): Promise<string | undefined> {
+  { tarPath, fingerprints }: SaveRequest,
+): Promise<void> {
   await container.pipe(shellScript(PACK, files.folder), {}, (tar) =>
     saveStream(`${tarPath}.new`, tar.pipeThrough(masking(fingerprints)), "The conversation"),
   );
   await rename(`${tarPath}.new`, tarPath);
+}
+
+/** The id of the one that was used last. */
+export async function findConversation(
+  container: Runner,
+  files: ConversationFiles,
+  since: Date,
+): Promise<string | undefined> {
   for (const path of await listUsedSince(container, files, since)) {
-    const facts = await readFacts(container, files, path, ({ fact }) => isAboutFile(fact));
+    const facts = await readFacts(container, files, reading(path, files), ({ fact }) => isAboutFile(fact));
     // An agent cannot resume a conversation in which nothing was asked.
     if (!facts.some(({ fact }) => fact.kind === "prompt")) continue;
     const id = facts.map(({ fact }) => fact).find((fact) => fact.kind === "conversation")?.id;
@@ -56,7 +64,7 @@ export async function readTranscript(container: Runner, files: ConversationFiles
   const room = { entries: MOST_ENTRIES, characters: MOST_KEPT_CHARACTERS };
   const paths = await listUsedSince(container, files, since);
   for (const path of [...paths.toReversed(), ...(files.index ? [files.index] : [])])
-    all.push(...(await readFacts(container, files, path, isWanted, room)));
+    all.push(...(await readFacts(container, files, reading(path, files), isWanted, room)));
   const titles = all.map(({ fact }) => fact).filter((fact) => fact.kind === "title");
   return {
     title: titles.findLast(({ conversation = "" }) => paths.some((path) => path.includes(conversation)))?.text,
@@ -69,9 +77,10 @@ export async function readTranscript(container: Runner, files: ConversationFiles
 
 /** The model and the usage since a conversation's latest prompt. */
 export async function readLastTurn(container: Runner, files: ConversationFiles, id: string): Promise<TurnEvent[]> {
-  const path = (await listUsedSince(container, files, new Date(0))).find((name) => name.includes(id));
   const isWanted = ({ fact }: TimedFact): boolean => ["prompt", "model", "usage"].includes(fact.kind);
-  const facts = path ? (await readFacts(container, files, path, isWanted)).map(({ fact }) => fact) : [];
+  const facts = (
+    await readFacts(container, files, shellScript(READ_BY_ID, files.folder, files.wantedLines, id), isWanted)
+  ).map(({ fact }) => fact);
   const model = facts.findLast((fact) => fact.kind === "model");
   const turn = facts.slice(facts.findLastIndex(({ kind }) => kind === "prompt") + 1);
   return [...(model ? [model] : []), ...turn.filter((fact) => fact.kind === "usage")];
@@ -115,11 +124,15 @@ async function listUsedSince(container: Runner, files: ConversationFiles, since:
     .map(({ path }) => `${files.folder}/${path}`);
 }
 
+function reading(path: string, { wantedLines }: ConversationFiles): string[] {
+  return shellScript(READ, path, wantedLines);
+}
+
 /** Nothing for a sub-agent's file. Once `room` is used up, the rest is dropped. */
 async function readFacts(
   container: Runner,
   files: ConversationFiles,
-  path: string,
+  command: readonly string[],
   isWanted: (timed: TimedFact) => boolean,
   room = { entries: MOST_ENTRIES, characters: MOST_KEPT_CHARACTERS },
 ): Promise<TimedFact[]> {
@@ -127,7 +140,7 @@ async function readFacts(
   const facts: TimedFact[] = [];
   let isDelegated = false;
   let atMs = 0;
-  await container.pipe(shellScript(READ, path, files.wantedLines), {}, async (stream) => {
+  await container.pipe(command, {}, async (stream) => {
     for await (const line of readLines(atMost(stream, MOST_READ_BYTES + 1, "The conversation"))) {
       const row = parseRow(line);
       // A file's own order holds, whatever its times say.

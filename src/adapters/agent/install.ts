@@ -33,7 +33,7 @@ export function programOf({ name }: Agent): string {
 export function imageRecipe(agent: Agent, version: string): ImageRecipe {
   return {
     title: `${agent.displayName} ${version}`,
-    contentKey: JSON.stringify([agent.name, version, LAYOUT, agent.runsOnBun && Bun.version]),
+    contentKey: JSON.stringify([agent.name, version, LAYOUT, Bun.version]),
     user: CONTAINER_USER,
     home: CONTAINER_HOME,
     programs: [programOf(agent)],
@@ -42,7 +42,7 @@ export function imageRecipe(agent: Agent, version: string): ImageRecipe {
       const fetch = (name: string, wanted: string): Promise<string> => download(agent, name, wanted, scratchFolder);
       const steps = await installSteps(agent, await agent.install({ version, cpu, libc, fetch }), scratchFolder);
       const check: InstallStep = { kind: "run", argv: shellScript(CHECK, programOf(agent), version) };
-      if (!agent.runsOnBun) return yield [...steps, check];
+      // The tunnel needs it too, and would otherwise copy one into each new container.
       for (const name of bunPackages(cpu, libc)) {
         const hostPath = join(await fetch(name, Bun.version), "bin/bun");
         yield [...steps, { kind: "copy", hostPath, path: BUN }, check];

@@ -7,7 +7,7 @@ import type { Launch, PrepareRequest, Tool } from "../../tools/tool.ts";
 import { DEFAULT_BASE_IMAGE } from "../shared/container.ts";
 import { parseBaseUrl } from "../shared/provider.ts";
 import type { Agent, Selection } from "./agent.ts";
-import { readTranscript, saveConversations } from "./conversations.ts";
+import { findConversation, readTranscript, saveConversations } from "./conversations.ts";
 import { readLaunch } from "./flags.ts";
 import { BUN, findHostAgent, imageRecipe } from "./install.ts";
 import type { AgentContext } from "./read-config.ts";
@@ -26,22 +26,39 @@ export async function agentTool(
     request.version ?? settings.version ?? (await findHostAgent(agent, events))?.version ?? agent.defaultVersion;
   const context: AgentContext = { agent, settings, events };
   let model: string | undefined;
+  /** Of the latest turn, if that ended well. It spares a search of the agent's files. */
+  let conversation: string | undefined;
   return {
     name: agent.name,
     version,
     capabilities: { takesPrompt: true, takesProse: true, choosesModel: true, reportsUsage: false, canBeMetered: true },
     defaultBaseImage: DEFAULT_BASE_IMAGE,
     image: imageRecipe(agent, version),
-    bunExecutable: agent.runsOnBun ? BUN : undefined,
+    bunExecutable: BUN,
     needlessHosts: agent.needlessHosts,
     preflight: ({ launch }) => explainLogin(context, launch),
-    prepare(request) {
+    async prepare(request) {
       const selection = selectionFor(agent, request);
       if (request.launch.mode !== "none") model = selection.model;
-      return prepareSession(context, request, selection);
+      const session = await prepareSession(context, request, selection);
+      return {
+        ...session,
+        async *turn(sandbox, turn) {
+          conversation = undefined;
+          let named: string | undefined;
+          for await (const event of session.turn(sandbox, turn)) {
+            if (event.kind === "conversation") named = event.id;
+            if (event.kind === "exit" && event.code === 0) conversation = named;
+            yield event;
+          }
+        },
+      };
     },
     async saveState(container, request) {
-      const id = await saveConversations(container, agent.conversations, request);
+      const [id] = await Promise.all([
+        conversation ?? findConversation(container, agent.conversations, request.since),
+        saveConversations(container, agent.conversations, request),
+      ]);
       return id ? { id, model } : undefined;
     },
     readTranscript: (container, since) => readTranscript(container, agent.conversations, since),

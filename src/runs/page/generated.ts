@@ -1,7 +1,9 @@
 // Which files a program wrote, so that they need not bury those that the agent did.
 
 import { basename } from "node:path";
+import { attributesIn } from "../../workspace/git/attributes.ts";
 import type { Git } from "../../workspace/git/git.ts";
+import { toGitPath } from "../../workspace/git/paths.ts";
 
 export type Generated = "lockfile" | "generated";
 
@@ -16,11 +18,9 @@ export async function findGenerated(
   paths: readonly string[],
 ): Promise<(Generated | undefined)[]> {
   if (paths.length === 0) return [];
-  const query = ["check-attr", "--cached", "-z", "--stdin", "linguist-generated"];
-  const input = paths.map((path) => `${path}\0`).join("");
-  const answers = (await git.withIndex(baseline, (indexed) => indexed.text(query, { input }))).split("\0");
+  const attributes = await attributesIn(git, baseline, "linguist-generated", paths.map(toGitPath));
   return paths.map((path, index) => {
-    const attribute = answers[index * 3 + 2];
+    const attribute = attributes[index];
     if (attribute === "unset" || attribute === "false") return undefined;
     if (LOCKFILE.test(basename(path))) return "lockfile";
     return attribute === "set" || attribute === "true" || GENERATED.test(path) ? "generated" : undefined;

@@ -2,7 +2,7 @@
 
 import { PatchlabError } from "../../support/errors.ts";
 import { lastLines } from "../../support/text.ts";
-import { filterAttributesIn } from "../../workspace/git/attributes.ts";
+import { attributesIn } from "../../workspace/git/attributes.ts";
 import { diffTrees } from "../../workspace/git/trees.ts";
 import type { Repository } from "../../workspace/repository.ts";
 import type { GitHubRepository } from "./github.ts";
@@ -53,7 +53,7 @@ export class Remote {
   private async changesLfsFiles(from: string, commit: string): Promise<boolean> {
     const { git } = this.repository;
     const paths = (await diffTrees(git, from, commit)).map(({ path }) => path);
-    return (await filterAttributesIn(git, from, paths)).includes("lfs");
+    return (await attributesIn(git, from, "filter", paths)).includes("lfs");
   }
 
   /** On our terminal, where a password may be asked for. */

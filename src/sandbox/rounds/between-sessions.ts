@@ -1,5 +1,6 @@
 // What `update`, `undo` and `fork` share: they work on collected work, while no agent does.
 
+import { allEnded } from "../../support/promises.ts";
 import { collectWork } from "../collect.ts";
 import { moveStaleCheckouts } from "../provision/checkout.ts";
 import { catchUp } from "../session/recover.ts";
@@ -34,8 +35,10 @@ export async function replaceWork(
   });
   const notes = [...sandbox.record.notes, ...(note ? [note] : [])];
   await sandbox.update({ ...others, repositories: withStaleCheckouts, notes });
-  if (sandbox.record.isContainerFilled && (await isRunning(sandbox))) await moveStaleCheckouts(sandbox);
-  await collectWork(sandbox, { isAwake: false, isAsleep: true, commitsLeftovers: false });
+  const move = async (): Promise<void> => {
+    if (sandbox.record.isContainerFilled && (await isRunning(sandbox))) await moveStaleCheckouts(sandbox);
+  };
+  await allEnded([move(), collectWork(sandbox, { isAwake: false, isAsleep: true, commitsLeftovers: false })]);
 }
 
 async function isRunning({ container }: Sandbox): Promise<boolean> {

@@ -33,13 +33,14 @@ export async function closeSession(
   const session = sandbox.record.sessions.at(-1);
   if (!session) return;
   const warn = (error: unknown): void => events.warn(messageOf(error));
-  const isAwake = (await wakeContainer(sandbox)) !== undefined;
+  // A container that has to be started again has forgotten its kills anyway.
+  const countedKills = Promise.allSettled([sandbox.record.isContainerFilled && reportOomKills(sandbox)]);
+  const isAwake = (await wakeContainer(sandbox).finally(() => countedKills)) !== undefined;
   if (isAwake && ending.status !== "completed") await recoverFromCheck(sandbox).catch(warn);
 
   const [collected] = await Promise.allSettled([
     collectWork(sandbox, { isAwake, commitsLeftovers: true }),
     isAwake && saveConversation(sandbox, tool, session),
-    isAwake && reportOomKills(sandbox),
     isAwake && warnOfRefusals(sandbox, session.startedAt, tool.needlessHosts).catch(warn),
     isAwake && returnLogins(sandbox, tool),
     saveRenewedLogins(events).catch(warn),

@@ -10,6 +10,7 @@ import { NO_MIRRORS, readMirrors } from "../../config/mirrors/mirrors.ts";
 import type { NetworkSettings } from "../../config/network-settings.ts";
 import type { SourceOption } from "../../config/project-settings.ts";
 import { type Permission, requireTrust, type TrustFlag } from "../../config/trust.ts";
+import type { Engine } from "../../engine/engine.ts";
 import type { Limits } from "../../engine/limits.ts";
 import { UsageError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
@@ -71,13 +72,20 @@ export const PLAIN_OPTIONS: CreateOptions = {
 
 export async function resolveSpec(app: App, options: CreateOptions): Promise<SandboxSpec> {
   const approve: Approve = (permissions) => requireTrust(permissions, options.trustFlags, app);
-  const [spec, engine] = await Promise.all([decideSpec(app, options, approve), chooseEngine(app, options.engine)]);
+  const [spec, engine] = await Promise.all([decideSpec(app, options, approve), openEngine(app, options)]);
   announceImage(spec, app.events);
   const { origins } = spec.plan.mirrors;
   if (origins.length > 0)
     app.events.info(`Package registries, from your settings: ${nameList(origins)} (--no-mirrors goes without)`);
   for (const line of spec.ignored) app.events.warn(line);
   return { ...spec, engine: engine.address };
+}
+
+/** It is asked about itself meanwhile. Whoever needs the answer meets a failure again. */
+async function openEngine(app: App, options: CreateOptions): Promise<Engine> {
+  const engine = await chooseEngine(app, options.engine);
+  engine.capacity().catch(() => {});
+  return engine;
 }
 
 /** Throws unless the repository may have what it asks for. */

@@ -3,7 +3,7 @@
 import { join, resolve } from "node:path";
 import { PatchlabError } from "../../support/errors.ts";
 import { nameList } from "../../support/text.ts";
-import { filterAttributesIn, namesFilter } from "../git/attributes.ts";
+import { attributesIn, namesFilter } from "../git/attributes.ts";
 import type { Git } from "../git/git.ts";
 import type { GitPath } from "../git/paths.ts";
 import { toText } from "../git/paths.ts";
@@ -85,8 +85,8 @@ async function findNewFilters(
   paths: readonly GitPath[],
 ): Promise<Map<string, string[]>> {
   const [old, current] = await Promise.all([
-    filterAttributesIn(git, before, paths),
-    filterAttributesIn(git, after, paths),
+    attributesIn(git, before, "filter", paths),
+    attributesIn(git, after, "filter", paths),
   ]);
   const found = new Map<string, string[]>();
   for (const [index, filter] of current.entries()) {

@@ -15,26 +15,30 @@ type Folder = Map<GitPath, Omit<Entry, "path"> | Folder>;
 export async function editTree(git: Git, tree: string, changes: readonly Entry[]): Promise<string> {
   const written = changes.filter(({ mode }) => mode !== ABSENT);
   const [part, vetted] = await Promise.all([
-    TreePart.read(git, tree, changes),
+    TreePart.read(
+      git,
+      tree,
+      changes.map(({ path }) => path),
+    ),
     // The index passes over the names that git does not allow, such as `.git`.
-    written.length > 0 ? throughIndex(git, written) : [],
+    written.length > 0 ? withIndexOf(git, written, listIndex) : [],
   ]);
   return part.write([...changes.filter(({ mode }) => mode === ABSENT), ...vetted]);
 }
 
-/** The entries of a scratch index that starts with `entries` alone, once `edit` has run on it. */
-export function throughIndex(
-  git: Git,
-  entries: readonly Entry[],
-  edit?: (indexed: Git) => Promise<void>,
-): Promise<Entry[]> {
+/** Runs `use` with a scratch index that has `entries` alone. */
+export function withIndexOf<T>(git: Git, entries: readonly Entry[], use: (indexed: Git) => Promise<T>): Promise<T> {
   return git.withIndex(undefined, async (indexed) => {
-    await indexed.text(["update-index", "-z", "--index-info"], { input: joinRecords(indexRecords(entries)) });
-    await edit?.(indexed);
-    return splitRecords(await indexed.bytes(["ls-files", "-z", "--stage"])).map((record) => {
-      const [mode = "", oid = ""] = record.split(" ", 2);
-      return { mode, oid, path: record.slice(record.indexOf("\t") + 1) };
-    });
+    const input = joinRecords(indexRecords(entries));
+    if (entries.length > 0) await indexed.text(["update-index", "-z", "--index-info"], { input });
+    return use(indexed);
+  });
+}
+
+export async function listIndex(indexed: Git): Promise<Entry[]> {
+  return splitRecords(await indexed.bytes(["ls-files", "-z", "--stage"])).map((record) => {
+    const [mode = "", oid = ""] = record.split(" ", 2);
+    return { mode, oid, path: record.slice(record.indexOf("\t") + 1) };
   });
 }
 
@@ -45,8 +49,8 @@ export class TreePart {
     private readonly root: Folder,
   ) {}
 
-  static async read(git: Git, tree: string, files: readonly Pick<Entry, "path">[]): Promise<TreePart> {
-    const wanted = new Set(files.flatMap(({ path }) => foldersAbove(path)));
+  static async read(git: Git, tree: string, paths: readonly GitPath[]): Promise<TreePart> {
+    const wanted = new Set(paths.flatMap(foldersAbove));
     const root = await converse(git, ["cat-file", "--batch"], (ask) => {
       const readFolder = async (object: string, prefix: GitPath): Promise<Folder> => {
         const answer = ask(`${object}\n`);

@@ -17,12 +17,27 @@ export type StaleCheckout = Parsed<typeof StaleCheckout>;
 
 /** Ignored files, stashes and side branches stay. It can be cut off and run again. */
 export async function moveCheckout(checkout: Checkout, stale: StaleCheckout): Promise<void> {
+  const { repository, inside, tip } = checkout;
+  const expected = [stale.tip, stale.baseline];
+  const [changes] = await Promise.all([
+    diffTrees(repository.git, stale.tip, tip),
+    // Only work that had a credential taken out is unknown there, so asking comes second.
+    sendAndMove(checkout, stale, expected).catch(async (error) => {
+      const known = await commitsInside(inside, expected);
+      if (known.length === expected.length) throw error;
+      await sendAndMove(checkout, stale, known);
+    }),
+  ]);
+  // Otherwise a rule that has gone would turn a folder such as node_modules into work.
+  if (changes.some(({ path }) => /(^|\/)\.gitignore$/.test(path))) await ignoreNewFiles(inside);
+}
+
+async function sendAndMove(checkout: Checkout, stale: StaleCheckout, known: readonly string[]): Promise<void> {
   const { repository, inside, baseline, tip, folders } = checkout;
   const { git } = repository;
-  const [known, changes, refs] = await Promise.all([
-    commitsInside(inside, [stale.tip, stale.baseline]),
-    diffTrees(git, stale.tip, tip),
+  const [refs, hasGrown] = await Promise.all([
     survivingRefs(repository, baseline),
+    git.isAncestor(stale.baseline, baseline.innerCommit),
   ]);
   const revisions = [
     ...baseline.shallow.map((commit) => `--shallow ${commit}`),
@@ -31,11 +46,12 @@ export async function moveCheckout(checkout: Checkout, stale: StaleCheckout): Pr
     baseline.innerCommit,
     ...refs,
     // A history that was rewritten from another start shares its files with the old one, but no commit.
-    ...known.flatMap((commit) => [`^${commit}`, `^${commit}^{tree}`]),
+    ...known.flatMap((commit) => (hasGrown ? `^${commit}` : [`^${commit}`, `^${commit}^{tree}`])),
   ];
   const script = shellScript(
     moveScript,
     inside.path,
+    known.join(" "),
     stale.tip,
     tip,
     baseline.innerCommit,
@@ -46,8 +62,6 @@ export async function moveCheckout(checkout: Checkout, stale: StaleCheckout): Pr
   );
   const pack = ["pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset", "--window=0"];
   await git.pipe(pack, { input: `${revisions.join("\n")}\n` }, (input) => inside.container.text(script, { input }));
-  // Otherwise a rule that has gone would turn a folder such as node_modules into work.
-  if (changes.some(({ path }) => /(^|\/)\.gitignore$/.test(path))) await ignoreNewFiles(inside);
 }
 
 async function commitsInside({ container, path }: ContainerRepository, commits: readonly string[]): Promise<string[]> {

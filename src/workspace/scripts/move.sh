@@ -2,12 +2,14 @@
 # It touches only the files that differ between the two, whatever state they are in, so it can be run again.
 set -eu
 export LC_ALL=C
-folder=$1 from=$2 tip=$3 baseline=$4 shallow=$5 refs=$6 ignore_rules=$7
-shift 7
+folder=$1 known=$2 from=$3 tip=$4 baseline=$5 shallow=$6 refs=$7 ignore_rules=$8
+shift 8
 git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor= -c checkout.workers=0 "$@"; }
 list_refs() { git for-each-ref --format='%(refname) %(objectname)' "$@" refs/heads refs/tags refs/remotes; }
 
 cd "$folder"
+# The pack builds on these.
+for commit in $known; do git cat-file -e "$commit"; done
 # What a killed git has left, and a merge or rebase that the agent has not finished.
 rm -f .git/*.lock .git/MERGE_HEAD .git/MERGE_MSG .git/CHERRY_PICK_HEAD .git/REVERT_HEAD
 rm -rf .git/rebase-merge .git/rebase-apply .git/sequencer
@@ -15,7 +17,7 @@ find .git/refs -name '*.lock' -exec rm -f {} +
 
 [ -z "$shallow" ] || printf '%s\n' "$shallow" >.git/shallow
 git index-pack --stdin >/dev/null
-git read-tree --reset "$from"
+git diff-index --cached --quiet --ignore-submodules=none "$from" 2>/dev/null || git read-tree --reset "$from"
 git read-tree --reset -u "$from" "$tip"
 mkdir -p -- .git/info "$@"
 printf '%s\n' "$ignore_rules" >>.git/info/exclude

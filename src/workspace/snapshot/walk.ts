@@ -64,19 +64,19 @@ export class Walk {
     prefix = "",
     missing: ReadonlySet<string> = new Set(),
   ): Promise<{ admitted: T[]; hidden: T[] }> {
-    const [admitted, hidden]: [T[], T[]] = [[], []];
-    for (const item of items) {
+    const isMissing = (item: T): boolean => missing.size > 0 && "oid" in item && missing.has(item.oid);
+    const isPlain = (item: T): boolean =>
+      this.judge(prefix + item.path) === "admitted" && !this.mayBeSecret(prefix + item.path) && !isMissing(item);
+    const hidden = new Set<T>();
+    // Nearly all files are plain, and a loop that can wait is several times slower.
+    for (const item of items.filter((one) => !isPlain(one))) {
       const path = prefix + item.path;
-      const verdict = this.judge(path);
-      const isInScope = verdict === "admitted" || verdict === "secret";
-      let omission: Omission | undefined;
-      if (isInScope && "oid" in item && missing.has(item.oid)) omission = "not downloaded";
-      else if (verdict === "secret" || (isInScope && this.mayBeSecret(path)))
-        omission = await this.secrecyOf(path, item);
+      const isInScope = ["admitted", "secret"].includes(this.judge(path));
+      const omission = isInScope && (isMissing(item) ? "not downloaded" : await this.secrecyOf(path, item));
       if (omission) this.omissions.set(path, omission);
-      (isInScope && !omission ? admitted : hidden).push(item);
+      if (omission || !isInScope) hidden.add(item);
     }
-    return { admitted, hidden };
+    return { admitted: items.filter((item) => !hidden.has(item)), hidden: [...hidden] };
   }
 
   /** The edits that replace each checked-out submodule among `entries` with its files. */

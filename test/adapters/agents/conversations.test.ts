@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { masking, readTranscript, saveConversations } from "../../../src/adapters/agent/conversations.ts";
+import { findConversation, masking, readTranscript } from "../../../src/adapters/agent/conversations.ts";
 import { TurnOutput } from "../../../src/adapters/agent/turn.ts";
 import { CLAUDE } from "../../../src/adapters/claude/agent.ts";
 import { CODEX } from "../../../src/adapters/codex/agent.ts";
@@ -107,13 +107,8 @@ test("the conversation to resume is the latest that is the user's, was used, and
     payload: { type: "item_completed", item: { type: "UserMessage", content: "Hi" } },
   };
   const begun = (id, source = "cli") => ({ type: "session_meta", payload: { id, source } });
-  const save = (since) =>
-    saveConversations(new Home(user.home), CODEX.conversations, {
-      tarPath: join(user.root, "tar"),
-      since,
-      fingerprints: [],
-    });
-  expect(await save(SINCE)).toBeUndefined();
+  const find = (since) => findConversation(new Home(user.home), CODEX.conversations, since);
+  expect(await find(SINCE)).toBeUndefined();
   const other = ID.replace("01", "ff");
   writeFiles(join(user.home, ".codex/sessions/1"), {
     "rollout-a.jsonl": lines(begun(ID), prompt),
@@ -122,8 +117,8 @@ test("the conversation to resume is the latest that is the user's, was used, and
     "rollout-d.jsonl": lines(begun("--help"), prompt),
   });
   utimesSync(join(user.home, ".codex/sessions/1/rollout-a.jsonl"), SINCE, SINCE);
-  expect(await save(SINCE)).toBe(ID);
-  expect(await save(new Date("2020-02-01"))).toBeUndefined();
+  expect(await find(SINCE)).toBe(ID);
+  expect(await find(new Date("2020-02-01"))).toBeUndefined();
 });
 
 function eventsOf(agent, stdout: object[], stderr: string[], code: number) {
