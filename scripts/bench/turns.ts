@@ -33,7 +33,12 @@ export async function* agentTurns(agent: Agent, hostArguments: readonly string[]
     ANTHROPIC_API_KEY: KEY,
     OPENAI_API_KEY: KEY,
   });
-  await Bun.write(join(user.home, ".codex/config.toml"), `openai_base_url = "${user.model.url}"\nmodel = "main"\n`);
+  // As in a sandbox. Otherwise the host's Codex would wait ten seconds for servers that it cannot reach here.
+  const quiet = "analytics.enabled = false\nfeatures.plugins = false\n";
+  await Bun.write(
+    join(user.home, ".codex/config.toml"),
+    `openai_base_url = "${user.model.url}"\nmodel = "main"\n${quiet}`,
+  );
   const tool = `--tool=${agent.name}`;
   await user.run(BINARY, "warm", "--image", BASE_IMAGE, tool);
   // The host gets the very files that the image has.

@@ -33,14 +33,12 @@ export async function closeSession(
   const session = sandbox.record.sessions.at(-1);
   if (!session) return;
   const warn = (error: unknown): void => events.warn(messageOf(error));
-  // A container that has to be started again has forgotten its kills anyway.
-  const countedKills = Promise.allSettled([sandbox.record.isContainerFilled && reportOomKills(sandbox)]);
-  const isAwake = (await wakeContainer(sandbox).finally(() => countedKills)) !== undefined;
-  if (isAwake && ending.status !== "completed") await recoverFromCheck(sandbox).catch(warn);
-
-  const [collected] = await Promise.allSettled([
-    collectWork(sandbox, { isAwake, commitsLeftovers: true }),
-    isAwake && saveConversation(sandbox, tool, session),
+  const [{ isAwake, collected, saved }] = await Promise.all([
+    bringOut(sandbox, tool, session, ending.status === "completed"),
+    sandbox.record.isContainerFilled && reportOomKills(sandbox).catch(() => {}),
+  ]);
+  if (saved.status === "rejected") warnOfUnsaved(sandbox, saved.reason);
+  await Promise.all([
     isAwake && warnOfRefusals(sandbox, session.startedAt, tool.needlessHosts).catch(warn),
     isAwake && returnLogins(sandbox, tool),
     saveRenewedLogins(events).catch(warn),
@@ -54,15 +52,48 @@ export async function closeSession(
   if (collected.status === "rejected") throw collected.reason;
 }
 
-export async function saveConversation(sandbox: LockedSandbox, tool: Tool, session: SessionRecord): Promise<void> {
-  try {
-    const conversation = await tool.saveState(sandbox.container, {
-      tarPath: sandbox.store.path("tool-state.tar"),
-      since: new Date(session.startedAt),
-      fingerprints: sandbox.record.fingerprints,
-    });
-    if (conversation) await sandbox.update({ conversation });
-  } catch (error) {
-    sandbox.events.warn(`The conversation was not saved: ${messageOf(error)}`);
+interface BroughtOut {
+  readonly isAwake: boolean;
+  readonly collected: PromiseSettledResult<void>;
+  readonly saved: PromiseSettledResult<unknown>;
+}
+
+async function bringOut(
+  sandbox: LockedSandbox,
+  tool: Tool,
+  session: SessionRecord,
+  hasEndedWell: boolean,
+): Promise<BroughtOut> {
+  const attempt = async (isAwake: boolean): Promise<BroughtOut> => {
+    const [collected, saved] = await Promise.allSettled([
+      collectWork(sandbox, { isAwake, commitsLeftovers: true }),
+      isAwake && storeConversation(sandbox, tool, session),
+    ]);
+    return { isAwake, collected, saved };
+  };
+  // Then the container is nearly always in order, and examining it first would only take time.
+  if (hasEndedWell && sandbox.record.isContainerFilled) {
+    const first = await attempt(true);
+    if (first.collected.status === "fulfilled" && first.saved.status === "fulfilled") return first;
   }
+  const isAwake = (await wakeContainer(sandbox)) !== undefined;
+  if (isAwake && !hasEndedWell) await recoverFromCheck(sandbox).catch((error) => sandbox.events.warn(messageOf(error)));
+  return attempt(isAwake);
+}
+
+export function saveConversation(sandbox: LockedSandbox, tool: Tool, session: SessionRecord): Promise<void> {
+  return storeConversation(sandbox, tool, session).catch((error) => warnOfUnsaved(sandbox, error));
+}
+
+async function storeConversation(sandbox: LockedSandbox, tool: Tool, session: SessionRecord): Promise<void> {
+  const conversation = await tool.saveState(sandbox.container, {
+    tarPath: sandbox.store.path("tool-state.tar"),
+    since: new Date(session.startedAt),
+    fingerprints: sandbox.record.fingerprints,
+  });
+  if (conversation) await sandbox.update({ conversation });
+}
+
+function warnOfUnsaved({ events }: Sandbox, error: unknown): void {
+  events.warn(`The conversation was not saved: ${messageOf(error)}`);
 }

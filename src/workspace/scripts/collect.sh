@@ -24,7 +24,11 @@ refs_aside() (
 )
 
 cd "$folder"
-[ -e .git ] || git init --quiet
+if [ ! -e .git ]; then
+  # Files that are left are still work. A workspace that is gone must be restored, not taken for their removal.
+  [ -n "$(find . -type d -name '.?*' -prune -o ! -type d -print 2>/dev/null | head -n 1)" ]
+  git init --quiet
+fi
 # The agent's filters could hang, and the host applies the repository's own.
 export GIT_CONFIG_COUNT=0
 for key in core.fsmonitor $(git config --name-only --get-regexp '^filter\.[^ ]*\.(clean|process|required)$'); do
