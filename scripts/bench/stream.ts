@@ -1,7 +1,6 @@
 // How much later each chunk of a model's reply arrives in a locked sandbox with a cap than on the host.
 
 import { join } from "node:path";
-import { HOST_NAME } from "../../src/engine/container.ts";
 import { scriptedConfig, startScriptedModel } from "../scripted-model.ts";
 import { BenchUser } from "./bench-user.ts";
 import { TREES } from "./materials.ts";
@@ -14,7 +13,8 @@ const CHUNK_EVERY_MS = 5;
 /** For Bun. Each chunk says when it was sent, and a container has the host's clock. */
 const CLIENT = `
 const body = JSON.stringify({ model: "main", stream: true, messages: [{ role: "user", content: "timed" }] });
-const reply = await fetch(process.argv[2] + "/chat/completions", { method: "POST", body });
+const config = await Bun.file(process.env.HOME + "/.config/opencode/opencode.json").json();
+const reply = await fetch(config.provider.scripted.options.baseURL + "/chat/completions", { method: "POST", body });
 const delays = [];
 for await (const chunk of reply.body) {
   const now = performance.timeOrigin + performance.now();
@@ -30,11 +30,11 @@ export async function* streaming(): AsyncIterable<Row> {
   const [script, report] = [join(user.home, "client.js"), join(user.home, "report.json")];
   await Bun.write(script, CLIENT);
 
-  const check = `BUN_BE_BUN=1 opencode ~/context/client.js http://${HOST_NAME}:${model.port}/v1`;
+  const check = "BUN_BE_BUN=1 opencode ~/context/client.js";
   const flags = ["--network=locked", "--max-tokens=1M", "--context", script, "--verify", check, "--report", report];
   await user.run(...user.createCommand("-p", "Hello", ...flags));
   const ours = Number((await Bun.file(report).json()).attempts[0].check.output);
-  const direct = Number(await user.run(process.execPath, script, model.url));
+  const direct = Number(await user.run(process.execPath, script));
   yield {
     work: "Delay of a stream's chunks, locked and metered, 99th percentile",
     measured: `${duration(ours / 1000)} against ${duration(direct / 1000)} on the host`,

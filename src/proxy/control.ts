@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { rm } from "node:fs/promises";
 import type { Container, ContainerState } from "../engine/container.ts";
 import type { EngineAddress } from "../engine/engine.ts";
@@ -9,10 +10,11 @@ import { isLocked, lock } from "../support/lock.ts";
 import { startDetached } from "../support/process.ts";
 import { allEnded } from "../support/promises.ts";
 import { findBridge } from "./bridge.ts";
-import type { ProxyPlan } from "./files.ts";
-import { type Listener, type ProxyRoute, ProxyState, proxyFiles, type Transport } from "./files.ts";
+import { type Listener, type ProxyPlan, type ProxyRoute, ProxyState, proxyFiles } from "./files.ts";
 import { hostSettings } from "./host-settings.ts";
 import { installRuntime } from "./tunnel/runtime.ts";
+
+const DYNAMIC_PORTS = [49_152, 65_536] as const;
 
 export interface ProxyRequest {
   readonly folder: string;
@@ -25,6 +27,8 @@ export interface ProxyRequest {
   readonly runtime?: string;
   readonly isBridgeBlocked?: boolean;
   readonly events: Events;
+  /** Runs while a tunnel starts. It is told the ports that the routes will get, unless one turns out to be taken. */
+  meanwhile?(expected: RunningProxy): Promise<void>;
 }
 
 export interface RunningProxy {
@@ -49,35 +53,41 @@ export async function ensureProxy(request: ProxyRequest): Promise<RunningProxy> 
   }
   // Programs that are still running inside know the earlier ports.
   const earlierPort = (name: string): number => earlier?.listeners.find((one) => one.name === name)?.listenPort ?? 0;
-  const start = (transport: Transport): Promise<Listener[]> =>
-    launch(folder, {
-      engine: request.engine,
-      container: container.name,
-      containerStartedAt: state.startedAt,
-      digest,
-      transport,
-      routes: routes.map((route) => ({ ...route, listenPort: route.listenPort || earlierPort(route.name) })),
-    });
+  const wanted = routes.map((route) => ({ ...route, listenPort: route.listenPort || earlierPort(route.name) }));
+  const plan = { engine: request.engine, container: container.name, containerStartedAt: state.startedAt, digest };
   const needsTunnel =
     isBridgeBlocked ||
     routes.some((route) => route.kind !== "port" || route.isOnLocalhost) ||
     (isSameRun && earlier.way === "tunnel");
   const bridge = needsTunnel ? undefined : findBridge(state);
   if (bridge) {
-    const listeners = await start(bridge);
+    const listeners = await launch(folder, { ...plan, transport: bridge, routes: wanted });
     // Sandboxes share the bridge's ports. In a tunnel each has its own, so an address is the same in all of them.
     const hasItsPorts = routes.every(({ listenPort }, index) => [0, listeners[index]?.listenPort].includes(listenPort));
     if (hasItsPorts) return { listeners, bridgeAddress: bridge.bindAddress };
     await stopProxy(folder);
   }
+  return { listeners: await launchTunnel(request, { ...plan, routes: wanted }) };
+}
 
-  const startTunnel = async (): Promise<Listener[]> =>
-    start({ way: "tunnel", runtime: request.runtime ?? (await installRuntime(container, request.events)) });
-  const [listeners] = await allEnded([startTunnel(), container.pointHostNameAtLoopback()]).catch(async (error) => {
+async function launchTunnel(request: ProxyRequest, plan: Omit<ProxyPlan, "transport">): Promise<Listener[]> {
+  const { folder, container, events } = request;
+  const routes = plan.routes.map((route) => ({
+    ...route,
+    listenPort: route.listenPort || randomInt(...DYNAMIC_PORTS),
+  }));
+  const start = async (): Promise<Listener[]> => {
+    const runtime = request.runtime ?? (await installRuntime(container, events));
+    return launch(folder, { ...plan, routes, transport: { way: "tunnel", runtime } });
+  };
+  const expected = { listeners: routes.map(({ name, port, listenPort }) => ({ name, port, listenPort })) };
+  try {
+    const [listeners] = await allEnded([start(), container.pointHostNameAtLoopback(), request.meanwhile?.(expected)]);
+    return listeners;
+  } catch (error) {
     await stopProxy(folder);
     throw error;
-  });
-  return { listeners };
+  }
 }
 
 export async function runningProxy(folder: string): Promise<ProxyState | undefined> {

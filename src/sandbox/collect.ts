@@ -5,7 +5,6 @@ import { REDACTED } from "../support/fingerprints.ts";
 import { nameList } from "../support/text.ts";
 import { adoptBranches, quarantineRef } from "../workspace/branches.ts";
 import { collect } from "../workspace/collect/collect.ts";
-import { commitLeftovers } from "../workspace/transfer.ts";
 import { originOf } from "./state/record.ts";
 import type { LockedSandbox, Sandbox, SandboxRepository } from "./state/sandbox.ts";
 
@@ -37,7 +36,7 @@ async function collectOne(
   { isAwake, isAsleep, commitsLeftovers }: CollectOptions,
 ): Promise<void> {
   if (record.adopted) await adoptBranches(repository.host, sandbox.id, record.adopted);
-  const { work, received } = await collect(repository, {
+  const { work } = await collect(repository, {
     ...originOf(record),
     id: sandbox.id,
     previous: record.work,
@@ -45,11 +44,10 @@ async function collectOne(
     refusedPatchPath,
     inside: isAwake && !record.staleCheckout ? inside : undefined,
     isAsleep,
+    commitsLeftovers,
     leftoverMessage: leftoverMessage(sandbox),
   });
   await sandbox.updateRepository(index, { work, adopted: undefined });
-  // A credential in uncommitted work can still be taken out, but not once it is committed.
-  if (received && commitsLeftovers && work.leakedInto.length === 0) await commitLeftovers(inside, received);
 }
 
 export function requireNoLeak({ id, record }: Sandbox): void {

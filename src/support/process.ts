@@ -74,7 +74,7 @@ export async function finish(child: Child, mostBytes?: number): Promise<RunResul
 }
 
 /** Reads messages, keeping only the end of an endless stream. */
-export async function readEnd(stream: ReadableStream<Uint8Array>): Promise<string> {
+export async function readEnd(stream: AsyncIterable<Uint8Array>): Promise<string> {
   const decoder = new TextDecoder();
   let text = "";
   for await (const chunk of stream) {

@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { noteNotRun } from "../../scripts/environment/not-run.ts";
 import { Channel } from "../../src/engine/kubernetes/channel/channel.ts";
 import { readFrames } from "../../src/engine/kubernetes/channel/frames.ts";
-import { finish } from "../../src/support/process.ts";
+import { finish, run } from "../../src/support/process.ts";
 import { shellScript } from "../../src/support/runner.ts";
 
 const MEGABYTE = 1024 ** 2;
@@ -46,6 +46,16 @@ const isLinux = process.platform === "linux";
 if (!isLinux) noteNotRun("the channel to a pod", "its inner end needs Linux");
 
 describe.skipIf(!isLinux)("a channel", () => {
+  test("does not keep a command from exiting while it is idle", async () => {
+    await using pod = openChannel();
+    const script = `
+      import { Channel } from ${JSON.stringify(join(import.meta.dir, "../../src/engine/kubernetes/channel/channel.ts"))};
+      const target = { folder: process.argv[1], commandFor: (argv) => argv, whyGiveUp: async () => "gone" };
+      const channel = new Channel(target, () => console.log("closed by its timer"));
+      console.log(await channel.start(["sh", "-c", "exit 7"]).exited);`;
+    expect(await run([process.execPath, "-e", script, pod.folder])).toBe("7");
+  });
+
   test("carries arguments, both streams and exit codes, for several programs at once", async () => {
     await using pod = openChannel();
     const words = ["it's", "$HOME `id`", "two\nlines", "", "é*", "a=b"];

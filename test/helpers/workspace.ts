@@ -14,7 +14,7 @@ import { moveCheckout } from "../../src/workspace/rounds/move.ts";
 import { planUpdate } from "../../src/workspace/rounds/update.ts";
 import type { Scope } from "../../src/workspace/scope.ts";
 import { type Snapshot, takeSnapshot } from "../../src/workspace/snapshot/snapshot.ts";
-import { commitLeftovers, sendCheckout } from "../../src/workspace/transfer.ts";
+import { sendCheckout } from "../../src/workspace/transfer.ts";
 import type { User } from "./user.ts";
 
 class LocalShell extends Runner {
@@ -79,11 +79,11 @@ export class Workspace {
   /** Runs a script as the agent, then collects as at the end of a session. */
   async session(script: string) {
     await this.inside(script);
-    await commitLeftovers(this.copy, await this.collect());
+    await this.collect({ commitsLeftovers: true });
     return this.work;
   }
 
-  async collect() {
+  async collect(options = {}) {
     const { scope, refusedPatchPath, work: previous } = this;
     // As in a new command, which reads git's settings again.
     const repository = new Repository(this.repository.root, this.repository.store);
@@ -94,6 +94,7 @@ export class Workspace {
       ...collection,
       inside: this.copy,
       leftoverMessage: "Leftovers",
+      ...options,
     });
     this.work = work;
     return received;

@@ -34,8 +34,9 @@ export async function connectAndDeliver(
   const { network } = record;
   if (network.mode === "locked") await writeAllowedHosts(store.folder, network.allowedHosts);
   const request = proxyRequest(sandbox, { tool, session }, state);
-  let proxy = await ensureProxy(request);
-  const send = async (runner: Runner): Promise<void> => {
+  let sentFor: readonly Listener[] | undefined;
+  const send = async (runner: Runner, proxy: RunningProxy): Promise<void> => {
+    sentFor = proxy.listeners;
     const delivery = await session.delivery(viewOf(proxy, network, session.needs));
     await delivery.files.addFromHost(store.path("context"), "context");
     const zone = "TZ" in record.plan.environment ? [] : [timeZone()];
@@ -47,13 +48,12 @@ export async function connectAndDeliver(
     await deliver(runner, ...zone, delivery, web);
   };
 
-  if (!proxy.bridgeAddress) await send(container);
-  else if (!(await isReachableDuring(container, proxy.bridgeAddress, send))) {
+  let proxy = await ensureProxy({ ...request, meanwhile: (expected) => send(container, expected) });
+  if (proxy.bridgeAddress && !(await isReachableDuring(container, proxy.bridgeAddress, (via) => send(via, proxy)))) {
     trace("The container cannot reach this machine directly, so a tunnel is used");
-    const { listeners } = proxy;
     proxy = await ensureProxy({ ...request, isBridgeBlocked: true });
-    if (!Bun.deepEquals(listeners, proxy.listeners)) await send(container);
   }
+  if (!Bun.deepEquals(sentFor, proxy.listeners)) await send(container, proxy);
   const view = viewOf(proxy, network, session.needs);
   announce(network, request.routes, view, events);
   return view;

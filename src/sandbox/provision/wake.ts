@@ -30,6 +30,11 @@ export async function wakeContainer(sandbox: LockedSandbox): Promise<ContainerSt
   return state;
 }
 
+/** Such a container nearly always is in order, so a collection is tried first, and only a failure calls for waking. */
+export function mayBeInOrder({ record }: Sandbox): boolean {
+  return record.isContainerFilled && !record.repositories.some(({ staleCheckout }) => staleCheckout);
+}
+
 /** Their indexes, or nothing when the container cannot run the script. */
 export async function findLostRepositories(
   { container, record }: Sandbox,

@@ -4,7 +4,7 @@ import type { Tool } from "../../tools/tool.ts";
 import { collectWork } from "../collect.ts";
 import { SessionLog } from "../log/write.ts";
 import { warnOfRefusals } from "../network/status.ts";
-import { wakeContainer } from "../provision/wake.ts";
+import { mayBeInOrder, wakeContainer } from "../provision/wake.ts";
 import type { LockedSandbox, Sandbox } from "../state/sandbox.ts";
 import type { SessionRecord } from "../state/session-record.ts";
 import { recoverFromCheck } from "./checkpoint.ts";
@@ -71,8 +71,7 @@ async function bringOut(
     ]);
     return { isAwake, collected, saved };
   };
-  // Then the container is nearly always in order, and examining it first would only take time.
-  if (hasEndedWell && sandbox.record.isContainerFilled) {
+  if (hasEndedWell && mayBeInOrder(sandbox)) {
     const first = await attempt(true);
     if (first.collected.status === "fulfilled" && first.saved.status === "fulfilled") return first;
   }

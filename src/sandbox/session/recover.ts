@@ -1,6 +1,6 @@
 import { loadTool } from "../app.ts";
 import { collectWork } from "../collect.ts";
-import { wakeContainer } from "../provision/wake.ts";
+import { mayBeInOrder, wakeContainer } from "../provision/wake.ts";
 import { reachRepositories } from "../repositories.ts";
 import type { LockedSandbox } from "../state/sandbox.ts";
 import type { SessionRecord } from "../state/session-record.ts";
@@ -16,6 +16,10 @@ export async function catchUp(sandbox: LockedSandbox): Promise<void> {
   await reachRepositories(sandbox);
   if (await isAsWeStoppedIt(sandbox))
     return collectWork(sandbox, { isAwake: false, isAsleep: true, commitsLeftovers: false });
+  if (!cutOffSession(sandbox) && mayBeInOrder(sandbox)) {
+    const [{ status }] = await Promise.allSettled([collectWork(sandbox, { isAwake: true, commitsLeftovers: false })]);
+    if (status === "fulfilled") return returnLogins(sandbox);
+  }
   const isAwake = (await wakeContainer(sandbox)) !== undefined;
   const session = cutOffSession(sandbox);
   if (!session && isAwake) await returnLogins(sandbox);

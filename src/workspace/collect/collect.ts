@@ -4,6 +4,7 @@
 import { rename, rm } from "node:fs/promises";
 import * as v from "valibot";
 import type { Fingerprint } from "../../support/fingerprints.ts";
+import { allEnded } from "../../support/promises.ts";
 import type { Parsed } from "../../support/schemas.ts";
 import { Texts } from "../../support/schemas.ts";
 import { placeTip, quarantineRef } from "../branches.ts";
@@ -13,9 +14,9 @@ import { type Entry, SUBMODULE } from "../git/trees.ts";
 import { ChangeSize, measureChange, NO_CHANGE, patchCommand } from "../patch.ts";
 import type { Repository } from "../repository.ts";
 import { Scratch } from "../scratch.ts";
-import { type ContainerRepository, type Received, receiveWork } from "../transfer.ts";
-import { type CollectionCache, readCache, writeCache } from "./cache.ts";
-import { screenWork } from "./screen.ts";
+import { type ContainerRepository, commitLeftovers, type Received, receiveWork } from "../transfer.ts";
+import { type CollectionCache, readCache, type Screened, writeCache } from "./cache.ts";
+import { type Screening, screenWork } from "./screen.ts";
 import { type Origin, refusalRule, translateWork } from "./translate.ts";
 
 /** The agent's work in one repository, as last collected. */
@@ -59,6 +60,8 @@ export interface Collection extends Origin {
   /** It is not looked into, and still has what it had. */
   readonly isAsleep?: boolean;
   readonly leftoverMessage: string;
+  /** Commits inside what the agent left uncommitted. Only once the agent has stopped. */
+  readonly commitsLeftovers?: boolean;
 }
 
 export function noWork({ commit, innerCommit }: Origin["baseline"], branch: string): Work {
@@ -98,34 +101,44 @@ export async function collect(
   const arrived = received?.tip === previous.receivedTip ? undefined : received;
   const unscreened = arrived ?? (previous.receivedTip ? undefined : { tip: previous.innerTip, failsFsck: false });
   const awaitsFilter = previous.unfiltered.length > 0 && previous.leakedInto.length === 0;
-  const work = unscreened || awaitsFilter ? await check(scratch, cache, collection, unscreened) : previous;
+  const context = unscreened || awaitsFilter ? await checkContext(scratch, cache, collection) : undefined;
+  const screened =
+    context && unscreened
+      ? await screenWork(context, unscreened)
+      : { ...previous, kept: previous.innerTip, safe: previous.innerTip };
 
-  const { branch, obstacle } = await placeTip(repository.host, id, work.tip, { isNew: work.tip !== previous.tip });
+  const publish = async (): Promise<Work> => {
+    const receivedTip = unscreened?.tip ?? previous.receivedTip;
+    const work = context ? { ...(await keep(context, collection, screened)), receivedTip } : previous;
+    const { branch, obstacle } = await placeTip(repository.host, id, work.tip, { isNew: work.tip !== previous.tip });
+    return { ...work, branch, obstacle };
+  };
+  // A credential in uncommitted work can still be taken out, but not once it is committed.
+  const mayCommit = received && collection.commitsLeftovers && screened.leakedInto.length === 0;
+  const [work] = await allEnded([publish(), mayCommit && commitLeftovers(inside, received)]);
   const rejected = work.rejected.map((name) => `${name}, which git fsck rejects`);
   const unseen = collection.isAsleep ? previous.leftInside : [];
   const leftInside = received ? [...received.leftInside, ...rejected] : unseen;
-  return { work: { ...work, branch, obstacle, leftInside }, received };
+  return { work: { ...work, leftInside }, received };
 }
 
-/** Without `received`, the earlier work is translated again. */
-async function check(
-  scratch: Scratch,
-  cache: CollectionCache,
-  collection: Collection,
-  received: Pick<Received, "tip" | "failsFsck"> | undefined,
-): Promise<Work> {
-  const { id, baseline, previous, fingerprints } = collection;
+async function checkContext(scratch: Scratch, cache: CollectionCache, collection: Collection): Promise<Screening> {
+  const { baseline, fingerprints } = collection;
+  return { scratch, cache, baseline, fingerprints, isRefused: await refusalRule(scratch.repository, collection) };
+}
+
+/** Translates the screened work, and brings it into the store and the repository. */
+async function keep(context: Screening, collection: Collection, screened: Screened): Promise<Work> {
+  const { id, baseline, previous } = collection;
+  const { scratch, cache } = context;
   const { repository } = scratch;
+  const { kept, safe, leakedInto, redacted, rejected } = screened;
   const stored = [
     baseline.commit,
     baseline.innerCommit,
     cache.innerTip,
     cache.translated[cache.innerTip] ?? baseline.commit,
   ];
-  const context = { scratch, cache, baseline, fingerprints, isRefused: await refusalRule(repository, collection) };
-  const { kept, safe, leakedInto, redacted, rejected } = received
-    ? await screenWork(context, received)
-    : { ...previous, kept: previous.innerTip, safe: previous.innerTip };
   const translation = await translateWork(context, kept);
 
   await scratch.keep([kept, translation.tip], stored);
@@ -139,7 +152,6 @@ async function check(
   const tip = safe === kept ? translation.tip : (cache.translated[safe] ?? baseline.commit);
   return {
     ...previous,
-    receivedTip: received?.tip ?? previous.receivedTip,
     innerTip: kept,
     tip,
     size: await measureChange(scratch.git, baseline.commit, tip).catch(() => undefined),

@@ -1,5 +1,7 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Socket } from "node:net";
 import { hasErrorCode } from "../../../support/errors.ts";
-import { readEnd, spawn } from "../../../support/process.ts";
+import { readEnd } from "../../../support/process.ts";
 import { shellScript } from "../../../support/runner.ts";
 import { type Frame, readFrames } from "./frames.ts";
 import serveScript from "./serve.sh" with { type: "text" };
@@ -18,12 +20,16 @@ export class Connection {
   readonly frames: AsyncIterable<Frame>;
   /** What the command itself has printed, once it has ended. */
   readonly messages: Promise<string>;
-  private readonly child: Bun.Subprocess<"pipe", "pipe", "pipe">;
+  /** Node's kind, as a pipe of Bun's own that is being read keeps the process from exiting. */
+  private readonly child: ChildProcessWithoutNullStreams;
+  private isNeeded = true;
 
   constructor(commandFor: (argv: readonly string[]) => string[], serveArguments: readonly string[]) {
     const command = commandFor(shellScript(`script=; ${READ_SCRIPT}`, ...serveArguments));
-    const options = { stdin: "pipe", stdout: "pipe", stderr: "pipe", detached: true, env: process.env } as const;
-    this.child = spawn(shellScript(SAY_BYE, ...command), options);
+    const [shell = "", ...args] = shellScript(SAY_BYE, ...command);
+    this.child = spawn(shell, args, { detached: true });
+    // A broken connection shows in the end of its frames.
+    this.child.stdin.on("error", () => {});
     this.frames = readFrames(this.child.stdout);
     this.messages = readEnd(this.child.stderr);
     this.write(`${serveScript}.\n`);
@@ -35,35 +41,33 @@ export class Connection {
 
   /** Whether it keeps this process from exiting. */
   setNeeded(isNeeded: boolean): void {
-    if (isNeeded) this.child.ref();
-    else this.child.unref();
+    // Bun counts these calls on a pipe, so they must take turns.
+    if (isNeeded === this.isNeeded) return;
+    this.isNeeded = isNeeded;
+    const { child } = this;
+    for (const part of [child, child.stdout as Socket, child.stderr as Socket]) {
+      if (isNeeded) part.ref();
+      else part.unref();
+    }
   }
 
   /** The pod lets go of the programs. */
   close(): void {
-    this.child.unref();
-    void this.ignoringFailure(() => this.child.stdin.end());
+    this.setNeeded(false);
+    this.child.stdin.end();
   }
 
   /** The pod keeps the programs for the next connection. */
   cut(): void {
+    const { pid, exitCode, signalCode } = this.child;
     try {
-      if (this.child.exitCode === null && !this.child.signalCode) process.kill(-this.child.pid, "SIGKILL");
+      if (pid && exitCode === null && !signalCode) process.kill(-pid, "SIGKILL");
     } catch (error) {
       if (!hasErrorCode(error, "ESRCH", "EPERM")) throw error;
     }
   }
 
   private write(...parts: readonly (string | Uint8Array)[]): void {
-    const { stdin } = this.child;
-    for (const part of parts) void this.ignoringFailure(() => stdin.write(part));
-    void this.ignoringFailure(() => stdin.flush());
-  }
-
-  /** A broken connection shows in the end of its frames. */
-  private async ignoringFailure(write: () => unknown): Promise<void> {
-    try {
-      await write();
-    } catch {}
+    for (const part of parts) this.child.stdin.write(part);
   }
 }
