@@ -33,12 +33,7 @@ export async function* agentTurns(agent: Agent, hostArguments: readonly string[]
     ANTHROPIC_API_KEY: KEY,
     OPENAI_API_KEY: KEY,
   });
-  // As in a sandbox. Otherwise the host's Codex would wait ten seconds for servers that it cannot reach here.
-  const quiet = "analytics.enabled = false\nfeatures.plugins = false\n";
-  await Bun.write(
-    join(user.home, ".codex/config.toml"),
-    `openai_base_url = "${user.model.url}"\nmodel = "main"\n${quiet}`,
-  );
+  await Bun.write(join(user.home, ".codex/config.toml"), codexConfig(user.model.url));
   const tool = `--tool=${agent.name}`;
   await user.run(BINARY, "warm", "--image", BASE_IMAGE, tool);
   // The host gets the very files that the image has.
@@ -77,4 +72,14 @@ async function compareTurns(
     measured: `${duration(ours)} against ${duration(host)}; floor ${duration(floor)}`,
     score: { value: (ours - host) / floor, unit: "floors more than on the host", target },
   };
+}
+
+/** As in a sandbox. Otherwise the host's Codex would spend seconds on plugins and a WebSocket that are not there. */
+function codexConfig(url: string): string {
+  return `model = "main"
+model_provider = "scripted"
+analytics.enabled = false
+features.plugins = false
+model_providers.scripted = { name = "Scripted", env_key = "OPENAI_API_KEY", base_url = "${url}" }
+`;
 }

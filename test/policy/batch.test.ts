@@ -147,6 +147,15 @@ test("a total cap holds across tasks and across tries", async () => {
   expect([(await batch(3)).exitCode, user.model.requests.length, user.archives().length]).toEqual([4, 3, 3]);
 });
 
+test("the total cost stops the batch too", async () => {
+  await using user = await LocalUser.start();
+  // A dollar for each request.
+  user.model.prices = { "scripted/main": 1e6 / TOKENS_PER_REQUEST };
+  const command = each(user, ["x", "y", "z"], "Do {}", "--jobs=1", "--json", "--max-total-cost=1.5");
+  const { exitCode, stdout } = await user.patchlab(...command);
+  expect([exitCode, results(stdout)]).toEqual([4, ["x completed", "y completed", "z over budget"]]);
+});
+
 test("a rate limit slows the batch and fails no task", async () => {
   let refusals = 3;
   await using user = await LocalUser.start((request) =>
