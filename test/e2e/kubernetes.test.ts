@@ -94,6 +94,22 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
     expect(await waiting.result).toMatchObject({ exitCode: 0, stdout: "had room\n" });
   });
 
+  test.concurrent("a batch that is wider than the quota passes, and its work goes through a round in new pods", async () => {
+    await using user = await clusterUser(cluster, "batch", { objects: [quota({ pods: "2" })] });
+    user.write({ "../list": "one\ntwo\nthree\n" });
+    const tasks = ["--each=../list", "-p", "echo made >{}", "--verify", 'test -s "$PATCHLAB_ITEM"'];
+    const table = await user.succeed("batch", ...tasks, "--tool=shell", `--image=${BASE_IMAGE}`, "--jobs=3");
+    expect(table).toContain("3 tasks: 3 passed");
+    await eventually(async () => (await user.pods()).length === 0);
+
+    await user.succeed("apply", "one");
+    await user.succeed("update", "two");
+    expect(await user.succeed("resume", "two", "-p", "cat one two; touch regret")).toBe("made\nmade");
+    await user.succeed("undo", "two");
+    await user.succeed("apply", "two");
+    expect(await user.git("ls-files")).toBe("README.md\none\ntwo");
+  });
+
   test.concurrent("services start in order beside a sandbox, whose terminal and ports reach the user", async () => {
     const compose = `services:
       the_store:
@@ -156,7 +172,7 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
 
   // The rest disturb the whole cluster.
 
-  test("OpenCode's turn, its answer from the host and a slow reader's output outlast cut connections", async () => {
+  test("OpenCode's turn and a slow reader's output outlast cut connections, and its conversation outlasts the pod", async () => {
     const script: Script = async (request) => {
       if (request.prompt.startsWith("run:")) await cluster.cutConnections();
       return obey(request);
@@ -184,6 +200,10 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
       isCut = true;
     }
     expect([bytes, await reader.exited]).toEqual([10 * 1024 ** 2, 5]);
+
+    await user.succeed("stop");
+    await user.succeed("resume", "-p", "Go on in a new pod");
+    expect(JSON.stringify(user.model.requests.at(-1)?.messages)).toContain("echo once");
   });
 
   test("a run whose node is killed goes on from the collected work, on the other node", async () => {

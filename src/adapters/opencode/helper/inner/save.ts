@@ -5,16 +5,18 @@ import { type Fingerprint, findCredentials, REDACTED, redactCredentials } from "
 import { DATA_FOLDER, DATABASE, type SaveRequest, TURN_LOG } from "./protocol.ts";
 
 const LOGIN_TABLES = ["credential", "account", "account_state", "control_account"];
+/** The home itself stays out of the tar: in a pod it is root's, and tar would fail to set its mode. */
+const SAVED_FOLDERS = [DATA_FOLDER, dirname(TURN_LOG)];
 
 /** Writes a tar of the conversations to stdout, and returns the latest one's row. */
 export function save({ sinceMs, fingerprints }: SaveRequest): unknown {
   const folder = mkdtempSync("/tmp/patchlab-state-");
   try {
-    for (const inner of [DATA_FOLDER, dirname(TURN_LOG)]) mkdirSync(join(folder, inner), { recursive: true });
+    for (const inner of SAVED_FOLDERS) mkdirSync(join(folder, inner), { recursive: true });
     const latest = existsSync(DATABASE) ? copyDatabase(join(folder, DATABASE), sinceMs, fingerprints) : null;
     if (existsSync(TURN_LOG))
       writeFileSync(join(folder, TURN_LOG), redactCredentials(readFileSync(TURN_LOG, "utf8"), fingerprints));
-    if (!Bun.spawnSync(["tar", "-cf", "-", "."], { cwd: folder, stdout: "inherit" }).success)
+    if (!Bun.spawnSync(["tar", "-cf", "-", ...SAVED_FOLDERS], { cwd: folder, stdout: "inherit" }).success)
       throw new Error("tar failed");
     return latest;
   } finally {
