@@ -10,7 +10,11 @@ export const chat: Protocol<Body> = {
   path: /\/chat\/completions$/,
   ending: "data: [DONE]\n\n",
   read: ({ messages, tools = [] }) => ({
-    messages: messages.map(({ role, content }) => ({ role, text: textOf(content) })),
+    messages: messages.map(({ role, content }) => {
+      const text = textOf(content);
+      // OpenCode 2 sends these as the user's, as when an MCP server connects late.
+      return { role: text.startsWith("<system-update>") ? "system" : role, text };
+    }),
     toolNames: tools.map((tool) => tool.function.name),
   }),
   events(answer, model) {

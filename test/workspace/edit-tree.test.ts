@@ -23,6 +23,8 @@ test.each(["sha1", "sha256"])("an edit gives the tree that git's whole index giv
   });
   const submodule = fc.record({ path, mode: fc.constant("160000"), oid: fc.constant(absent) });
   const removal = fc.record({ path, mode: fc.constant(ABSENT), oid: fc.constant(blob) });
+  // At the end of its index, git 2.38 overlooks that a file and a folder have one name.
+  const last = { path: "\xff\xff", mode: "100644", oid: blob };
   const byIndex = (tree, changes) =>
     git.withIndex(tree, async (indexed) => {
       await indexed.text(["update-index", "-z", "--index-info"], { input: joinRecords(indexRecords(changes)) });
@@ -33,7 +35,7 @@ test.each(["sha1", "sha256"])("an edit gives the tree that git's whole index giv
   const edits = fc.array(fc.oneof(file, submodule, removal), { maxLength: 4 });
   await fc.assert(
     fc.asyncProperty(trees, edits, fc.nat(), async (files, others, dropped) => {
-      const tree = await byIndex(undefined, files);
+      const tree = await byIndex(undefined, [last, ...files]);
       const removed = files.filter((_, index) => dropped & (1 << index)).map((one) => ({ ...one, mode: ABSENT }));
       const changes = [...others, ...removed];
       expect(await editTree(git, tree, changes)).toBe(await byIndex(tree, changes));
