@@ -8,8 +8,8 @@ export async function allowHost(sandbox: Sandbox, rule: string): Promise<void> {
   using locked = await sandbox.lock();
   const { network } = locked.record;
   if (network.mode !== "locked") {
-    throw new PatchlabError(`Sandbox ${sandbox.id} is not locked, so it reaches every host already`, {
-      hints: [`Lock it with: patchlab resume ${sandbox.id} --network locked`],
+    throw new PatchlabError(`Sandbox ${sandbox.label} is not locked, so it reaches every host already`, {
+      hints: [`Lock it with: patchlab resume ${sandbox.label} --network locked`],
     });
   }
   const allowedHosts = [...new Set([...network.allowedHosts, rule])];

@@ -50,13 +50,13 @@ async function collectOne(
   await sandbox.updateRepository(index, { work, adopted: undefined });
 }
 
-export function requireNoLeak({ id, record }: Sandbox): void {
+export function requireNoLeak({ id, label, record }: Sandbox): void {
   const places = record.repositories.flatMap(({ work }) => work.leakedInto);
   if (places.length === 0) return;
   throw new PatchlabError(`One of your credentials is in the agent's work: ${nameList(places)}`, {
     hints: [
       `Those commits are kept off the branch, on ${quarantineRef(id)}, with ${REDACTED} in its place`,
-      `Take the credential out of the files and of any commit inside: patchlab shell ${id}`,
+      `Take the credential out of the files and of any commit inside: patchlab shell ${label}`,
     ],
   });
 }

@@ -27,7 +27,10 @@ export async function withWorkToRead<T>(sandbox: Sandbox, use: (locked: LockedSa
   return await use(locked);
 }
 
-export function warnOfWorkOffBranch({ id, events }: Sandbox, { record, refusedPatchPath }: SandboxRepository): void {
+export function warnOfWorkOffBranch(
+  { id, label, events }: Sandbox,
+  { record, refusedPatchPath }: SandboxRepository,
+): void {
   const { work } = record;
   if (work.obstacle) events.warn(`${branchName(id)} ${work.obstacle}, so the latest work is on ${work.branch}`);
   const saved = `They are saved in ${displayCommand([refusedPatchPath])}`;
@@ -42,14 +45,14 @@ export function warnOfWorkOffBranch({ id, events }: Sandbox, { record, refusedPa
     events.warn(
       `Refused changes to ${nameList(files.map(({ path }) => path))}, because your ${cause}`,
       saved,
-      `Once the filter works, they reach the branch with: patchlab diff ${id}`,
+      `Once the filter works, they reach the branch with: patchlab diff ${label}`,
     );
   }
   if (work.redacted.length > 0)
     events.warn(`One of your credentials was in ${nameList(work.redacted)}, and is saved as ${REDACTED}`);
   const inside = [...work.leftInside, ...work.nestedRepositories.map((path) => `nested repository ${path}`)];
   if (inside.length > 0)
-    events.warn(`Only in the container, not on the branch: ${nameList(inside)}. See: patchlab shell ${id}`);
+    events.warn(`Only in the container, not on the branch: ${nameList(inside)}. See: patchlab shell ${label}`);
 }
 
 /** `paths` names them, where more is known than which files have marks. */

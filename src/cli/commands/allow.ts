@@ -19,10 +19,10 @@ export default appCommand({
     const rule = parseHost("allow", value);
     const sandbox = await findSandbox(app, id);
     await allowHost(sandbox, rule);
-    log.info(`Sandbox ${sandbox.id} may now reach ${rule}`);
+    log.info(`Sandbox ${sandbox.label} may now reach ${rule}`);
     const { host = "", port = "PORT" } = parseHostRule(rule) ?? {};
     if (!isLoopback(host)) return;
     log.warn(`That holds only for allowed names that resolve to it. In the sandbox, ${host} is the container itself`);
-    log.info(`  Open a port of this machine with: patchlab resume ${sandbox.id} --host-port ${port}`);
+    log.info(`  Open a port of this machine with: patchlab resume ${sandbox.label} --host-port ${port}`);
   },
 });

@@ -23,10 +23,10 @@ export default appCommand({
     using forwarding = await forwardFromSandbox(sandbox, ports);
     using interruption = catchInterruption();
     print(`http://127.0.0.1:${ports.hostPort}`);
-    log.info(`That leads to port ${ports.port} of sandbox ${sandbox.id} until you press Ctrl-C`);
+    log.info(`That leads to port ${ports.port} of sandbox ${sandbox.label} until you press Ctrl-C`);
     const ending = await Promise.race([forwarding.ended, once(interruption.signal, "abort")]);
     if (typeof ending !== "string") return ExitCode.interrupted;
-    throw new PatchlabError(`The tunnel to sandbox ${sandbox.id} has closed\n${ending}`.trimEnd(), {
+    throw new PatchlabError(`The tunnel to sandbox ${sandbox.label} has closed\n${ending}`.trimEnd(), {
       hints: ["If its container was stopped, run this command again"],
     });
   },

@@ -121,7 +121,11 @@ async function buildImage(
   const { image, plan, limits } = request;
   const engine = engines.open(request.engine);
   const saveAsImage = engine.saveAsImage?.bind(engine);
-  if (!saveAsImage) throw new PatchlabError("This engine cannot save a container as an image, so it has no warm cache");
+  if (!saveAsImage) {
+    throw new PatchlabError("This engine cannot save a container as an image, so it has no warm cache", {
+      hints: ["On Kubernetes, a registry in the settings gives it one"],
+    });
+  }
   const containerName = CACHE_CONTAINER_PREFIX + hashCacheKey(request);
   const container = engine.containerToSave?.(containerName) ?? engine.container(containerName);
   const options = containerOptions(plan, image, limits);

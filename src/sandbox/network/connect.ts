@@ -78,7 +78,7 @@ export async function reconnect(
   if (lost.length === 0) return;
   sandbox.events.warn(
     `The proxy is running again, but the agent has lost its way to: ${nameList(lost)}`,
-    `Stop the session, and go on with: patchlab resume ${sandbox.id}`,
+    `Stop the session, and go on with: patchlab resume ${sandbox.label}`,
   );
 }
 

@@ -36,7 +36,7 @@ export async function warnOfRefusals(sandbox: Sandbox, since: string, needless: 
   if (refused.length === 0) return;
   sandbox.events.warn(
     `The locked network refused: ${nameList(refused.map(refusalLabel))}`,
-    `Allow one that you trust with: patchlab allow ${sandbox.id} HOST`,
+    `Allow one that you trust with: patchlab allow ${sandbox.label} HOST`,
   );
 }
 

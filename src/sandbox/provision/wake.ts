@@ -21,7 +21,7 @@ export async function wakeContainer(sandbox: LockedSandbox): Promise<ContainerSt
   if (!lost) [state, lost] = await Promise.all([container.state(), findLostRepositories(sandbox)]);
   if (!state) return undefined;
   if (!lost && !sandbox.isBusyElsewhere()) {
-    events.warn(`No process can start in sandbox ${sandbox.id}; ending all that run there`);
+    events.warn(`No process can start in sandbox ${sandbox.label}; ending all that run there`);
     await container.endAllProcesses();
     [state, lost] = await Promise.all([container.state(), findLostRepositories(sandbox)]);
   }

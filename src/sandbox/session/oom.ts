@@ -11,7 +11,7 @@ export async function reportOomKills(sandbox: LockedSandbox): Promise<void> {
   if (count === 0) return;
   const limit = limits.memory ? `its limit is ${formatBytes(limits.memory)}` : "it has no limit but the engine's";
   sandbox.events.error(
-    `Sandbox ${sandbox.id} ran out of memory, and a process was killed: ${limit}`,
+    `Sandbox ${sandbox.label} ran out of memory, and a process was killed: ${limit}`,
     "Create a sandbox with a higher --memory",
   );
 }

@@ -77,11 +77,11 @@ function requireCapabilities({ name, capabilities }: Tool, launch: Launch): void
 }
 
 /** The repository that the agent starts in. Above several, it starts in none, and finds no files. */
-function projectOf({ id, record, store, events, repositories: [first] }: Sandbox, launch: Launch): Project {
+function projectOf({ label, record, store, events, repositories: [first] }: Sandbox, launch: Launch): Project {
   const { workingFolder } = record.plan;
   const repairAdvice =
     record.isContainerFilled || record.sessions.length > 0
-      ? `It is the sandbox's copy of the file. Correct it there with: patchlab shell ${id}`
+      ? `It is the sandbox's copy of the file. Correct it there with: patchlab shell ${label}`
       : "Correct the file and try again";
   if (!first || !isInside(first.record.containerPath, workingFolder)) {
     const readNothing = async (): Promise<Map<string, string>> => new Map();
