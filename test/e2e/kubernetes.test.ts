@@ -108,6 +108,9 @@ describe.skipIf(lacksCluster())("on Kubernetes", () => {
     await user.succeed("undo", "two");
     await user.succeed("apply", "two");
     expect(await user.git("ls-files")).toBe("README.md\none\ntwo");
+
+    await user.succeed("exec", "two", "--", "sh", "-c", "git clone --quiet . nested");
+    expect((await user.patchlab("stop", "two")).stderr).toMatch(/left running, as it would lose: .*nested/);
   });
 
   test.concurrent("services start in order beside a sandbox, whose terminal and ports reach the user", async () => {

@@ -78,6 +78,16 @@ test("what is changed in a stopped container that was started by hand is still c
   expect(await user.succeed("diff")).toContain("by-hand");
 });
 
+test("a detached run that ends leaves the container running under a command of the user's", async () => {
+  await using user = await LocalUser.start();
+  await shellTask(user, "shared", "until [ -e ~/begun ]; do sleep 0.05; done");
+  const command = user.start([user.binary, "exec", "--", "sh", "-c", "touch ~/begun; sleep 600"]);
+  await user.succeed("wait");
+  expect(user.containers().map(({ record }) => record?.isRunning)).toEqual([true]);
+  command.child.kill("SIGINT");
+  await command.result;
+});
+
 test("a detached run escalates within its caps, and its cost and log cover all its sessions", async () => {
   await using user = await LocalUser.start((request) => work(request, `echo ${request.model} >model`));
   user.model.prices = { "a/cheap": 1, "a/dear": 10 };
