@@ -1,4 +1,4 @@
-// Runs the tests, or those that the arguments select, and ends with what was not run and one line of totals.
+// Runs the tests, or those that the arguments select, and ends with what failed, what was not run and the totals.
 // With `--fast` first, only those that need no engine and no download.
 
 import { mkdtemp, rm } from "node:fs/promises";
@@ -15,6 +15,7 @@ import { installFromConda } from "./environment/conda.ts";
 import { installGh } from "./environment/gh.ts";
 import { OLDEST_GIT } from "./environment/git.ts";
 import { type Launch, withEnvironment } from "./environment/index.ts";
+import { parseReport, type TestResult } from "./environment/junit.ts";
 import { prepareCluster } from "./environment/kubernetes.ts";
 import { NOT_RUN_VARIABLE, unlessUnavailable } from "./environment/not-run.ts";
 import { reportingErrors } from "./environment/report.ts";
@@ -45,6 +46,7 @@ const args = process.argv.slice(isFast ? 3 : 2);
 const scratch = await mkdtemp(join(tmpdir(), "patchlab-test-"));
 const notRunList = join(scratch, "not-run");
 const totals = { passed: 0, failed: 0 };
+const failures: TestResult[] = [];
 process.env[NOT_RUN_VARIABLE] = notRunList;
 
 /** Returns the files that it ran. */
@@ -66,17 +68,14 @@ async function runTests(launch: Launch, selection: readonly string[], programs: 
     XDG_DATA_HOME: undefined,
   };
   const exitCode = await launch([process.execPath, "test", ...flags, ...selection], env, programs);
-  const report = (await readText(reportPath)) ?? "";
-  const summary = /<testsuites [^>]*>/.exec(report)?.[0] ?? "";
-  const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(summary)?.[1] ?? 0);
-  totals.passed += count("tests") - count("failures") - count("skipped");
-  // A crash, or a file that fails to load, is a failure that no test reports.
-  totals.failed += Math.max(count("failures"), exitCode === 0 ? 0 : 1);
-  return [
-    ...new Set(
-      [...report.matchAll(/<testcase [^>]*file="([^"]+)"[^>]*>(?!\s*<skipped)/g)].map(([, file = ""]) => file),
-    ),
-  ];
+  const report = await readText(reportPath);
+  const results = report ? parseReport(report) : [];
+  const failed = results.filter(({ outcome }) => outcome === "failed");
+  failures.push(...failed);
+  totals.passed += results.filter(({ outcome }) => outcome === "passed").length;
+  // A crash of the runner is a failure that no test reports.
+  totals.failed += Math.max(failed.length, exitCode === 0 ? 0 : 1);
+  return [...new Set(results.filter(({ outcome }) => outcome !== "skipped").map(({ file }) => file))];
 }
 
 async function repeatOnOldestGit(launch: Launch, files: readonly string[]): Promise<void> {
@@ -126,6 +125,8 @@ async function runAll(launch: Launch): Promise<number> {
 const setUpCode = await (isFast ? reportingErrors(runFast) : withEnvironment(runAll));
 if (setUpCode !== 0) totals.failed++;
 
+// Said again here, since a long log is read from its end, and CI may keep no more of it.
+for (const { file, name, error } of failures) console.log(`\nFailed: ${file}: ${name}\n${error}\n`);
 const notRun = new Set(((await readText(notRunList)) ?? "").split("\n").filter(Boolean));
 for (const line of notRun) console.log(`Not run: ${line}`);
 if (process.env.PATCHLAB_TEST_EVERYTHING === "1") totals.failed += notRun.size;
