@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
 import { parseEvents } from "../../src/adapters/opencode/run/events.ts";
 import { Meter } from "../../src/adapters/opencode/run/meter/meter.ts";
 import { clipWords } from "../../src/handoff/clip.ts";
@@ -50,12 +49,10 @@ test("neither the end of a tool's output nor a colour code lets a key through", 
 
 test("where the keys are not known, a cut keeps a key whole or not at all", () => {
   const text = `Use the key ${KEY} for this`;
-  fc.assert(
-    fc.property(fc.integer({ min: 1, max: 140 }), (length) => {
-      for (const cut of [clipWords(text, length), lastWords(text, length)]) {
-        expect(cut.length).toBeWithin(1, length + 1);
-        expect(cut.replace(KEY, "")).not.toContain("Z");
-      }
-    }),
-  );
+  for (let length = 1; length <= 140; length++) {
+    for (const cut of [clipWords(text, length), lastWords(text, length)]) {
+      expect(cut.length).toBeWithin(1, length + 1);
+      expect(cut.replace(KEY, "")).not.toContain("Z");
+    }
+  }
 });
