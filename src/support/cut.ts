@@ -18,6 +18,19 @@ export function lastWords(text: string, length: number): string {
   return text.slice(start < text.length ? start : earliest);
 }
 
+/** Whole lines, in pieces of at most `length` characters. A longer line is a piece of its own. */
+export function* groupLines(text: string, length: number): Iterable<string> {
+  let piece = "";
+  for (const line of text.split(/(?<=\n)/)) {
+    if (piece && piece.length + line.length > length) {
+      yield piece;
+      piece = "";
+    }
+    piece += line;
+  }
+  if (piece) yield piece;
+}
+
 function splitsWord(text: string, at: number): boolean {
   return WORD_CHARACTER.test(text.charAt(at - 1)) && WORD_CHARACTER.test(text.charAt(at));
 }

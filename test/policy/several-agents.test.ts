@@ -173,6 +173,14 @@ test("the log is redacted, free of control codes and bounded, and outlives the c
   expect((await user.succeed("logs", "loud")).slice(-200)).toContain("the end");
 });
 
+test("the log has every line of a burst, however much of it is read at once", async () => {
+  await using user = await LocalUser.start();
+  await shellTask(user, "burst", "seq 300000 >~/lines; cat ~/lines; cat ~/lines >&2");
+  await user.succeed("wait");
+  const numbers = (await user.succeed("logs")).match(/^\d+$/gm);
+  expect(numbers?.length).toBe(600_000);
+});
+
 test("a run that changes nothing offers no review, and one that fails says why its check did not run", async () => {
   await using user = await LocalUser.start();
   const { exitCode, stderr } = await user.create("--tool=shell", "-p", "exit 9", "--verify", "true");

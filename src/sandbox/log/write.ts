@@ -1,7 +1,7 @@
 // Keeps what happens in a session, on the host, so that it outlives the container.
 
 import { appendFileSync, statSync } from "node:fs";
-import { lastWords } from "../../support/cut.ts";
+import { groupLines, lastWords } from "../../support/cut.ts";
 import { messageOf } from "../../support/errors.ts";
 import { Events } from "../../support/events.ts";
 import { formatBytes, lastLines } from "../../support/text.ts";
@@ -50,8 +50,8 @@ export class SessionLog {
   }
 
   addTurnEvent(event: TurnEvent): void {
-    const happening = happeningOf(event);
-    if (happening) this.add(happening);
+    if (this.isFull) return;
+    for (const happening of happeningsOf(event)) this.add(happening);
   }
 
   private append(happening: Happening): void {
@@ -88,25 +88,27 @@ export class SessionLog {
   }
 }
 
-function happeningOf(event: TurnEvent): Happening | undefined {
+function happeningsOf(event: TurnEvent): Happening[] {
+  // One event has all the lines that a program's pipe held, which may be more than an entry takes.
+  const pieces = (text: string): string[] => [...groupLines(text, LONGEST_TEXT)];
   switch (event.kind) {
     case "model":
     case "text":
     case "action":
-      return event;
+      return [event];
     case "usage":
-      return { kind: "usage", tokens: event.tokens, cost: event.cost };
+      return [{ kind: "usage", tokens: event.tokens, cost: event.cost }];
     case "raw":
-      return { kind: "output", text: event.output };
+      return pieces(event.output).map((text) => ({ kind: "output", text }));
     case "notice":
-      return { kind: "message", level: "info", text: event.message };
+      return pieces(event.message).map((text) => ({ kind: "message", level: "info", text }));
     case "warning":
     case "error":
-      return { kind: "message", level: event.kind, text: event.message };
+      return [{ kind: "message", level: event.kind, text: event.message }];
     case "retry":
-      return { kind: "message", level: "warning", text: `The provider failed: ${event.message}` };
+      return [{ kind: "message", level: "warning", text: `The provider failed: ${event.message}` }];
     default:
-      return undefined;
+      return [];
   }
 }
 
