@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { CACHE } from "../../scripts/environment/cache.ts";
 import type { ScriptedModel } from "../../scripts/scripted-model.ts";
 import { contentHash } from "../../src/support/hash.ts";
+import { lock } from "../../src/support/lock.ts";
 import { certificate, tcpServer, webServer } from "../proxy/fixture.ts";
 import { SingleUseIssuer } from "./issuer.ts";
 
@@ -60,6 +61,8 @@ export async function hostedProviders(hosts: string[], model: ScriptedModel) {
 async function lastingCertificate(hosts: string[]) {
   const name = `hosted-${contentHash([hosts, Math.floor(Date.now() / FORTNIGHT_MS)])}.pem`;
   const path = join(CACHE, name);
+  // Two test files may both find it missing, and the second would replace what the first is serving.
+  using _turn = await lock(join(CACHE, "hosted.lock"));
   const file = Bun.file(path);
   if (!(await file.exists())) {
     const { key, cert } = (await certificate(hosts)).tls;
