@@ -45,7 +45,7 @@ export class User {
       DOCKER_HOST: process.env.DOCKER_HOST,
       DOCKER_BUILDKIT: process.env.DOCKER_BUILDKIT,
       DOCKER_CONFIG: makeDockerConfig(join(this.root, "docker-config"), DOCKER_PLUGINS),
-      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_CONFIG_SYSTEM: join(import.meta.dir, "system.gitconfig"),
     };
   }
 

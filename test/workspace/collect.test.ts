@@ -182,3 +182,12 @@ test("a branch called patchlab is named as the obstacle", async () => {
   await user.git("branch", "patchlab");
   await expect(Workspace.open(user)).rejects.toThrow("while there is one called patchlab");
 });
+
+test("an agent's commit starts no repacking, which would go on beside the collection", async () => {
+  using user = new User();
+  await user.initRepository();
+  const workspace = await Workspace.open(user);
+  const traced = await workspace.inside("GIT_CONFIG_NOSYSTEM=1 GIT_TRACE=1 git commit --allow-empty -m Work 2>&1");
+  expect(traced).toContain("git commit");
+  expect(traced).not.toContain("maintenance");
+});

@@ -23,6 +23,8 @@ else
 fi
 git config user.name "$name"
 git config user.email "$email"
+# After a commit, git would repack in the background, and may remove a folder that the next command is writing to.
+git config maintenance.auto false
 printf '%s\n' "$ignore_rules" | cat - .git/info/not-work >.git/info/exclude
 rm -f .git/shallow
 [ -z "$shallow" ] || printf '%s\n' "$shallow" >.git/shallow
