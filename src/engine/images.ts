@@ -1,5 +1,6 @@
 // An image is a base, the project's other toolchains, what patchlab needs on top of them, and one tool.
 import * as v from "valibot";
+import { PatchlabError } from "../support/errors.ts";
 import type { Events } from "../support/events.ts";
 import { type Parsed, Texts } from "../support/schemas.ts";
 
@@ -7,6 +8,13 @@ export const IMAGE_REFERENCE = /^\w[\w./:@-]*$/;
 
 /** The one place outside the home where a tool can be installed without root. */
 export const TOOL_FOLDER = "/opt/patchlab/tool";
+
+/** A container could not be made, as the engine lacked its image at that moment. */
+export class MissingImageError extends PatchlabError {
+  constructor(image: string) {
+    super(`The engine does not have the image ${image}`);
+  }
+}
 
 export interface Images {
   /** The name that the image has or would have. Nothing while the engine lacks the base. */

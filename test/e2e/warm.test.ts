@@ -1,5 +1,7 @@
 // What the warm cache asks of a real engine. Its rules are tested in policy/warm-cache.test.ts.
 import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { BASE_IMAGE } from "../../scripts/environment/images.ts";
 import { SandboxUser } from "../helpers/sandbox.ts";
 
@@ -36,6 +38,24 @@ test("a saved image is listed, and a sandbox starts cold once it has been pruned
   await user.must(["docker", "rmi", images[0].name]);
   expect(await user.succeed("create", ...FLAGS, "-p", "cat installed")).toBe("1");
   expect(await imageOfContainer(user)).toStartWith("patchlab-tool");
+});
+
+test("an image that another command finishes just as a start has missed it is used", async () => {
+  await using user = await startWarm();
+  const { name } = JSON.parse(await user.succeed("images", "--json")).find((one) => one.name.includes("-warm"));
+  const aside = `aside:${crypto.randomUUID()}`;
+  await user.must(["docker", "tag", name, aside]);
+  await user.must(["docker", "rmi", name]);
+  const wrapper = `#!/bin/sh
+    "$DOCKER" "$@" && exit
+    code=$?
+    [ "$1" != run ] || { "$DOCKER" tag ${aside} ${name} && "$DOCKER" rmi ${aside}; } >/dev/null
+    exit $code`;
+  user.writeHome({ "bin/docker": wrapper });
+  chmodSync(join(user.home, "bin/docker"), 0o755);
+  const env = { DOCKER: Bun.which("docker"), PATH: `${user.home}/bin:${user.env.PATH}` };
+  await user.must([user.binary, "create", ...FLAGS, "--no-interactive"], { env });
+  expect(await imageOfContainer(user)).toBe(name);
 });
 
 test("a subfolder whose language the given base lacks is left out, and the rest is cached", async () => {

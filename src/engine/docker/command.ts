@@ -100,3 +100,7 @@ export class DockerCommand extends Runner {
 export function isMissing({ stderr }: RunResult): boolean {
   return /no such (container|image|object)|image not known/i.test(stderr);
 }
+
+export function lacksImage({ stderr }: RunResult): boolean {
+  return /no such image|image not known/i.test(stderr);
+}

@@ -8,6 +8,7 @@ import { shellScript } from "../../support/runner.ts";
 import { lastLines } from "../../support/text.ts";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../container.ts";
 import { HOST_NAME } from "../container.ts";
+import { MissingImageError } from "../images.ts";
 import { OwnProgramRunner } from "../own-programs.ts";
 import { countOomKills, TERMINAL_VARIABLES } from "../probes.ts";
 import markedScript from "../scripts/marked-program.sh" with { type: "text" };
@@ -15,7 +16,7 @@ import ownScript from "../scripts/own-program.sh" with { type: "text" };
 import stopScript from "../scripts/stop.sh" with { type: "text" };
 import type { Service, ServiceOptions } from "../service.ts";
 import type { DockerCommand } from "./command.ts";
-import { isMissing } from "./command.ts";
+import { isMissing, lacksImage } from "./command.ts";
 import { OWNER_LABEL, STATE_LABEL } from "./labels.ts";
 import { limitFlags } from "./limit-flags.ts";
 import { DEAD_END } from "./podman-lock.ts";
@@ -63,7 +64,7 @@ export class DockerContainer extends OwnProgramRunner implements Container {
 
   async create({ image, limits, environment, localNames = [] }: ContainerOptions): Promise<void> {
     const { dialect } = await this.docker.facts();
-    await this.docker.text([
+    const args = [
       "run",
       "--detach",
       "--init",
@@ -83,7 +84,10 @@ export class DockerContainer extends OwnProgramRunner implements Container {
       "--entrypoint=/usr/bin/env",
       image,
       ...KEEPER,
-    ]);
+    ];
+    const result = await this.docker.attempt(args);
+    if (result.exitCode !== 0)
+      throw lacksImage(result) ? new MissingImageError(image) : this.docker.failure(args, result);
     await requireLastingFiles(this.docker, this);
   }
 

@@ -2,7 +2,7 @@
 
 import type { Container, Waiting } from "../../engine/container.ts";
 import type { Engine } from "../../engine/engine.ts";
-import type { ImageRequest } from "../../engine/images.ts";
+import { type ImageRequest, MissingImageError } from "../../engine/images.ts";
 import { decideLimits, type Limits } from "../../engine/limits.ts";
 import { CancelledError, messageOf } from "../../support/errors.ts";
 import type { AppEvent } from "../../support/events.ts";
@@ -118,6 +118,8 @@ export class EarlyStart {
       trace(messageOf(error));
       await this.container.remove().catch((failure) => trace(messageOf(failure)));
       this.waiting.signal.throwIfAborted();
+      // Asking again would mislead: another command may have finished that image since.
+      if (error instanceof MissingImageError) return false;
       if (await this.engine.images.has(image)) throw error;
       return false;
     }

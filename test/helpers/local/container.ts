@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Container, ContainerOptions, ContainerState, MarkedProcesses } from "../../../src/engine/container.ts";
+import { MissingImageError } from "../../../src/engine/images.ts";
 import { OwnProgramRunner } from "../../../src/engine/own-programs.ts";
 import type { Service } from "../../../src/engine/service.ts";
 import { PatchlabError } from "../../../src/support/errors.ts";
@@ -48,7 +49,7 @@ export class LocalContainer extends OwnProgramRunner implements Container {
   async create(options: ContainerOptions): Promise<void> {
     const source = imageFolder(this.engineFolder, options.image);
     const image = readRecord<LocalImage>(source);
-    if (!image) throw new PatchlabError(`No such image: ${options.image}`);
+    if (!image) throw new MissingImageError(options.image);
     if (this.record) throw new PatchlabError(`The name ${this.name} is in use`);
     this.log({ action: "create" });
     rmSync(this.folder, { recursive: true, force: true });
