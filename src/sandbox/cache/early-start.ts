@@ -118,9 +118,9 @@ export class EarlyStart {
       trace(messageOf(error));
       await this.container.remove().catch((failure) => trace(messageOf(failure)));
       this.waiting.signal.throwIfAborted();
-      // Asking again would mislead: another command may have finished that image since.
-      if (error instanceof MissingImageError) return false;
-      if (await this.engine.images.has(image)) throw error;
+      // The error's word comes first, since another command may have finished the image by now.
+      const wasMissing = error instanceof MissingImageError || !(await this.engine.images.has(image));
+      if (!wasMissing) throw error;
       return false;
     }
   }
